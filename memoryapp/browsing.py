@@ -99,9 +99,7 @@ def projects(store: Store) -> list[str]:
 
 def _filtered(store: Store, filters: Filters, page: Page | None) -> QuerySet[EntryRevision]:
     usual = SHOWN if page else CURRENT  # a page shows its history
-    statuses = {"": usual, PINNED: CURRENT, PAST_TOO: (*SHOWN, Kind, Status.EXPIRED)}.get(
-        filters.status, (filters.status,)
-    )
+    statuses = {"": usual, PINNED: CURRENT, PAST_TOO: (*SHOWN, Status.EXPIRED)}.get(filters.status, (filters.status,))
     wanted = {
         "page": page and page.path,
         "kind": filters.kind,

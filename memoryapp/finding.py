@@ -13,6 +13,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from typing import Any
 from urllib.parse import unquote
@@ -59,6 +60,10 @@ class _Table(dict[int, str]):
         joined = _BETWEEN.join(runs[::2]).encode().translate(self._bytes, self._dropped)
         done[::2] = joined.decode("latin-1").split(_PARTED)
         return "".join(done)
+
+    def of_ascii(self, joined: bytes) -> str:
+        """Of ASCII texts with `_BETWEEN` between them, as if they were joined by masks."""
+        return joined.translate(self._bytes, self._dropped).decode("latin-1").replace(_PARTED, self[ord(MASK)])
 
     def __missing__(self, code: int) -> Any:
         self[code] = result = self._translate(chr(code)) or None  # type: ignore[assignment]
@@ -139,8 +144,9 @@ class Finder:
         """By the index of each text that has any."""
         found = defaultdict(set)
         for batch in _batches(texts) if self._seals else ():
-            offsets = [0, *accumulate(len(text) + 1 for _, text in batch)]
-            for start, end in self._search([text for _, text in batch]):
+            spans = list(self._search([text for _, text in batch]))
+            offsets = [0, *accumulate(len(text) + 1 for _, text in batch)] if spans else []
+            for start, end in spans:
                 at = bisect_right(offsets, start) - 1
                 if end < offsets[at + 1]:
                     found[batch[at][0]].add((start - offsets[at], end - offsets[at]))
@@ -157,8 +163,7 @@ class Finder:
     def _search(self, texts: list[str]) -> Iterator[Span]:
         import numpy as np  # slow to load, and needed only where something is blocked
 
-        runs = _NOT_ASCII.split(MASK.join(texts))
-        plain, shapes = _FOLDED.of_runs(runs), _SHAPES.of_runs(runs)
+        plain, shapes = _translated(texts)
         shape = np.frombuffer(f"{chr(_GAP)}{shapes}{chr(_GAP)}".encode("latin-1"), np.uint8)
         places = np.flatnonzero(shape) if chr(_SILENT) in shapes else None
         shape = shape if places is None else shape[places]
@@ -174,9 +179,10 @@ class Finder:
             at = int(counts.searchsorted(np.int32(count)))
             return at if at < len(borders) and counts[at] == count and borders[at] else None
 
+        sealed = cache(lambda words: _seal(self._key, words) in self._seals)  # many texts begin alike
         for index, length in self._hints(codes, firsts):
             first, opening = int(firsts[index]), int(openings[index])
-            if _seal(self._key, plain[first : first + length]) not in self._seals:
+            if not sealed(plain[first : first + length]):
                 continue
             last, is_long = first + length, length >= FEWEST_INSIDE
             borders = edges if is_long else apart
@@ -198,6 +204,15 @@ class Finder:
                 wanted[list(lengths)] = True
                 for index in np.flatnonzero(wanted[hints]).tolist():
                     yield from ((index, length) for length in lengths[int(hints[index])])
+
+
+def _translated(texts: list[str]) -> tuple[str, str]:
+    """The letters and the shapes of the texts, joined by masks."""
+    joined = _BETWEEN.join(texts)
+    if joined.isascii() and joined.count(_BETWEEN) < len(texts):
+        return _FOLDED.of_ascii(joined.encode()), _SHAPES.of_ascii(joined.encode())
+    runs = _NOT_ASCII.split(MASK.join(texts))
+    return _FOLDED.of_runs(runs), _SHAPES.of_runs(runs)
 
 
 def _anchor(length: int) -> int:

@@ -22,7 +22,7 @@ from memoryapp.jobs import lock_store
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
 from memoryapp.placing import Revised
 from memoryapp.revisions import find_entry, latest, pages, states, with_states
-from memoryapp.state import EntryState
+from memoryapp.state import EntryState, unopposed
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Kind, Status
 
@@ -62,9 +62,8 @@ def _forget(store: Store, entry_ids: Collection[int], actor: Actor) -> int:
         narrow = wording.narrowed()
         block_all(store, narrow.phrases, Cause.FORGOTTEN, pk, claims=narrow.claims)
 
-    disputed = [each for each in states(latest(store).filter(status=Status.CONFLICT)) if each.id not in ids]
-    opposed = {pk for each in disputed if each.counterpart not in ids for pk in (each.id, each.counterpart)}
-    settled = [replace(each, status=Status.ACTIVE, counterpart=None) for each in disputed if each.id not in opposed]
+    disputed = states(latest(store).filter(status=Status.CONFLICT).exclude(entry__in=ids))
+    settled = unopposed({each.id: each for each in disputed}).values()
     summaries, renamed = _without_mentions(store, going)
     record_events(store, [("entry.forgotten", {"entry": pk}) for pk in sorted(ids)], actor=actor)
     entries = [*(replace(entry, status=Status.FORGOTTEN) for entry in going), *settled, *summaries]

@@ -1,5 +1,6 @@
 """A store's bare repository. The same commits always give the same SHAs."""
 
+import fcntl
 import os
 import subprocess
 from collections.abc import Iterable, Sequence
@@ -65,6 +66,8 @@ class Repository:
 
     def _run(self, *arguments: str, feed: Iterable[bytes] = ()) -> str:
         process = start_git([f"--git-dir={self.path}", *arguments])
+        with suppress(AttributeError, OSError):  # where the pipe can be widened, Git and its feed work side by side
+            fcntl.fcntl(process.stdin, fcntl.F_SETPIPE_SZ, 2**20)
         try:
             with suppress(BrokenPipeError):  # Git has stopped; its own message follows
                 process.stdin.writelines(feed)

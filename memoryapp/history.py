@@ -8,7 +8,8 @@ from django.db.models import Q
 from memoryapp.git import Commit
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
 from memoryapp.placing import Revised
-from memoryapp.revisions import pages, states, with_states
+from memoryapp.revisions import pages, states
+from memoryapp.row_states import states_by_row
 from memoryapp.state import EntryState, Page
 from memoryapp.vocabulary import CURRENT
 from memoryapp.wiki import Wiki
@@ -38,22 +39,22 @@ def main_commits(store: Store, versions: Sequence[Version]) -> Iterator[Commit]:
 def replay(store: Store, versions: Sequence[Version]) -> Iterator[tuple[Commit, Wiki]]:
     """Each commit beside the wiki as it then stands, which is whole if the versions begin with the oldest."""
     first, last = versions[0].number, versions[-1].number
-    rows = EntryRevision.objects.filter(store=store)
-    entries, ended = defaultdict(list), defaultdict(list)
-    for revision, state in with_states(rows.filter(valid_from__range=(first, last))):
-        entries[revision.valid_from].append(state)
-    for revision, state in with_states(rows.filter(valid_to__range=(first, last))):
-        ended[revision.valid_to].append(state)
-    revised: dict[int | None, Revised] = defaultdict(dict)
     within = Q(valid_from__range=(first, last)) | Q(valid_to__range=(first, last))
+    rows = EntryRevision.objects.filter(within, store=store).order_by("pk")
+    spans = {pk: span for pk, *span in rows.values_list("pk", "valid_from", "valid_to")}
+    entries, ended = defaultdict(list), defaultdict(list)
+    found = states_by_row(EntryRevision, list(spans))
+    for pk, state in found.items():
+        entries[spans[pk][0]].append(state)
+        ended[spans[pk][1]].append(state)
+    revised: dict[int | None, Revised] = defaultdict(dict)
     for row in PageRevision.objects.filter(within, store=store).order_by("valid_from"):
         revised[row.valid_from][row.path] = Page(row.path, row.name, row.description, row.moved_to)
         revised[row.valid_to][row.path] = None
 
-    touched = [state for group in (*entries.values(), *ended.values()) for state in group]
-    paths = {state.page for state in touched}.union(*(revised[version.number] for version in versions))
+    paths = {state.page for state in found.values()}.union(*(revised[version.number] for version in versions))
     is_root = store.versions.filter(number=first - 1, is_pruned=True).exists()
-    wiki = wiki_at(store, first - 1, None if is_root else paths, touched)
+    wiki = wiki_at(store, first - 1, None if is_root else paths, found.values())
     for version in versions:
         trailers = [("Change", change) for change in version.change_ids]
         trailers += [("Source", source) for source in version.source_ids]

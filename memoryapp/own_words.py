@@ -9,7 +9,6 @@ from memoryapp.access import Actor
 from memoryapp.audit import record_event
 from memoryapp.blocks import masker
 from memoryapp.models import Store
-from memoryapp.redaction import redact
 from memoryapp.state import Citation
 from memoryapp.transcripts import Role
 
@@ -24,6 +23,8 @@ def clean(store: Store, text: str) -> str:
 def clean_lines(store: Store, text: str) -> str:
     """Like `clean`, and keeps the lines."""
     text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n")
+    from memoryapp.redaction import redact  # slow to load, and every command loads this module
+
     return masker(store)(redact(text)).strip()
 
 

@@ -13,7 +13,7 @@ from memoryapp.mentions import ForgottenMentions
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
 from memoryapp.placing import Revised
 from memoryapp.revisions import latest, pages, states
-from memoryapp.state import EntryState, Page
+from memoryapp.state import EntryState, Page, unopposed
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import SHOWN, Kind, Status
 from memoryapp.wiki import Edits
@@ -77,7 +77,7 @@ def plan_for(store: Store, wanted: Wanted, wanted_pages: Revised) -> Plan:
 
     disputed = {state.id: state for state in states(latest(store).filter(status=Status.CONFLICT))}
     now |= disputed
-    result |= _unopposed({**disputed, **result})
+    result |= unopposed({**disputed, **result})
     plan.entries = [state for pk, state in sorted(result.items()) if state and state != now.get(pk)]
     plan.removed = [pk for pk, state in result.items() if state is None and pk in now]
     plan.pages = _pages_for(store, plan, now, wanted_pages, without)
@@ -119,15 +119,6 @@ def commit_plan(
         cause=cause,
         cause_id=cause_id,
     )
-
-
-def _unopposed(entries: Wanted) -> dict[int, EntryState]:
-    """A dispute ends when its other side goes."""
-    sides = {pk: state for pk, state in entries.items() if state and state.status == Status.CONFLICT}
-    opposed = {pk for side in sides.values() if side.counterpart in sides for pk in (side.id, side.counterpart)}
-    return {
-        pk: replace(side, status=Status.ACTIVE, counterpart=None) for pk, side in sides.items() if pk not in opposed
-    }
 
 
 def _pages_for(

@@ -1,37 +1,29 @@
 """Between stored rows and plain data."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
 from memoryapp.errors import NotFound
 from memoryapp.models import Content, EntryRevision, Evidence, PageRevision, Store
-from memoryapp.state import Citation, EntryState, Link, Page
-from memoryapp.vocabulary import CURRENT, Kind, Relation, Status, Trust
+from memoryapp.row_states import states_by_row
+from memoryapp.state import Citation, EntryState, Page
+from memoryapp.vocabulary import CURRENT, Status
 
 C = TypeVar("C", bound=Content)
 PLAIN_FIELDS = ("text", "page", "observed_at", "project", "person", "subject", "attribute", "weight")
-CITATION_FIELDS = ("source", "turn", "start", "end", "quote", "source__external_id", "id")
 
 
 def with_states(rows: QuerySet[C]) -> list[tuple[C, EntryState]]:
     """Each row beside its content as plain data, in two queries however many there are."""
     loaded = list(rows)
-    cited_by = f"{rows.model._meta.model_name}s"
-    citations = defaultdict(list)
-    # Ids, not a subquery: another process may change which rows match between the two queries.
-    for at in range(0, len(loaded), 10_000):
-        evidence = Evidence.objects.filter(**{f"{cited_by}__in": [row.pk for row in loaded[at : at + 10_000]]})
-        for row_id, *fields in evidence.values_list(cited_by, *CITATION_FIELDS):
-            citations[row_id].append(Citation(*fields))
-    return [(row, _state(row, citations[row.pk])) for row in loaded]
+    found = states_by_row(rows.model, [row.pk for row in loaded])
+    return [(row, found[row.pk]) for row in loaded if row.pk in found]
 
 
 def states(rows: QuerySet[C]) -> list[EntryState]:
-    return [state for _, state in with_states(rows)]
+    return list(states_by_row(rows.model, list(rows.values_list("pk", flat=True))).values())
 
 
 def latest(store: Store) -> QuerySet[EntryRevision]:
@@ -75,28 +67,3 @@ def save_with_evidence(model: type[C], pairs: Sequence[tuple[C, EntryState]]) ->
 
 def evidence_row(cited: Citation) -> Evidence:
     return Evidence(source_id=cited.source, turn=cited.turn, start=cited.start, end=cited.end, quote=cited.quote)
-
-
-def _state(row: Content, citations: Iterable[Citation]) -> EntryState:
-    state = EntryState(
-        id=row.entry_id,
-        kind=Kind(row.kind),
-        trust=Trust(row.trust),
-        evidence=tuple(sorted(citations)),
-        episodes=tuple(row.episodes),
-        opens=tuple((first, end) for first, end in row.opens),
-        links=tuple(Link(Relation(relation), entry) for relation, entry in row.links),
-        overtaken=tuple((text, day, source[0] if source else 0) for text, day, *source in row.overtaken),
-        episode_sources=tuple(row.episode_sources),
-        **{name: getattr(row, name) for name in PLAIN_FIELDS},
-    )
-    if isinstance(row, EntryRevision):
-        return replace(
-            state,
-            status=Status(row.status),
-            superseded_at=row.superseded_at,
-            counterpart=row.counterpart_id,
-            is_pinned=row.is_pinned,
-            confirmed_at=row.confirmed_at,
-        )
-    return state

@@ -33,6 +33,7 @@ class Wiki:
         self._linked_from: dict[int, set[int]] = defaultdict(set)
         self._shown: dict[str, set[int]] = defaultdict(set)
         self._lines: dict[int, str] = {}
+        self._rendered: dict[str, dict[str, str]] = {}  # by page, since one edit's result is the next one's start
         self._index: dict[str, list[str]] = defaultdict(list)
         self.put(pages, entries, revised={})
 
@@ -79,19 +80,24 @@ class Wiki:
         """The text of each file behind these pages; of all, if none is named."""
         files = {}
         for path in [INDEX, *self.pages] if paths is None else paths:
-            if path == INDEX and self.pages:
-                groups = ([f"\n## {title}\n\n", *self._index[name]] for name, title in DOMAINS.items())
-                blocks = ["".join(group) for group in groups if len(group) > 1]
-                files.update(_paged(INDEX, f"{NOTICE}\n# Memory\n", blocks))
-            elif page := self.pages.get(path):
-                shown = [self.entries[pk] for pk in sorted(self._shown[path])]
-                history = [self._line(entry) for entry in shown if not entry.is_current]
-                history += [line for entry in shown if entry.overtaken for line in _overtaken_lines(entry)]
-                blocks = [f"MOVED TO {_link(page.moved_to)}\n"] if page.moved_to else []
-                blocks += [self._line(entry) for entry in shown if entry.is_current]
-                blocks += ["\n## History\n\n", *history] if history else []
-                files.update(_paged(path, _head(page), blocks))
+            if path not in self._rendered:
+                self._rendered[path] = self._render(path)
+            files.update(self._rendered[path])
         return files
+
+    def _render(self, path: str) -> dict[str, str]:
+        if path == INDEX and self.pages:
+            groups = ([f"\n## {title}\n\n", *self._index[name]] for name, title in DOMAINS.items())
+            return _paged(INDEX, f"{NOTICE}\n# Memory\n", ["".join(group) for group in groups if len(group) > 1])
+        if not (page := self.pages.get(path)):
+            return {}
+        shown = [self.entries[pk] for pk in sorted(self._shown[path])]
+        history = [self._line(entry) for entry in shown if not entry.is_current]
+        history += [line for entry in shown if entry.overtaken for line in _overtaken_lines(entry)]
+        blocks = [f"MOVED TO {_link(page.moved_to)}\n"] if page.moved_to else []
+        blocks += [self._line(entry) for entry in shown if entry.is_current]
+        blocks += ["\n## History\n\n", *history] if history else []
+        return _paged(path, _head(page), blocks)
 
     def _page_changes(
         self, pages: Iterable[Page], entries: Sequence[EntryState], removed: Collection[int], revised: Revised | None
@@ -107,17 +113,22 @@ class Wiki:
         return new | revised
 
     def _put(self, entries: Sequence[EntryState], removed: Collection[int], pages: Revised) -> None:
+        ids = [*(entry.id for entry in entries), *removed]
+        affected = [each for pk in ids for each in (pk, *self._linked_from.get(pk, ())) if each in self.entries]
+        for pk in affected:
+            self._lines.pop(pk, None)
+        for path in (*(self.entries[pk].page for pk in affected), *(entry.page for entry in entries), *pages):
+            self._rendered.pop(path, None)
         for path, page in pages.items():
+            self._rendered.pop(INDEX, None)
             listed = self._index[path.partition("/")[0]]
             if old := self.pages.pop(path, None):
                 listed.remove(_index_line(old))
             if page:
                 self.pages[path] = page
                 insort(listed, _index_line(page))
-        for pk in (*(entry.id for entry in entries), *removed):
+        for pk in ids:
             self._places.pop(pk, None)
-            for affected in (pk, *self._linked_from.get(pk, ())):
-                self._lines.pop(affected, None)
             if gone := self.entries.pop(pk, None):
                 self._shown[gone.page].discard(pk)
         for entry in entries:

@@ -12,6 +12,8 @@ from reviewapp.branches import commit_of
 from reviewapp.models import Dream
 from reviewapp.operations import effect
 
+COMMITTED = ("dream", "op", "target", "kind", "page", "page_name", "page_description", "proposed_at")
+
 
 def write_all(store: Store, repository: Repository, versions: Sequence[Version], dreams: Sequence[Dream]) -> None:
     """Notes its commit on each version, and on each dream whose base is among them."""
@@ -41,7 +43,7 @@ def write_all(store: Store, repository: Repository, versions: Sequence[Version],
 def _branch(dream: Dream, wiki: Wiki) -> list[Commit]:
     """Leaves the wiki as it was."""
     entries, pages, commits = dict(wiki.entries), dict(wiki.pages), []
-    for change, proposed in with_states(dream.changes.order_by("pk")):
+    for change, proposed in with_states(dream.changes.order_by("pk").only(*COMMITTED)):
         made = effect(change.op, proposed, change.target_id, wiki.entries)
         edits = wiki.apply([change.proposed_page] if made else [], made)
         commits.append(commit_of(dream, change, proposed, edits))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields, replace
+from functools import cache, partial
 from itertools import groupby
 
 from django.db import transaction
@@ -47,6 +48,7 @@ def changes_to_revert(store: Store, cause: str, cause_id: int) -> list[Change]:
     if not rows.filter(pk=cause_id).exists():
         raise NotFound(f"{store.name} has no {noun} {cause_id}.")
     changes = store.changes.filter(**{"dream" if noun == "dream" else "pk": cause_id}, state=Change.State.APPROVED)
+    changes = changes.only("store", "entry", "version")
     if not changes:
         raise DreamdeskError(f"Nothing of {noun} {cause_id} is approved, so there is nothing to revert.")
     require_restorable(store, min(change.version or 2 for change in changes) - 1)
@@ -78,7 +80,7 @@ def plan_revert(store: Store, changes: Iterable[Change]) -> Plan:
         done = _steps_of(store, version)
         ids = {after.id for steps in done.values() for _, after in steps}
         now = states_at(store, store.version, ids) | wanted
-        were = pages_at(store, version - 1)
+        were = cache(partial(pages_at, store, version - 1))
         for change in sorted(lot, key=lambda change: list(done).index(change.pk), reverse=True):
             steps = done[change.pk]
             if why := _obstacle(change, steps, now):
@@ -87,8 +89,8 @@ def plan_revert(store: Store, changes: Iterable[Change]) -> Plan:
             for before, after in steps:
                 if present := now.get(after.id):
                     now[after.id] = wanted[after.id] = before and _taken_back(before, after, present)
-                    if before and before.page != after.page and before.page in were:
-                        old_pages[before.page] = were[before.page]
+                    if before and before.page != after.page and before.page in were():
+                        old_pages[before.page] = were()[before.page]
     plan = plan_for(store, wanted, old_pages)
     plan.kept = kept
     return plan

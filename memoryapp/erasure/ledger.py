@@ -4,14 +4,13 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 
 from memoryapp.access import OPERATOR
 from memoryapp.audit import record_event
-from memoryapp.erasure.removal import hide, reach_of
+from memoryapp.erasure.requests import set_going
 from memoryapp.forgetting import forget
 from memoryapp.holds import holds_in_force, place_hold, release_hold
-from memoryapp.jobs import Task, lock_store, request_job
+from memoryapp.jobs import lock_store
 from memoryapp.models import Block, Source, Store
 from memoryapp.revisions import latest
 from memoryapp.vocabulary import Status
@@ -115,8 +114,4 @@ def _accept(store: Store, written: Json) -> None:
     Block.objects.bulk_create(
         Block(**cause, **{name: each[name] for name in BLOCK_FIELDS}) for each in written["blocks"]
     )
-    hide(erasure, reach_of(erasure).touched)
-    sources.update(is_incognito=True, turns_read=F("turn_count"))
-    ids = {"entries": erasure.entry_ids, "sources": erasure.source_ids}
-    record_event(store, "erasure.requested", actor=OPERATOR, erasure=erasure.pk, kind=erasure.kind, **ids)
-    request_job(store, Task.ERASE)
+    set_going(erasure, OPERATOR)

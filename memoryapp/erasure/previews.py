@@ -56,7 +56,7 @@ class Preview:
 
 def preview(request: Request, *, with_samples: bool = False) -> Preview:
     """Samples are transcript text: ask for them only for someone who may read that. Showing them is audited."""
-    store, reach = request.store, request.reach()
+    store, reach = request.store, request.foreseen
     revisions, *changes = contents(store)
     entries = states(reach.latest_going)
     samples: dict[int, tuple[str, ...]] = {}

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryapp.erasure.wording import contents
 from memoryapp.finding import Finder
-from memoryapp.holdings import table_of, tables
+from memoryapp.holdings import ROWS_AT_ONCE, tables
 from memoryapp.holds import held_sources, is_held
 from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn
 from memoryapp.vocabulary import Kind
@@ -56,9 +56,9 @@ class Reach:
     def matching_turns(self) -> dict[int, list[int]]:
         """The ids of the turns that have the words, by source; none where only its title or the like does."""
         found: dict[int, list[int]] = {pk: [] for pk in self.matches[Source]}
-        turns = set(self.matches[Turn])
-        for pk, source in table_of(Turn).rows(self.store).values_list("pk", "source").iterator() if turns else ():
-            if pk in turns:
+        ids = self.matches[Turn]
+        for at in range(0, len(ids), ROWS_AT_ONCE):
+            for pk, source in Turn.objects.filter(pk__in=ids[at : at + ROWS_AT_ONCE]).values_list("pk", "source"):
                 found.setdefault(source, []).append(pk)
         return found
 

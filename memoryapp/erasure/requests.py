@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from django.db import transaction
 from django.db.models import F
@@ -11,7 +12,7 @@ from memoryapp.audit import record_event, record_events
 from memoryapp.blocks import Cause, block_all
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.reach import Reach
-from memoryapp.erasure.removal import hide
+from memoryapp.erasure.removal import hide, reach_of
 from memoryapp.erasure.wording import Wording, contents, entry_wordings, source_wording
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.finding import MASK, Finder, letters
@@ -41,6 +42,11 @@ class Request:
     def reach(self) -> Reach:
         find = Finder.of(self.store.key, self.wording.phrases)
         return Reach(self.store, find, self.entry_ids, self.source_ids, self.skipped_ids)
+
+    @cached_property
+    def foreseen(self) -> Reach:
+        """For the checks and the preview. Accepting looks again, under the store's lock."""
+        return self.reach()
 
 
 def of_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, spares_others: bool = False) -> Request:
@@ -121,8 +127,15 @@ def accept(request: Request) -> Erasure:
         skipped_ids=sorted(request.skipped_ids),
     )
     block_all(store, request.wording.phrases, Cause.ERASED, erasure.pk, claims=request.wording.claims)
-    hide(erasure, request.reach().touched)
-    leaving = store.sources.filter(pk__in=request.source_ids, is_incognito=False)
+    set_going(erasure, actor)
+    return erasure
+
+
+def set_going(erasure: Erasure, actor: Actor) -> None:
+    """For one whose blocks are in place. The caller holds the store's lock."""
+    store = erasure.store
+    hide(erasure, reach_of(erasure).touched)
+    leaving = store.sources.filter(pk__in=erasure.source_ids, is_incognito=False)
     events = [("source.incognito", {"source": pk}) for pk in leaving.values_list("pk", flat=True)]
     leaving.update(is_incognito=True, turns_read=F("turn_count"))
     ids = {"entries": erasure.entry_ids, "sources": erasure.source_ids}
@@ -130,7 +143,6 @@ def accept(request: Request) -> Erasure:
     record_event(store, "erasure.requested", actor=actor, erasure=erasure.pk, kind=erasure.kind, **ids)
     record_events(store, events, actor=actor)
     request_job(store, Task.ERASE)
-    return erasure
 
 
 def last_states(store: Store, entry_ids: Collection[int]) -> dict[int, EntryState]:
@@ -140,7 +152,7 @@ def last_states(store: Store, entry_ids: Collection[int]) -> dict[int, EntryStat
 
 def _checked(request: Request) -> Request:
     has_say = say_over_entries(request.actor, request.store)
-    going = last_states(request.store, request.reach().going)
+    going = last_states(request.store, request.foreseen.going)
     if theirs := sorted(pk for pk in request.entry_ids if not has_say(going[pk])):
         raise Forbidden(f"Only an owner, or the member whom it is from or about, can erase entry {theirs[0]}.")
     if not all(map(has_say, going.values())):

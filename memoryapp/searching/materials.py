@@ -1,11 +1,11 @@
 """What the index is made from: the words and standing of a revision or a turn."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from memoryapp.models import EntryRevision, Evidence, Source, Store, Turn
+from memoryapp.models import EntryRevision, Source, Store, Turn
+from memoryapp.row_states import states_by_row
 from memoryapp.state import EntryState
 from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role
 from memoryapp.vocabulary import Kind, Status, Trust
@@ -47,10 +47,10 @@ def materials_of(sort: str, ids: Sequence[int]) -> dict[int, Material]:
     return {pk: each for at in range(0, len(ids), IDS_PER_QUERY) for pk, each in read(ids[at : at + IDS_PER_QUERY])}
 
 
-def entry_material(entry: EntryState | EntryRevision, sources: Iterable[tuple[str, str]], replaced: str) -> Material:
+def entry_material(entry: EntryState, sources: Iterable[tuple[str, str]], replaced: str) -> Material:
     """`sources` has the outcome and title of each that bears the entry out; `replaced` is the text that it follows."""
     outcomes, titles = zip(*(list(sources) or [("", "")]), strict=True)
-    standing = BY_TRUST[Trust(entry.trust)] * min(max(entry.weight, 0.1), 4.0) ** 0.2
+    standing = BY_TRUST[entry.trust] * min(max(entry.weight, 0.1), 4.0) ** 0.2
     standing *= 1 + 0.04 * math.log2(min(len(outcomes), 8))
     if entry.kind == Kind.PROCEDURE:  # a lesson is no worse for coming from a failure
         standing *= max(BY_OUTCOME.get(outcome, 1.0) for outcome in outcomes)
@@ -60,38 +60,33 @@ def entry_material(entry: EntryState | EntryRevision, sources: Iterable[tuple[st
     labels = " ".join(
         [entry.subject, entry.attribute, entry.project, entry.person, KIND_WORDS.get(entry.kind, entry.kind)]
     )
-    entry_id = entry.id if isinstance(entry, EntryState) else entry.entry_id
     # A terse entry often leaves its topic to the session's title, and an update to what it replaced.
     hints = "" if entry.kind == Kind.SESSION else "\n".join([*titles[:MOST_TITLES], replaced])
     day = entry.observed_at.toordinal()
-    return Material(entry.text, "\n".join(entry.episodes), labels, standing, day, entry_id, hints)
+    return Material(entry.text, "\n".join(entry.episodes), labels, standing, day, entry.id, hints)
 
 
 def pending_materials(store: Store, pending: Sequence[EntryState]) -> list[Material]:
     """For those of a view's entries that are current."""
-    sources = {pk: rest for pk, *rest in Source.objects.filter(store=store).values_list("pk", "outcome", "title")}
-    replaced = _superseded([entry.counterpart for entry in pending])
-    replaced |= {entry.id: entry.text for entry in pending if entry.status == Status.SUPERSEDED}
+    replaced = {entry.id: entry.text for entry in pending if entry.status == Status.SUPERSEDED}
+    return _of_entries([entry for entry in pending if entry.is_current], replaced)
+
+
+def _revisions(ids: Sequence[int]) -> Iterable[tuple[int, Material]]:
+    found = states_by_row(EntryRevision, ids)
+    return zip(found, _of_entries(list(found.values()), {}), strict=True)
+
+
+def _of_entries(entries: Sequence[EntryState], replaced: dict[int, str]) -> list[Material]:
+    rows = Source.objects.filter(pk__in={pk for entry in entries for pk in entry.sources})
+    sources = {pk: (outcome, title) for pk, outcome, title in rows.values_list("pk", "outcome", "title")}
+    replaced = _superseded(entry.counterpart for entry in entries) | replaced
     return [
         entry_material(
-            entry,
-            [(sources[pk][0], sources[pk][1]) for pk in entry.sources if pk in sources],
-            replaced.get(entry.counterpart or 0, ""),
+            entry, [sources[pk] for pk in entry.sources if pk in sources], replaced.get(entry.counterpart or 0, "")
         )
-        for entry in pending
-        if entry.is_current
+        for entry in entries
     ]
-
-
-def _revisions(ids: Sequence[int]) -> Iterator[tuple[int, Material]]:
-    sources: dict[int, dict[int, tuple[str, str]]] = defaultdict(dict)
-    cited = Evidence.objects.filter(entryrevisions__in=ids).order_by("source")
-    for pk, source, outcome, title in cited.values_list("entryrevisions", "source", "source__outcome", "source__title"):
-        sources[pk][source] = (outcome, title)
-    rows = list(EntryRevision.objects.filter(pk__in=ids).defer("opens", "links", "overtaken", "confirmed_at"))
-    replaced = _superseded([row.counterpart_id for row in rows])
-    for row in rows:
-        yield row.pk, entry_material(row, sources[row.pk].values(), replaced.get(row.counterpart_id or 0, ""))
 
 
 def _superseded(entry_ids: Iterable[int | None]) -> dict[int, str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from memoryapp.models import EntryRevision, Store
-from memoryapp.revisions import with_states
+from memoryapp.row_states import states_by_row
 from memoryapp.searching.briefs import brief_for
 from memoryapp.searching.bundles import gather, shrinking
 from memoryapp.searching.corpus import Corpus, Mask, Scores, best_places
@@ -61,8 +61,7 @@ def browse(store: Store, text: str, limit: int, scope: Scope) -> list[EntryState
     snapshot = Snapshot(store)
     entries, question = snapshot.corpus(REVISION), Question(text, snapshot.model)
     ids = [entries.items[at].id for at in best_places(_scores(entries, question, entries.admitted(scope)), limit)]
-    states = {row.pk: state for row, state in with_states(EntryRevision.objects.filter(pk__in=ids))}
-    return [states[pk] for pk in ids if pk in states]
+    return list(states_by_row(EntryRevision, ids).values())
 
 
 def ranked_ids(store: Store, sort: str, text: str, project: str | None, limit: int) -> list[int]:

@@ -17,7 +17,7 @@ from memoryapp.embeddings import Embedder, embedder
 from memoryapp.errors import NotFound
 from memoryapp.masking import Masks, Span
 from memoryapp.models import EntryRevision, Store, Turn
-from memoryapp.revisions import with_states
+from memoryapp.row_states import states_by_row
 from memoryapp.searching.corpus import Corpus, Mask
 from memoryapp.searching.indexing import Effort
 from memoryapp.searching.loading import load_entries, load_turns
@@ -128,10 +128,8 @@ class Snapshot:
         """The entries at these places, as agents may read them. One that has just been erased is left out."""
         known, items = self.limits.states, {place: corpus.items[place] for place in places}
         if missing := [item.id for item in items.values() if item.id and item.id not in known]:
-            rows = with_states(EntryRevision.objects.filter(pk__in=missing))
-            known.update(
-                zip((row.pk for row, _ in rows), self.limits.masks.applied([each for _, each in rows]), strict=True)
-            )
+            read = states_by_row(EntryRevision, missing)
+            known.update(zip(read, self.limits.masks.applied(list(read.values())), strict=True))
         pending = {entry.id: entry for entry in self.view.pending}
         found = {place: known.get(item.id) if item.id else pending[item.entry] for place, item in items.items()}
         return {place: entry for place, entry in found.items() if entry}

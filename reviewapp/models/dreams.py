@@ -131,7 +131,7 @@ class Change(Content):
     version = models.PositiveIntegerField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["store", "state"])]
+        indexes = [models.Index(fields=["store", "state"]), models.Index(fields=["store", "version"])]
 
     @property
     def is_pending(self) -> bool:
