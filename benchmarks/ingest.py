@@ -1,6 +1,6 @@
 """How fast `dreamdesk ingest` takes files in, redaction and start-up included: python -m benchmarks.ingest
 
-The prose is Python's own help, and the tool output is its library's source, so that redaction meets real words and code.
+The prose is Python's own help, and the tool output is its library's source, so redaction meets real text.
 """
 
 import argparse

@@ -1,22 +1,24 @@
 """The turn rows that a new copy of a source calls for. A turn that a dream has taken never changes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 
 from memoryapp.models import Source, Turn
 from memoryapp.readers.echoes import echoes
 from memoryapp.redaction import MARKER
+from memoryapp.staging import NewTurn
 from memoryapp.transcripts import DOCUMENT, Role, Transcript
 from memoryapp.words import shorten
 
 LONGEST_LABEL = 200
-TURN_LABELS = ("speaker", "tool", "call_id", "thread")
+labels_of = attrgetter("speaker", "tool", "call_id", "thread")
 
 
 @dataclass
 class Growth:
-    added: list[Turn] = field(default_factory=list)
+    added: list[NewTurn] = field(default_factory=list)
     mended: list[Turn] = field(default_factory=list)
 
 
@@ -31,6 +33,7 @@ def grow(
     unseen: list[int],
     clean: Mapping[str, str],
     file_date: datetime,
+    exported_to: Iterable[str],
 ) -> Growth:
     texts = [clean[turn.text] for turn in transcript.turns]
     new = {index: texts[index] for index in unseen}
@@ -40,16 +43,15 @@ def grow(
         growth.mended += _complete_cut_turn(source, transcript, digests, new)
 
     is_document = transcript.format == DOCUMENT
-    echoed = echoes(transcript, source.store.exports.values_list("path", flat=True))
+    echoed = echoes(transcript, exported_to)
     # A document's own date says when it was begun, and not when a paragraph was added.
     at = file_date if is_document and source.turn_count else transcript.first_date or file_date
     for number, (index, text) in enumerate(new.items(), source.turn_count):
         turn = transcript.turns[index]
         at = turn.at or at
-        labels = {name: label(clean[getattr(turn, name)]) for name in TURN_LABELS}
-        place = {"source": source, "number": number, "digest": digests[index]}
+        labels = [raw and label(clean[raw]) for raw in labels_of(turn)]
         role = Role.INJECTED if index in echoed else turn.role
-        growth.added.append(Turn(role=role, at=at, text=text, is_error=turn.is_error, **place, **labels))
+        growth.added.append(NewTurn(at, number, digests[index], role.value, turn.is_error, text, *labels))
     return growth
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,10 +56,13 @@ class Ingestion:
     on_file: Callable[[str], None] | None = None
     selection: Selection = field(default_factory=Selection)
     survey: Survey | None = None  # with one, sessions are counted in it and nothing is stored
-    _roots: dict[str, str] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         require(self.actor, self.store, Right.INGEST)
+
+    @cached_property
+    def _roots(self) -> dict[str, str]:
+        return dict(self.store.sources.exclude(project_root="").values_list("project_root", "project").distinct())
 
     def add(self, path: Path) -> None:
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where a parent cannot be entered

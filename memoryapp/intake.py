@@ -17,7 +17,7 @@ from memoryapp.access import Actor
 from memoryapp.audit import record_events
 from memoryapp.blocks import masker
 from memoryapp.finding import Finder
-from memoryapp.growth import TURN_LABELS, grow, label
+from memoryapp.growth import Growth, grow, label, labels_of
 from memoryapp.identity import Document, Identity, identify
 from memoryapp.incognito import Rules
 from memoryapp.locks import exclusive, repository_lock
@@ -26,10 +26,10 @@ from memoryapp.projects import Project, find_project
 from memoryapp.readers.memory_folder import FORMAT as IMPORT
 from memoryapp.redaction import redact, redact_all
 from memoryapp.selection import Selection, Survey
+from memoryapp.staging import NewTurn, Staging, discard_staged
 from memoryapp.transcripts import DOCUMENT, INCOGNITO_LINE, Role, Transcript
 from memoryapp.words import printable
 
-TURNS_PER_TRANSACTION = 2000
 # Not `turns_read`: a dream may be moving that on meanwhile.
 GROWING_FIELDS = (
     *("title", "project", "project_root", "person", "outcome", "started_at", "date_from_file"),
@@ -63,7 +63,8 @@ class Intake:
     selection: Selection = field(default_factory=Selection)
     left_out: set[str] = field(default_factory=set)
     roots: dict[str, str] = field(default_factory=dict)  # the project of each repository met so far
-    _results: dict[int, Ingested] = field(default_factory=dict, init=False)
+    _results: list[Ingested] = field(default_factory=list, init=False)
+    _seen: dict[int, Ingested] = field(default_factory=dict, init=False)  # those of the results that have an id
     _places: list[tuple[Source, str]] = field(default_factory=list, init=False)
     _shortened: list[Source] = field(default_factory=list, init=False)  # documents that only lost paragraphs
     _mended: list[Turn] = field(default_factory=list, init=False)
@@ -71,14 +72,16 @@ class Intake:
     def take(self, found: Iterable[Transcript]) -> list[Ingested]:
         # One intake at a time, so whatever is staged when this one starts was left by a crash.
         with exclusive(f"intake-{self.store.pk}"):
-            self._discard_staged()
+            discard_staged(self.store)
             try:
                 for arrival in self._arrivals(found):
                     self._stage(arrival)
+                self._staging.write()
                 self._publish()
-            finally:
-                self._discard_staged()
-        return list(self._results.values())
+            except BaseException:
+                discard_staged(self.store)
+                raise
+        return self._results
 
     def survey(self, found: Iterable[Transcript], survey: Survey) -> None:
         for transcript, identity, project, source, is_incognito in self._arrivals(found):
@@ -92,7 +95,6 @@ class Intake:
                 survey.unchanged.add(identity.name)
 
     def _arrivals(self, found: Iterable[Transcript]) -> Iterator[Arrival]:
-        self.roots.update(self.store.sources.exclude(project_root="").values_list("project_root", "project").distinct())
         rules = Rules.of(self.store)
         for transcript in found:
             untagged = _without_tag(transcript)  # so that a copy is the same session with the tag or without
@@ -100,7 +102,8 @@ class Intake:
             own = find_project(transcript, self.path, self.roots)
             project = Project(printable(self.project or own.name), printable(own.root))
             is_incognito = self.incognito or transcript.incognito or untagged is not transcript
-            source = identity.find(self._own_sources(identity), project.name, is_incognito)
+            may_be_known = self._staging.knows(identity.key) or isinstance(identity, Document)
+            source = identity.find(self._own_sources(identity), project.name, is_incognito) if may_be_known else None
             is_wanted = self.selection.admits(project.name, self._day(transcript))
 
             # A rule or a pause takes a stored session only when more of it comes.
@@ -125,30 +128,54 @@ class Intake:
 
     def _is_excluded_twin(self, transcript: Transcript) -> bool:
         """One file can come as a document and as an import. What was excluded the one way must not enter the other."""
-        twins = self.store.sources.filter(is_incognito=True).exclude(format=transcript.format)
-        return bool(place := self._place(transcript)) and twins.filter(places__digest=place).exists()
+        if not (place := self._place(transcript)):
+            return False
+        return (
+            self.store.sources.filter(is_incognito=True, places__digest=place)
+            .exclude(format=transcript.format)
+            .exists()
+        )
 
     def _day(self, transcript: Transcript) -> date:
         return (transcript.first_date or self.file_date).astimezone(self.store.tzinfo).date()
 
     def _stage(self, arrival: Arrival) -> None:
-        transcript, identity, project, source, is_incognito = arrival
-        source = source or self._new_source(transcript, identity)
-        state = "incognito" if source.is_incognito else "unchanged" if source.is_published else "new"
-        result = self._results.setdefault(source.pk, Ingested(source, state))
+        result = self._result_for(arrival)
         source = result.source
-        if place := self._place(transcript):
+        if place := self._place(arrival.transcript):
             self._places.append((source, place))
-        if is_incognito:
+        if arrival.is_incognito:
             result.state = "incognito"
-        if result.state == "incognito":
-            return
+        turns = [] if result.state == "incognito" else self._grow(result, arrival)
+        if source.pk and not source.is_published:
+            source.save()
+        elif turns and not source.has_staged_turns:
+            source.has_staged_turns = True
+            source.save(update_fields=["has_staged_turns"])
+        if turns or not source.pk:
+            self._staging.add(source, turns)
 
-        if unseen := identity.unseen(source):
+    def _result_for(self, arrival: Arrival) -> Ingested:
+        """One for each source, however often the file has it."""
+        source = arrival.source or self._new_source(arrival.transcript, arrival.identity)
+        if source.pk:
+            self._staging.write()
+            self._seen.update((each.source.pk, each) for each in self._results[len(self._seen) :])
+        if source.pk not in self._seen:
+            state = "incognito" if source.is_incognito else "unchanged" if source.is_published else "new"
+            self._results.append(Ingested(source, state))
+        return self._seen.get(source.pk, self._results[-1])
+
+    def _grow(self, result: Ingested, arrival: Arrival) -> list[NewTurn]:
+        """Brings the source up to this copy of it, and returns the turns to add."""
+        source, (transcript, identity, project, *_) = result.source, arrival
+        growth = Growth()
+        if unseen := identity.unseen(source) if source.pk else list(range(len(transcript.turns))):
             clean = _redacted(transcript, project, self.file_name, self._mask)
             self._describe(source, transcript, project, clean)
-            growth = grow(source, transcript, identity.turn_digests, unseen, clean, self.file_date)
-            self._stage_turns(source, growth.added)
+            growth = grow(source, transcript, identity.turn_digests, unseen, clean, self.file_date, self._exported_to)
+            source.turn_count += len(growth.added)
+            source.human_turns += sum(turn.role == Role.HUMAN for turn in growth.added)
             self._mended += growth.mended
             if source.is_published and (growth.added or growth.mended):
                 result.state = "grown"
@@ -157,13 +184,20 @@ class Intake:
         elif isinstance(identity, Document) and source.paragraphs != identity.turn_digests:
             identity.note(source)
             self._shortened.append(source)
-        if not source.is_published:
-            source.save()
+        return growth.added
 
     @cached_property
     def _is_whole_file(self) -> bool:
         """A pipe's path, or a zip's, does not say which document this is."""
         return self.path is not None and self.path.is_file() and not zipfile.is_zipfile(self.path)
+
+    @cached_property
+    def _staging(self) -> Staging:
+        return Staging(self.store)
+
+    @cached_property
+    def _exported_to(self) -> list[str]:
+        return list(self.store.exports.values_list("path", flat=True))
 
     @cached_property
     def _mask(self) -> Finder:
@@ -180,7 +214,8 @@ class Intake:
 
     def _new_source(self, transcript: Transcript, identity: Identity) -> Source:
         derived = self.store.digest(identity.key, *identity.turn_digests)[:16]
-        return self.store.sources.create(
+        return Source(
+            store=self.store,
             format=transcript.format,
             external_id=label(self._mask(redact(transcript.external_id))) or derived,
             identity=identity.key,
@@ -206,19 +241,8 @@ class Intake:
         if dated or not source.started_at:
             source.started_at, source.date_from_file = dated or self.file_date, not dated
 
-    def _stage_turns(self, source: Source, turns: list[Turn]) -> None:
-        if turns and not source.has_staged_turns:
-            source.has_staged_turns = True
-            source.save(update_fields=["has_staged_turns"])
-        for first in range(0, len(turns), TURNS_PER_TRANSACTION):
-            Turn.objects.bulk_create(turns[first : first + TURNS_PER_TRANSACTION])
-        source.turn_count += len(turns)
-        source.human_turns += sum(turn.role == Role.HUMAN for turn in turns)
-
     def _publish(self) -> None:
-        changed = [
-            each for each in self._results.values() if each.state != "unchanged" and not each.source.is_incognito
-        ]
+        changed = [each for each in self._results if each.state != "unchanged" and not each.source.is_incognito]
         for source, place in self._places:
             source.places.get_or_create(digest=place)
         Source.objects.bulk_update(self._shortened, ["identity", "paragraphs"])
@@ -236,16 +260,8 @@ class Intake:
             kept = [each for each in changed if each.state != "incognito"]
             events = [(f"source.{e.state}", {"source": e.source.pk, "turns": e.source.turn_count}) for e in kept]
             record_events(self.store, events, actor=self.actor)
-            exclusion.make_incognito(self.store, excluded, actor=self.actor)
-
-    def _discard_staged(self) -> None:
-        for source in self.store.sources.filter(has_staged_turns=True):
-            with transaction.atomic():
-                if source.is_published:
-                    source.turns.filter(number__gte=source.turn_count).delete()
-                    self.store.sources.filter(pk=source.pk).update(has_staged_turns=False)
-                else:
-                    source.delete()
+            if excluded:
+                exclusion.make_incognito(self.store, excluded, actor=self.actor)
 
 
 def _without_tag(transcript: Transcript) -> Transcript:
@@ -262,6 +278,6 @@ def _without_tag(transcript: Transcript) -> Transcript:
 def _redacted(transcript: Transcript, project: Project, file_name: str, mask: Finder) -> dict[str, str]:
     """Each text's clean form. All at once, since a secret that one turn explains may stand bare in another."""
     about = [transcript.title, transcript.person, project.name, project.root, file_name, *transcript.skipped]
-    labels = {getattr(turn, name) for turn in transcript.turns for name in TURN_LABELS}
+    labels = {each for turn in transcript.turns for each in labels_of(turn)}
     raw = [*about, *labels, *(turn.text for turn in transcript.turns)]
     return dict(zip(raw, mask.mask_all(redact_all(raw)), strict=True))

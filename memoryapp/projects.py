@@ -29,6 +29,7 @@ SHOWN_FOLDER = re.compile(
     r"(?:\.git|\.github|\.specstory|\.venv|src|tests?|README\.md|Makefile|package\.json|pyproject\.toml|go\.mod)\b"
 )
 FORMATS_THAT_SHOW_PATHS = {"aider", "anthropic-messages", "cookbook", "openai-chat", "specstory"}
+FILED_IN_PROJECTS = ("aider", "specstory", "document")  # formats whose own path tells something
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,12 @@ def find_project(transcript: Transcript, path: Path | None, known_roots: Mapping
     """`path` is where the file lies, and `known_roots` maps the roots that the store has seen to their projects."""
     if transcript.project:
         return Project(transcript.project)
-    path = path and path.resolve()
+    path = path.resolve() if path and transcript.format in FILED_IN_PROJECTS else None
     lies_in = path.parent.as_posix() if path else ""
     home = _own_place(transcript, path)
     folder = home or _normal(transcript.folder) or _shown_folder(transcript)
     project = _from_folder(folder, transcript.repository_url, transcript.in_repository, known_roots)
-    if not project.name and transcript.format in ("aider", "specstory", "document"):
+    if not project.name and transcript.format in FILED_IN_PROJECTS:
         project = _on_disk(lies_in, known_roots) or project
     if not project.name and transcript.format == "document":
         project = _from_title(transcript.title, lies_in, known_roots)

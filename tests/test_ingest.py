@@ -99,7 +99,6 @@ def test_turns_staged_before_a_crash_are_hidden_and_then_cleared(store, hand_in,
     hand_in(session("one"))
     with monkeypatch.context() as crash:
         crash.setattr(Intake, "_publish", lambda self: None)
-        crash.setattr(Intake, "_discard_staged", lambda self: None)
         hand_in(session("one", "two"), session("lost", id="s2"))
     assert [texts(source) for source in Source.objects.published()] == [["one", "Noted."]]
     [grown] = hand_in(session("one", "two"))
@@ -230,3 +229,18 @@ def test_a_bug_that_one_file_brings_out_does_not_stop_the_others(store, tmp_path
     paths = [write(tmp_path / name, session(RULE, id=name)) for name in ("s1", "s2")]
     [problem] = ingest(store, paths, actor=OPERATOR).errors
     assert (problem.path, Source.objects.get().external_id) == (str(paths[0]), "s2")
+
+
+def test_an_export_of_many_sessions_is_stored_in_order_with_its_repeats_joined(store, tmp_path, monkeypatch):
+    monkeypatch.setattr("memoryapp.staging.TURNS_PER_TRANSACTION", 5)
+    copies = [session("one", id="a"), session("b", id="b"), session("one", "two", id="a")]
+    copies += [session(*"cdefghij", id="c"), session("hidden", id="d", incognito=True), session("b", "more", id="b")]
+    report = ingest(store, [write(tmp_path / "all.json", copies)], actor=OPERATOR)
+    found = [(each.source.external_id, each.state, texts(each.source)[::2]) for each in report.sources.values()]
+    assert found == [
+        ("a", "new", ["one", "two"]),
+        ("b", "new", ["b", "more"]),
+        ("c", "new", list("cdefghij")),
+        ("d", "incognito", []),
+    ]
+    assert Turn.objects.count() == sum(source.turn_count for source in Source.objects.published()) == 24

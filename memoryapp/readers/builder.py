@@ -20,7 +20,11 @@ WEB_TOOL = re.compile(
 
 def clean(text: str) -> str:
     text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
+    try:
+        text.encode()  # far quicker than the search
+    except UnicodeEncodeError:
+        return SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def label(value: object) -> str:
@@ -75,7 +79,9 @@ class Builder:
         key = label(call_id)
         name = label(tool) or self.tools.get(key, "")
         role = Role.OUTSIDE if WEB_TOOL.search(name.lower()) else Role.TOOL_RESULT
-        text = COLOUR.sub("", text).rstrip() or ("(failed with no output)" if is_error else "")
+        text = (COLOUR.sub("", text) if "\x1b" in text else text).rstrip() or (
+            "(failed with no output)" if is_error else ""
+        )
         self.add(role, text, tool=name, call_id=key, is_error=is_error)
 
     def add_harness_result(self, text: str, call_id: object = "", *, tool: object = "", is_error: bool) -> None:

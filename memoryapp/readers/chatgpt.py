@@ -15,6 +15,7 @@ TEXT_FIELDS = ("title", "url", "text", "result", *CONTEXT_FIELDS)
 ATTACHMENT_TOOLS = {"file_search", "myfiles_browser"}
 ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201')
 CITATION = re.compile("【[^【】†]*†[^【】]*】|\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]")
+MARKS = ("【", *map(chr, range(0xE200, 0xE207)))  # looking for these is many times faster than the patterns
 
 
 def recognises(record: Record) -> bool:
@@ -78,12 +79,16 @@ def _add_message(builder: Builder, message: Record) -> None:
     elif kind not in ("text", "multimodal_text", "code", ""):
         builder.skip(f"content/{kind}")
     elif role == "assistant":
-        builder.add(Role.AGENT, CITATION.sub("", ENTITY.sub(r"\1", text)))
+        builder.add(Role.AGENT, _without_citations(text))
     elif role == "user":
         is_hidden = is_set(dig(message, "metadata", "is_visually_hidden_from_conversation"))
         builder.add(Role.INJECTED if is_hidden else Role.HUMAN, text)
     else:
         builder.skip(f"role/{role}")
+
+
+def _without_citations(text: str) -> str:
+    return CITATION.sub("", ENTITY.sub(r"\1", text)) if any(map(text.__contains__, MARKS)) else text
 
 
 def _add_result(builder: Builder, message: Record, kind: str, text: str) -> None:

@@ -45,7 +45,7 @@ def _encoding(head: bytes) -> str:
     for mark, encoding in MARKS.items():
         if head.startswith(mark):
             return encoding
-    sample = re.sub(b"\0{%d,}" % LOST_BYTES, b"", head)[:SAMPLE_BYTES]
+    sample = (re.sub(b"\0{%d,}" % LOST_BYTES, b"", head) if b"\0" in head else head)[:SAMPLE_BYTES]
     if b"\0" in sample:
         for encoding in ("utf-16-le", "utf-16-be"):
             if _is_plausible(sample.decode(encoding, "replace")[:-1]):

@@ -74,7 +74,8 @@ class JsonStream:
                 raise BadFile(f"line {self.line}: a number has too many digits") from None
         with located(f"line {self.line}"):
             limits.check(end - self.offset, limits.RECORD_CHARACTERS, "characters in one conversation or line")
-            check_depth(value)
+            if sum(self.window.count(each, self.offset, end) for each in "[{") > limits.JSON_DEPTH:
+                check_depth(value)
         self._advance(end)
         return value
 

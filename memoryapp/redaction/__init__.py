@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 from memoryapp.redaction.optional import optional_spans
 from memoryapp.redaction.prose import AFTERWARDS, HINTS, named_afterwards, near_hints
 from memoryapp.redaction.providers import provider_keys
@@ -21,6 +23,11 @@ from memoryapp.redaction.spans import MARKER, Batch, Span, find_all
 __all__ = ["MARKER", "redact", "redact_all"]
 
 _MOST_PASSES = 12
+_AFTERWARDS_CUES = "pass pw log sudo"
+_CUES = sorted({cue for cues in (_AFTERWARDS_CUES, HINTS, *(rule.cues for rule in RULES)) for cue in cues.split()})
+_ASCII_CUES = [cue for cue in _CUES if cue.isascii()]
+_OTHER_CUES = [cue for cue in _CUES if not cue.isascii()]
+_CUE_FINDER = BytesAhoCorasick([cue.encode() for cue in _ASCII_CUES], implementation=Implementation.DFA)
 
 
 def redact(text: str) -> str:
@@ -78,21 +85,21 @@ def _find(texts: list[str]) -> Iterator[tuple[int, Span]]:
     batch = Batch(texts)
     # One byte for each character, so that offsets carry over. A marker's kind must not serve as a cue.
     narrow = MARKER.sub(lambda marker: " " * len(marker[0]), batch.joined).encode("ascii", "replace")
-    lowered = narrow.lower().decode()
-
-    @cache
-    def places(cue: str) -> list[tuple[int, int]]:
-        found = find_all(lowered if cue.isascii() else batch.joined, cue)
-        return [batch.locate(position) for position in found]
+    places = defaultdict(list)
+    for cue, position, _ in _CUE_FINDER.find_matches_as_indexes(narrow.lower(), overlapping=True):
+        places[_ASCII_CUES[cue]].append(batch.locate(position))
+    if not batch.joined.isascii():
+        places.update((cue, list(map(batch.locate, find_all(batch.joined, cue)))) for cue in _OTHER_CUES)
 
     @cache
     def at(cues: str) -> list[tuple[int, int]]:
-        return sorted(place for cue in cues.split() for place in places(cue))
+        return sorted(place for cue in cues.split() for place in places.get(cue, ()))
 
     yield from provider_keys(batch, narrow)
     for rule in RULES:
-        yield from apply_rule(rule, texts, at(rule.cues))
-    for number, position in at("pass pw log sudo"):
+        if cued := at(rule.cues):
+            yield from apply_rule(rule, texts, cued)
+    for number, position in at(_AFTERWARDS_CUES):
         if AFTERWARDS.match(texts[number], position) and (span := named_afterwards(texts[number], position)):
             yield number, span
     yield from scan(batch, narrow)

@@ -65,7 +65,11 @@ def is_token(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Tells `k3Xq9ZtB7wLm` from `getS3BucketUrl`, `python3-dev` and a digest."""
-    if len(value) < 10 or re.fullmatch(r"(?i)(?:0x)?[\da-f-]+|[\dTZ:.+-]+", value):
+    if (
+        len(value) < 10
+        or (value.isalpha() and value.islower())
+        or re.fullmatch(r"(?i)(?:0x)?[\da-f-]+|[\dTZ:.+-]+", value)
+    ):
         return False
     pieces = _PIECE.findall(value)
     size = sum(map(len, pieces))

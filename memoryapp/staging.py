@@ -1,0 +1,74 @@
+"""Writes the rows that are not yet published, many sessions at a time and in short transactions."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from django.db import connection, transaction
+
+from memoryapp.models import Source, Store
+
+TURNS_PER_TRANSACTION, MOST_CHARACTERS = 2000, 4_000_000
+# In plain SQL, since the ORM would take as long as reading and redacting together.
+HAS_SOURCE = "SELECT 1 FROM memoryapp_source WHERE store_id = %s AND identity = %s"
+ADD_TURN = """
+    INSERT INTO memoryapp_turn (source_id, at, number, digest, role, is_error, text, speaker, tool, call_id, thread)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+"""
+
+
+class NewTurn(NamedTuple):
+    at: datetime
+    number: int
+    digest: str
+    role: str
+    is_error: bool
+    text: str
+    speaker: str
+    tool: str
+    call_id: str
+    thread: str
+
+
+@dataclass
+class Staging:
+    store: Store
+    _waiting: list[tuple[Source, list[NewTurn]]] = field(default_factory=list)
+    _turns: int = 0
+    _characters: int = 0
+
+    def add(self, source: Source, turns: list[NewTurn]) -> None:
+        """A new source has no id until it has been written."""
+        self._waiting.append((source, turns))
+        self._turns += len(turns) or 1
+        self._characters += sum(len(turn.text) for turn in turns)
+        if self._turns >= TURNS_PER_TRANSACTION or self._characters >= MOST_CHARACTERS:
+            self.write()
+
+    def knows(self, identity: str) -> bool:
+        """Whether any source has it. If so, the database does too."""
+        if any(source.identity == identity for source, _ in self._waiting):
+            self.write()
+        with connection.cursor() as cursor:
+            cursor.execute(HAS_SOURCE, [self.store.pk, identity])
+            return cursor.fetchone() is not None
+
+    def write(self) -> None:
+        waiting, self._waiting, self._turns, self._characters = self._waiting, [], 0, 0
+        Source.objects.bulk_create(source for source, _ in waiting if not source.pk)
+        moment = connection.ops.adapt_datetimefield_value
+        rows = ((source.pk, moment(turn.at), *turn[1:]) for source, turns in waiting for turn in turns)
+        while batch := list(islice(rows, 2 * TURNS_PER_TRANSACTION)):
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.executemany(ADD_TURN, batch)
+
+
+def discard_staged(store: Store) -> None:
+    for source in store.sources.filter(has_staged_turns=True):
+        with transaction.atomic():
+            if source.is_published:
+                source.turns.filter(number__gte=source.turn_count).delete()
+                store.sources.filter(pk=source.pk).update(has_staged_turns=False)
+            else:
+                source.delete()
