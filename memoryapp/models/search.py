@@ -27,4 +27,4 @@ class IndexStamp(models.Model):
 
     store = models.OneToOneField(Store, models.CASCADE, primary_key=True, related_name="+")
     stamp = models.CharField(max_length=32, default="")
-    filled = models.CharField(max_length=32, default="")  # a hash of the stamp and model that the worker last finished
+    filled = models.CharField(max_length=32, default="")  # tells the stamp and model that the worker last finished
