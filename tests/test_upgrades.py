@@ -19,19 +19,36 @@ def within(old, new):
     return old == new
 
 
+def unpacked(release, folder):
+    with tarfile.open(release) as archive:
+        archive.extractall(folder, filter="data")
+    return json.loads((folder / "expected.json").read_text())
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_released_data_folder_opens_and_goes_on(tmp_path, release):
     desk = Desk(tmp_path, embedded=True)
-    with tarfile.open(release) as archive:
-        archive.extractall(desk.home, filter="data")
-    expected = json.loads((desk.home / "expected.json").read_text())
+    goes_on(desk, unpacked(release, desk.home))
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)  # the first made no backups
+def test_a_released_backup_restores_and_goes_on(tmp_path, release):
+    desk, expected = Desk(tmp_path), unpacked(release, tmp_path / "old")
+    desk.json("restore", tmp_path / "old" / "backup.zip")
+    goes_on(desk, expected)
+
+
+def goes_on(desk, expected):
     for command, output in expected["outputs"].items():
         assert within(output, desk.json(*command.split())), command
     assert desk.json("verify")["findings"] == []
 
     entry = next(each for each in expected["outputs"]["entries --all"] if each["kind"] == "procedure")
     assert entry["id"] in [each["id"] for each in desk.json("recall", entry["text"])]
-    desk.json("ingest", write(desk.folder / "again.json", session(expected["rejected"], id="again")))
+    erased = expected.get("erased", "")
+    again = session(expected["rejected"], f"Ask {erased} about it.", id="again")
+    desk.json("ingest", write(desk.folder / "again.json", again))
+    assert not erased or not desk.sql(f"SELECT 1 FROM memoryapp_turn WHERE text LIKE '%{erased}%'")
     desk.json("dream")
     assert expected["rejected"] not in [change["text"] for change in desk.json("changes")]
     assert desk.json("approve", "--all")["skipped"] == []
