@@ -12,7 +12,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from memoryapp import exclusion
+from memoryapp import exclusion, forks
 from memoryapp.access import Actor
 from memoryapp.audit import record_events
 from memoryapp.blocks import masker
@@ -49,6 +49,7 @@ class Arrival(NamedTuple):
     project: Project
     source: Source | None  # if it is known already
     is_incognito: bool
+    line: str  # which it shares with its forks
 
 
 @dataclass
@@ -68,6 +69,7 @@ class Intake:
     _places: list[tuple[Source, str]] = field(default_factory=list, init=False)
     _shortened: list[Source] = field(default_factory=list, init=False)  # documents that only lost paragraphs
     _mended: list[Turn] = field(default_factory=list, init=False)
+    _excluded_lines: set[str] = field(default_factory=set, init=False)  # of this file, and not stored yet
 
     def take(self, found: Iterable[Transcript]) -> list[Ingested]:
         # One intake at a time, so whatever is staged when this one starts was left by a crash.
@@ -84,7 +86,7 @@ class Intake:
         return self._results
 
     def survey(self, found: Iterable[Transcript], survey: Survey) -> None:
-        for transcript, identity, project, source, is_incognito in self._arrivals(found):
+        for transcript, identity, project, source, is_incognito, _ in self._arrivals(found):
             unseen = identity.unseen(source) if source else range(len(transcript.turns))
             if is_incognito:
                 survey.incognito.add(identity.name)
@@ -115,10 +117,15 @@ class Intake:
                 # Notes outlast a pause, and can be handed in after it.
                 is_wanted, is_incognito = False, is_incognito or is_ruled_out or not is_notes
             is_incognito = is_incognito or bool(source and source.is_incognito) or self._is_excluded_twin(transcript)
-            if project.root and not is_incognito:
+            line = forks.line_of(self.store, untagged, identity.turn_digests)
+            if line and source is None and not is_incognito:
+                is_incognito = line in self._excluded_lines or forks.is_excluded(line)
+            if is_incognito:
+                self._excluded_lines.add(line)
+            elif project.root:
                 self.roots.setdefault(project.root, project.name)
             if is_wanted or is_incognito:
-                yield Arrival(transcript, identity, project, source, is_incognito)
+                yield Arrival(transcript, identity, project, source, is_incognito, line)
             else:
                 self.left_out.add(identity.name)
 
@@ -130,11 +137,8 @@ class Intake:
         """One file can come as a document and as an import. What was excluded the one way must not enter the other."""
         if not (place := self._place(transcript)):
             return False
-        return (
-            self.store.sources.filter(is_incognito=True, places__digest=place)
-            .exclude(format=transcript.format)
-            .exists()
-        )
+        twins = self.store.sources.filter(is_incognito=True, places__digest=place)
+        return twins.exclude(format=transcript.format).exists()
 
     def _day(self, transcript: Transcript) -> date:
         return (transcript.first_date or self.file_date).astimezone(self.store.tzinfo).date()
@@ -142,7 +146,7 @@ class Intake:
     def _stage(self, arrival: Arrival) -> None:
         result = self._result_for(arrival)
         source = result.source
-        if place := self._place(arrival.transcript):
+        if place := self._place(arrival.transcript) or (arrival.line if arrival.is_incognito else ""):
             self._places.append((source, place))
         if arrival.is_incognito:
             result.state = "incognito"

@@ -55,6 +55,8 @@ class Staging:
             return cursor.fetchone() is not None
 
     def write(self) -> None:
+        if not self._waiting:  # or each session that is sent again would wait for SQLite's write lock
+            return
         waiting, self._waiting, self._turns, self._characters = self._waiting, [], 0, 0
         Source.objects.bulk_create(source for source, _ in waiting if not source.pk)
         moment = connection.ops.adapt_datetimefield_value

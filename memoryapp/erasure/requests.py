@@ -7,7 +7,15 @@ from functools import cached_property
 from django.db import transaction
 from django.db.models import F
 
-from memoryapp.access import Actor, Right, require, require_over_source, rights_of, say_over_entries
+from memoryapp.access import (
+    Actor,
+    Right,
+    has_say_over_source,
+    require,
+    require_over_source,
+    rights_of,
+    say_over_entries,
+)
 from memoryapp.audit import record_event, record_events
 from memoryapp.blocks import Cause, block_all
 from memoryapp.erasure.finishing import finish
@@ -16,6 +24,7 @@ from memoryapp.erasure.removal import hide, reach_of
 from memoryapp.erasure.wording import Wording, contents, entry_wordings, source_wording
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.finding import MASK, Finder, letters
+from memoryapp.forks import forks_of, note_lines
 from memoryapp.jobs import Task, lock_store, request_job
 from memoryapp.models import Source, Store
 from memoryapp.models.privacy import Erasure
@@ -39,14 +48,11 @@ class Request:
     source_ids: Collection[int] = ()
     skipped_ids: Collection[int] = ()
 
-    def reach(self) -> Reach:
-        find = Finder.of(self.store.key, self.wording.phrases)
-        return Reach(self.store, find, self.entry_ids, self.source_ids, self.skipped_ids)
-
     @cached_property
     def foreseen(self) -> Reach:
         """For the checks and the preview. Accepting looks again, under the store's lock."""
-        return self.reach()
+        find = Finder.of(self.store.key, self.wording.phrases)
+        return Reach(self.store, find, self.entry_ids, self.source_ids, self.skipped_ids)
 
 
 def of_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, spares_others: bool = False) -> Request:
@@ -91,12 +97,12 @@ def of_phrases(
 
 def of_source(store: Store, source_id: int, *, actor: Actor) -> Request:
     """As an exclusion, and what was learnt from it alone is kept out of later sessions too."""
-    ids = [_source(store, source_id, actor).pk]
+    ids = _with_forks(store, source_id, actor)
     return Request(store, actor, Kind.SOURCE, source_wording(store, ids), source_ids=ids)
 
 
 def of_exclusion(store: Store, source_id: int, *, actor: Actor) -> Request:
-    return Request(store, actor, Kind.EXCLUSION, source_ids=[_source(store, source_id, actor).pk])
+    return Request(store, actor, Kind.EXCLUSION, source_ids=_with_forks(store, source_id, actor))
 
 
 def of_store(store: Store, *, actor: Actor) -> Request:
@@ -136,7 +142,9 @@ def set_going(erasure: Erasure, actor: Actor) -> None:
     store = erasure.store
     hide(erasure, reach_of(erasure).touched)
     leaving = store.sources.filter(pk__in=erasure.source_ids, is_incognito=False)
-    events = [("source.incognito", {"source": pk}) for pk in leaving.values_list("pk", flat=True)]
+    left = list(leaving.values_list("pk", flat=True))
+    events = [("source.incognito", {"source": pk}) for pk in left]
+    note_lines(store, left)
     leaving.update(is_incognito=True, turns_read=F("turn_count"))
     ids = {"entries": erasure.entry_ids, "sources": erasure.source_ids}
     ids |= {"skipped": erasure.skipped_ids} if erasure.skipped_ids else {}
@@ -158,6 +166,11 @@ def _checked(request: Request) -> Request:
     if not all(map(has_say, going.values())):
         raise Forbidden("Other people's entries have the same words, and would go too. Ask an owner, or forget it.")
     return request
+
+
+def _with_forks(store: Store, source_id: int, actor: Actor) -> list[int]:
+    source = _source(store, source_id, actor)
+    return [source.pk, *(fork.pk for fork in forks_of(source) if has_say_over_source(actor, store, fork))]
 
 
 def _source(store: Store, source_id: int, actor: Actor) -> Source:

@@ -76,7 +76,7 @@ class Source(models.Model):
 
 
 class Place(models.Model):
-    """A keyed hash of a path at which a document has been seen."""
+    """A keyed hash of a path at which a document has been seen, or of how an excluded session's forks begin."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="places")
     digest = models.CharField(max_length=32, db_index=True)

@@ -1,0 +1,78 @@
+"""Knowing a forked session, which repeats another's turns under an id of its own.
+
+Two sessions count as one line if the first typed turn, and the next turn that came later, have the same words at the
+same instants. Words alone would not do: many sessions open alike.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import groupby, islice
+
+from django.db import connection
+
+from memoryapp.models import Place, Source, Store, Turn
+from memoryapp.transcripts import Role, Transcript
+
+FIRST_TURNS = 50
+TYPED = (Role.HUMAN, Role.COMMAND)
+# In plain SQL, since it is asked of each new session in an export.
+IS_EXCLUDED = """
+    SELECT 1 FROM memoryapp_place AS p CROSS JOIN memoryapp_source AS s
+    WHERE p.digest = %s AND s.id = p.source_id AND s.is_incognito
+"""
+
+Said = tuple[str, str, datetime | None]  # a turn's role, digest and time
+
+
+def line_of(store: Store, transcript: Transcript, digests: Iterable[str]) -> str:
+    """A keyed hash that its forks share. Empty if its turns have no times."""
+    turns = islice(zip(transcript.turns, digests, strict=True), FIRST_TURNS)
+    return _line(store, ((turn.role, digest, turn.at) for turn, digest in turns if not turn.thread))
+
+
+def is_excluded(line: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(IS_EXCLUDED, [line])
+        return cursor.fetchone() is not None
+
+
+def note_lines(store: Store, source_ids: Collection[int]) -> None:
+    """For sources whose turns are about to go."""
+    lines = set(_stored_lines(store, source_ids))
+    lines -= set(Place.objects.filter(source__in=source_ids).values_list("source", "digest"))
+    Place.objects.bulk_create(Place(source_id=pk, digest=line) for pk, line in sorted(lines) if line)
+
+
+def forks_of(source: Source) -> list[Source]:
+    """Those that hold all of it. Where two have each gone their own way, nothing tells which is the original."""
+    store = source.store
+    if not (line := dict(_stored_lines(store, [source.pk])).get(source.pk)):
+        return []
+    typed = source.turns.filter(role__in=TYPED, thread="").earliest("number")
+    alike = Turn.objects.filter(source__store=store, number__lt=FIRST_TURNS, digest=typed.digest, at=typed.at)
+    others = set(alike.exclude(source=source).values_list("source", flat=True))
+    related = [pk for pk, theirs in _stored_lines(store, others) if theirs == line]
+    stored, own = Source.objects.published().filter(pk__in=related, is_incognito=False), _spoken(source)
+    return [each for each in stored.order_by("pk") if own <= _spoken(each)]
+
+
+def _spoken(source: Source) -> Counter[str]:
+    """A fork has neither the subagents' logs nor the same injected text."""
+    return Counter(
+        source.published_turns().filter(thread="").exclude(role=Role.INJECTED).values_list("digest", flat=True)
+    )
+
+
+def _stored_lines(store: Store, source_ids: Collection[int]) -> Iterator[tuple[int, str]]:
+    turns = Turn.objects.filter(source__in=source_ids, number__lt=FIRST_TURNS, thread="").order_by("source", "number")
+    for pk, rows in groupby(turns.values_list("source", "role", "digest", "at").iterator(), lambda row: row[0]):
+        yield pk, _line(store, (row[1:] for row in rows))
+
+
+def _line(store: Store, turns: Iterator[Said]) -> str:
+    _, typed, began = next((each for each in turns if each[0] in TYPED), ("", "", None))
+    for _, following, at in turns:
+        if began and at and at > began:
+            return store.digest("line", typed, following, *(each.astimezone(UTC).isoformat() for each in (began, at)))
+    return ""
