@@ -89,7 +89,7 @@ class Copy:
 
     place: str
     remake: Callable[[Store], object] | None  # None if it should never hold any
-    texts: Callable[[Store], Iterable[str]]  # all that it holds of the store
+    texts: Callable[[Store], Iterable[str]] | None  # all that it holds of the store; None if it is not searched
 
 
 def strings_in(value: Any) -> Iterator[str]:

@@ -2,9 +2,18 @@
 
 from memoryapp.held import CONTENT, CONTENT_CODES
 from memoryapp.holdings import Copy, Table
+from memoryapp.models import Store
 from reviewapp import git_texts
 from reviewapp.models import cases, dreams, policy, spending, trials
 from reviewapp.projection import project
+
+
+def _withdraw(store: Store) -> None:
+    if store.hosted.exists():
+        from reviewapp.agents.hosted import withdraw  # loads the readers
+
+        withdraw(store)
+
 
 TABLES = [
     Table(
@@ -72,4 +81,5 @@ TABLES = [
 COPIES = [
     Copy("Git objects on every branch", project, git_texts.object_texts),
     Copy("temporary files", git_texts.clear_scratch, git_texts.scratch_texts),
+    Copy("hosted memory stores", _withdraw, None),
 ]

@@ -1,7 +1,7 @@
 """Carries accepted erasures through: the rows, then every other copy, then the scan."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -67,16 +67,20 @@ def _settle(store: Store, erasures: Sequence[Erasure]) -> None:
             problems.append(f"{place.capitalize()}: {describe(error)}")
     reaches = {erasure.pk: reach_of(erasure) for erasure in erasures if not erasure.is_held}
     remaining = {pk: _left_in_rows(reach) for pk, reach in reaches.items()}
-    for copy in copies() if reaches else ():
+    for place, read in _searched().items() if reaches else ():
         try:
-            stream = iter(copy.texts(store))
+            stream = iter(read(store))
             while texts := list(islice(stream, TEXTS_AT_ONCE)):
                 for pk, reach in reaches.items():
-                    remaining[pk][copy.place] += len(reach.find.spans_in(texts))
+                    remaining[pk][place] += len(reach.find.spans_in(texts))
         except Exception as error:
-            problems.append(f"{copy.place.capitalize()} could not be searched: {describe(error)}")
+            problems.append(f"{place.capitalize()} could not be searched: {describe(error)}")
     for erasure in erasures:
         _conclude(erasure, +remaining.get(erasure.pk, Counter()), problems)
+
+
+def _searched() -> dict[str, Callable[[Store], Iterable[str]]]:
+    return {copy.place: copy.texts for copy in copies() if copy.texts}
 
 
 def _left_in_rows(reach: Reach) -> Counter[str]:
@@ -102,7 +106,7 @@ def _conclude(erasure: Erasure, remaining: Counter[str], problems: list[str]) ->
     elif row.update(
         state=State.DONE,
         finished_at=timezone.now(),
-        searched=[*dict.fromkeys(t.place for t in tables() if t.searched), INDEXES, *(each.place for each in copies())],
+        searched=[*dict.fromkeys(t.place for t in tables() if t.searched), INDEXES, *_searched()],
         remaining=remaining,
         problems=[],
         sought=[],

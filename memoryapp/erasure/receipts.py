@@ -1,5 +1,6 @@
 """What an erasure did, in words that claim no more than was checked."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,8 +100,15 @@ class Receipt:
             if connection.vendor == "postgresql"
             else ()
         )
-        pushed = self.erasure.store.hosted.filter(direction="push").values_list("remote_id", flat=True)
-        return (*BEYOND_REACH, *log, *(f"The hosted memory store {name}, until it is pushed again" for name in pushed))
+        return (*BEYOND_REACH, *log, *self._hosted())
+
+    def _hosted(self) -> Iterator[str]:
+        store = self.erasure.store
+        pushes = store.audit_events.filter(action="store.pushed", at__gt=self.erasure.requested_at)
+        for row in store.hosted.filter(direction="push").order_by("pk"):
+            is_cleared = not row.error and pushes.filter(details__hosted=row.pk).exists()
+            fate = "which was cleared of the text but not searched" if is_cleared else "until it is pushed again"
+            yield f"The hosted memory store {row.remote_id}, {fate}"
 
     def json(self) -> dict[str, Any]:
         erasure = self.erasure

@@ -26,13 +26,14 @@ from memoryapp.models.agents import Hosted
 from memoryapp.own_words import clean
 from memoryapp.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.served_pages import ServedPages, served_stamp
+from reviewapp.providers import ANTHROPIC_URL
 
 if TYPE_CHECKING:  # the SDK is slow to load
     from anthropic import Anthropic
     from anthropic.types.beta import BetaManagedAgentsSession
 
-OFFICIAL_URL = "https://api.anthropic.com"
 REMOTE_ID = re.compile(r"[\w-]{1,200}", re.ASCII)
+ENTRY_START = re.compile(r"^(?!  - )", re.MULTILINE)  # any line but an episode or the links of the entry above
 PULL_EVERY, RETRY_AFTER = timedelta(hours=1), timedelta(minutes=10)
 
 
@@ -68,34 +69,15 @@ def push(
     """Makes this store's folder there hold the served pages and nothing else. It touches nothing outside it."""
     given = {} if profile is None else {"profile": find_profile(store, profile).profile}
     with _linked(store, Hosted.Direction.PUSH, memory_store_id, actor, follow, given) as (client, row):
-        stamp, done, prefix = _push_stamp(store, row), Pushed(), f"/dreamdesk/{store.name}/"
-        scope = scope_of(find_profile(store, row.profile.name if row.profile else DEFAULT))
-        files = ServedPages(store, scope).files()
-        wanted = {unicodedata.normalize("NFC", prefix + name): text for name, text in files.items()}
-        memories, at = client.beta.memory_stores.memories, memory_store_id
-        there = {each.path: each for each in memories.list(at, path_prefix=prefix, limit=100) if each.type == "memory"}
-        store.refresh_from_db(fields=["version"])
-        row.stamps = [""]  # no state at all, until the push is through
-        record_event(store, "store.pushed", actor=actor, hosted=row.pk, version=store.version)
-        # Deletions first, since they matter most if the push breaks off.
-        for path in sorted(there.keys() - wanted.keys()):
-            memories.delete(there.pop(path).id, memory_store_id=at)
-            done.deleted.append(path)
-        for path, text in sorted(wanted.items()):
-            if path not in there:
-                there[path] = memories.create(at, path=path, content=text)
-                done.created.append(path)
-            elif there[path].content_sha256 != hashlib.sha256(text.encode()).hexdigest():
-                there[path] = memories.update(there[path].id, memory_store_id=at, content=text)
-                done.updated.append(path)
-        # A memory store keeps what was replaced or deleted, and that may since have been forgotten or erased.
-        versions, current = client.beta.memory_stores.memory_versions, {m.memory_version_id for m in there.values()}
-        for version in list(versions.list(at, limit=100)):
-            if (version.path or "").startswith(prefix) and version.id not in current:
-                versions.redact(version.id, memory_store_id=at)
-                done.redacted += 1
-        row.stamps = [stamp]
-    return done
+        return _push(client, row, actor, only_takes=False)
+
+
+def withdraw(store: Store) -> None:
+    """After an erasure. A memory store that is not followed is sent nothing new: it only loses what is not served."""
+    for row in store.hosted.filter(direction=Hosted.Direction.PUSH).order_by("pk"):
+        # One that has been deleted must not hold up every erasure. The row keeps the error, and the receipt names it.
+        with suppress(DreamdeskError), _linked(store, row.direction, row.remote_id, WORKER, False, {}) as linked:
+            _push(*linked, WORKER, only_takes=not row.follows)
 
 
 def hosted_files(memory_store_id: str) -> list[tuple[str, str, datetime]]:
@@ -163,7 +145,7 @@ def _client(remote_id: str) -> Iterator["Anthropic"]:
     if not key:
         raise DreamdeskError("Managed Agents needs a key. Set ANTHROPIC_API_KEY.")
     try:
-        with anthropic.Anthropic(api_key=key, base_url=url or OFFICIAL_URL, timeout=60) as client:
+        with anthropic.Anthropic(api_key=key, base_url=url or ANTHROPIC_URL, timeout=60) as client:
             yield client
     except anthropic.APIStatusError as error:  # its own message may quote what was sent
         remedies = {
@@ -174,7 +156,50 @@ def _client(remote_id: str) -> Iterator["Anthropic"]:
         remedy = remedies.get(error.status_code, "Run it again to go on from there.")
         raise DreamdeskError(f"Managed Agents answered {error.status_code} for {remote_id}. {remedy}") from None
     except anthropic.APIError:
-        raise DreamdeskError(f"Managed Agents at {url or OFFICIAL_URL} cannot be reached. Try again later.") from None
+        raise DreamdeskError(f"Managed Agents at {url or ANTHROPIC_URL} cannot be reached. Try again later.") from None
+
+
+def _push(client: "Anthropic", row: Hosted, actor: Actor, *, only_takes: bool) -> Pushed:
+    store = row.store
+    stamp, done, prefix = _push_stamp(store, row), Pushed(), f"/dreamdesk/{store.name}/"
+    scope = scope_of(find_profile(store, row.profile.name if row.profile else DEFAULT))
+    files = ServedPages(store, scope).files()
+    wanted = {unicodedata.normalize("NFC", prefix + name): text for name, text in files.items()}
+    memories, at = client.beta.memory_stores.memories, row.remote_id
+    if only_takes:
+        listed = memories.list(at, path_prefix=prefix, view="full")
+    else:
+        listed = memories.list(at, path_prefix=prefix, limit=100)
+    there = {each.path: each for each in listed if each.type == "memory"}
+    if only_takes:
+        stamp = ""
+        wanted = {path: _in_both(there[path].content or "", text) for path, text in wanted.items() if path in there}
+    store.refresh_from_db(fields=["version"])
+    row.stamps = [""]  # no state at all, until the push is through
+    record_event(store, "store.pushed", actor=actor, hosted=row.pk, version=store.version)
+    # Deletions first, since they matter most if the push breaks off.
+    for path in sorted(there.keys() - wanted.keys()):
+        memories.delete(there.pop(path).id, memory_store_id=at)
+        done.deleted.append(path)
+    for path, text in sorted(wanted.items()):
+        if path not in there:
+            there[path] = memories.create(at, path=path, content=text)
+            done.created.append(path)
+        elif there[path].content_sha256 != hashlib.sha256(text.encode()).hexdigest():
+            there[path] = memories.update(there[path].id, memory_store_id=at, content=text)
+            done.updated.append(path)
+    # A memory store keeps what was replaced or deleted, and that may since have been forgotten or erased.
+    versions, current = client.beta.memory_stores.memory_versions, {m.memory_version_id for m in there.values()}
+    for version in list(versions.list(at, limit=100)):
+        if (version.path or "").startswith(prefix) and version.id not in current:
+            versions.redact(version.id, memory_store_id=at)
+            done.redacted += 1
+    row.stamps = [stamp]
+    return done
+
+
+def _in_both(pushed: str, served: str) -> str:
+    return "".join(filter(set(ENTRY_START.split(served)).__contains__, ENTRY_START.split(pushed)))
 
 
 def _export_of(client: "Anthropic", session: "BetaManagedAgentsSession") -> bytes | None:

@@ -12,6 +12,7 @@ from memoryapp.transcripts import MEMORY_MARKER
 from reviewapp.agents.memory_tool import DreamdeskMemoryTool
 from tests.agents.hosted_server import AGENT, STORE, said
 from tests.agents.support import remember, retire, withhold, work
+from tests.erasure.support import erase_entry
 from tests.support import OTHER_RULE, RULE, free_port
 
 THERE = "/dreamdesk/default/"
@@ -94,6 +95,32 @@ def test_the_worker_follows_and_tries_again_after_a_failure(anthropic_api, cli, 
         assert cli("push", STORE, "--remove").status == 0
         retire(store, known["office"])
         assert work(store) == 0
+
+
+def test_an_erasure_reaches_what_was_pushed_and_sends_nothing_new(anthropic_api, cli, store, known):
+    leaving = remember(store, OTHER_RULE, known["linter"].page, "preference", episodes=("It broke Zanzibrook.",))
+    cli("push", STORE)
+    remember(store, "Never sent.", known["linter"].page, "preference")
+    remember(store, "Never sent either.", "knowledge/later.md")
+    before = anthropic_api.files()
+    receipt = erase_entry(store, leaving.id)
+    page = THERE + leaving.page
+    assert anthropic_api.files() == before | {page: before[page].partition(f"- {OTHER_RULE}")[0]}
+    assert "Zanzibrook" not in str(anthropic_api.versions)
+    assert receipt.beyond_reach[-1].endswith("cleared of the text but not searched")
+
+    assert cli("erase", "--everything", "--yes").status == 0
+    assert anthropic_api.files() == {}
+    assert not any(version["content"] for version in anthropic_api.versions)
+
+
+def test_an_erasure_ends_without_a_memory_store_that_refuses_and_says_so(anthropic_api, cli, store, known):
+    cli("push", STORE)
+    anthropic_api.refusing = "DELETE"
+    receipt = erase_entry(store, known["search"].id)
+    assert receipt.outcome == "verified"
+    assert receipt.beyond_reach[-1] == f"The hosted memory store {STORE}, until it is pushed again"
+    assert "hosted memory stores" not in receipt.erasure.searched
 
 
 def test_a_failure_names_its_cause(anthropic_api, cli, store, monkeypatch):
