@@ -11,8 +11,7 @@ from memoryapp.access import WORKER, Actor, Right, require
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, NotFound, describe
 from memoryapp.locks import exclusive
-from memoryapp.models import Export, Store
-from memoryapp.models.agents import Mirror
+from memoryapp.models import Export, Mirror, Store
 from memoryapp.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.served_pages import ServedPages, served_stamp
 from memoryapp.serving import EVERYTHING, Scope

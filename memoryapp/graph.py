@@ -12,8 +12,7 @@ from memoryapp.linking import ties
 from memoryapp.models import Store
 from memoryapp.own_words import CONSOLE, FEEDBACK
 from memoryapp.page_names import Directory
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import CURRENT, Kind
+from memoryapp.revisions import current_claims
 
 MOST_NODES = 22  # on each side
 MOST_CITES, MOST_LINKS = 3, 1  # the strongest edges that each page keeps
@@ -120,7 +119,7 @@ def _load(store: Store, actor: Actor) -> tuple[dict[int, _Entry], dict[Key, Key]
         local = at and at.astimezone(zone)
         months[key] = Key("month", f"{local.year:04}-{local.month:02}") if local and key != BY_HAND else key
     entries: dict[int, _Entry] = {}
-    current = latest(store).filter(status__in=CURRENT).exclude(kind=Kind.SESSION).order_by()
+    current = current_claims(store).order_by()
     for pk, page, project, source in current.values_list("entry", "page", "project", "evidence__source"):
         if pk not in entries:
             entries[pk] = _Entry(Key("page", page), Key("project", project), set())

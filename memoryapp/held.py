@@ -4,12 +4,6 @@ from memoryapp import models
 from memoryapp.erasure import elsewhere
 from memoryapp.export import rewrite_all
 from memoryapp.holdings import Copy, Table
-from memoryapp.models import agents
-from memoryapp.models.oidc import ProviderAccount
-from memoryapp.models.privacy import Erasure, Verification
-from memoryapp.models.search import Indexed, IndexStamp
-from memoryapp.models.sources import IncognitoRule
-from memoryapp.models.stores import Invitation, SignInAttempt
 
 CONTENT = "text project person subject attribute episodes overtaken"
 CONTENT_CODES = "kind episode_sources opens links"
@@ -45,13 +39,13 @@ TABLES = [
     Table(models.Job, "job errors", masked="error", codes="task state", is_setting=True),
     Table(models.Hold, "legal holds", masked="reason placed_by", is_setting=True),
     Table(
-        Erasure,
+        models.Erasure,
         "receipts",
         masked="problems",
         codes="kind state actor_kind entry_ids source_ids skipped_ids sought removed searched remaining",
         is_setting=True,
     ),
-    Table(Verification, "check results", dropped="findings"),
+    Table(models.Verification, "check results", dropped="findings"),
     Table(
         models.Store,
         "store settings",
@@ -62,13 +56,13 @@ TABLES = [
     ),
     Table(models.Export, "export paths", kept="path", codes="digests", is_setting=True),
     Table(models.WatchedFolder, "watched folders", masked="project", kept="path", is_setting=True),
-    Table(IncognitoRule, "incognito rules", masked="pattern", codes="kind", is_setting=True),
-    Table(Indexed, codes="digest model terms vector"),  # see search.purge and search.scan
-    Table(IndexStamp, codes="stamp filled"),
-    Table(agents.Token, "token names", masked="name", codes="digest role", is_setting=True),
-    Table(agents.Profile, "profiles", kept="name", is_setting=True),
+    Table(models.IncognitoRule, "incognito rules", masked="pattern", codes="kind", is_setting=True),
+    Table(models.Indexed, codes="digest model terms vector"),  # see search.purge and search.scan
+    Table(models.IndexStamp, codes="stamp filled"),
+    Table(models.Token, "token names", masked="name", codes="digest role", is_setting=True),
+    Table(models.Profile, "profiles", kept="name", is_setting=True),
     Table(
-        agents.ProfileEdit,
+        models.ProfileEdit,
         "profiles",
         masked="actor projects pages",
         codes="kinds",
@@ -76,19 +70,19 @@ TABLES = [
         is_setting=True,
     ),
     Table(
-        agents.Hosted,
+        models.Hosted,
         "hosted stores' settings",
         masked="project",
         codes="direction remote_id stamps error",
         is_setting=True,
     ),
-    Table(agents.Mirror, codes="stamp error"),
+    Table(models.Mirror, codes="stamp error"),
     Table(models.AuditEvent, codes="action actor_kind details hash"),
     Table(models.Block, codes="digest cause seal"),
     Table(models.Feedback, codes="verdict"),
-    Table(SignInAttempt, codes="digest"),
-    Table(Invitation, codes="name role token_hash"),
-    Table(ProviderAccount, codes="issuer subject"),
+    Table(models.SignInAttempt, codes="digest"),
+    Table(models.Invitation, codes="name role token_hash"),
+    Table(models.ProviderAccount, codes="issuer subject"),
     Table(models.Membership, codes="role"),
     Table(models.Place, codes="digest"),
     Table(models.SignInLink, codes="token_hash"),

@@ -8,8 +8,7 @@ from memoryapp.access import Actor, Right, require
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.jobs import Task, lock_store, request_job
-from memoryapp.models import Hold, Source, Store
-from memoryapp.models.privacy import Erasure
+from memoryapp.models import Erasure, Hold, Source, Store
 from memoryapp.own_words import clean
 
 LONGEST_REASON = 2000

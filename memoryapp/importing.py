@@ -61,8 +61,7 @@ def _take(ingestion: Ingestion, name: str, text: str, date: datetime, path: Path
         raise UnknownFormat("it holds no claim, only links or headings")
     # Many folders have a CLAUDE.md, and an id is shown to agents where a whole path is not.
     transcript.external_id = f"{Path(name).name}@{store.digest(name)[:8]}"
-    roots = dict(store.sources.exclude(project_root="").values_list("project_root", "project").distinct())
-    transcript.project = find_project(replace(transcript, format=DOCUMENT), path, roots).name
+    transcript.project = find_project(replace(transcript, format=DOCUMENT), path, store.sources.roots()).name
     for turn in transcript.turns:
         turn.at = turn.at or transcript.started_at or date
     transcript.started_at = transcript.started_at or date

@@ -17,8 +17,7 @@ from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.finding import MASK
 from memoryapp.holds import holds_in_force
 from memoryapp.jobs import lock_store
-from memoryapp.models import Source, Store
-from memoryapp.models.sources import IncognitoRule
+from memoryapp.models import IncognitoRule, Source, Store
 from memoryapp.own_words import clean_lines
 
 LONGEST_PATTERN = 500

@@ -10,8 +10,7 @@ from django.utils import timezone
 from memoryapp.access import Actor, Right, require
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.models import Store, User
-from memoryapp.models.stores import Invitation
+from memoryapp.models import Invitation, Store, User
 from memoryapp.signin import hash_token, set_password
 from memoryapp.stores import admit, check_membership
 

@@ -12,8 +12,7 @@ from memoryapp.blocks import TURNED_DOWN, Cause, finder, fingerprint
 from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.finding import mark_of
 from memoryapp.jobs import lock_store
-from memoryapp.models import Evidence, Store
-from memoryapp.models.privacy import Erasure
+from memoryapp.models import Erasure, Evidence, Store
 
 NOUNS = {Cause.ERASED: "receipt", Cause.FORGOTTEN: "entry"}
 

@@ -10,8 +10,7 @@ from memoryapp.access import Actor, stores_of
 from memoryapp.audit import record_event
 from memoryapp.errors import Forbidden
 from memoryapp.invitations import open_invitations
-from memoryapp.models import User
-from memoryapp.models.oidc import ProviderAccount
+from memoryapp.models import ProviderAccount, User
 from memoryapp.signin import hash_token
 
 

@@ -22,9 +22,9 @@ def clean(store: Store, text: str) -> str:
 
 def clean_lines(store: Store, text: str) -> str:
     """Like `clean`, and keeps the lines."""
-    text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n")
     from memoryapp.redaction import redact  # slow to load, and every command loads this module
 
+    text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n")
     return masker(store)(redact(text)).strip()
 
 

@@ -9,8 +9,8 @@ from memoryapp.access import OPERATOR, Actor, Right, require
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.jobs import lock_store
-from memoryapp.models import Store
-from memoryapp.models.agents import ProfileEdit
+from memoryapp.models import ProfileEdit, Store
+from memoryapp.own_words import clean
 from memoryapp.serving import Scope
 from memoryapp.vocabulary import Kind
 from memoryapp.wiki import DOMAINS
@@ -72,8 +72,6 @@ def describe_profile(edit: ProfileEdit) -> str:
 
 
 def _checked(store: Store, settings: dict[str, Any]) -> dict[str, Any]:
-    from memoryapp.own_words import clean  # redaction is slow to load, and reading a profile needs none
-
     for name in ("projects", "kinds", "pages"):
         settings[name] = sorted({clean(store, each) for each in settings[name]} - {""})
     for kind in settings["kinds"]:

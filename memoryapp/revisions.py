@@ -9,7 +9,7 @@ from memoryapp.errors import NotFound
 from memoryapp.models import Content, EntryRevision, Evidence, PageRevision, Store
 from memoryapp.row_states import states_by_row
 from memoryapp.state import Citation, EntryState, Page
-from memoryapp.vocabulary import CURRENT, Status
+from memoryapp.vocabulary import CURRENT, Kind, Status
 
 C = TypeVar("C", bound=Content)
 PLAIN_FIELDS = ("text", "page", "observed_at", "project", "person", "subject", "attribute", "weight")
@@ -28,6 +28,11 @@ def states(rows: QuerySet[C]) -> list[EntryState]:
 
 def latest(store: Store) -> QuerySet[EntryRevision]:
     return EntryRevision.objects.filter(store=store, valid_to=None).order_by("entry_id")
+
+
+def current_claims(store: Store) -> QuerySet[EntryRevision]:
+    """Without the sessions' summaries, which neither age nor come back from plain recall."""
+    return latest(store).filter(status__in=CURRENT).exclude(kind=Kind.SESSION)
 
 
 def list_entries(store: Store, *, with_past: bool = False) -> list[EntryState]:

@@ -3,8 +3,7 @@
 import secrets
 from collections.abc import Sequence
 
-from memoryapp.models import EntryRevision, Store
-from memoryapp.models.search import Indexed, IndexStamp
+from memoryapp.models import EntryRevision, Indexed, IndexStamp, Store
 from memoryapp.searching.materials import BY_ROLE, IDS_PER_QUERY, OWN_DIGEST, REVISION, TURN, materials_of
 from memoryapp.state import EntryState
 

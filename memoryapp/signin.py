@@ -14,8 +14,7 @@ from django.utils.crypto import salted_hmac
 from memoryapp.access import OPERATOR, Actor, stores_of
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.models import SignInLink, User
-from memoryapp.models.stores import SignInAttempt
+from memoryapp.models import SignInAttempt, SignInLink, User
 
 LIFETIME = timedelta(minutes=15)
 WINDOW = timedelta(minutes=15)

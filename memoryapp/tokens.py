@@ -11,8 +11,7 @@ from django.utils import timezone
 from memoryapp.access import RIGHTS, Actor, Grant, Right, require, rights_of
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.models import Membership, Store, User
-from memoryapp.models.agents import Token
+from memoryapp.models import Membership, Store, Token, User
 from memoryapp.own_words import clean
 from memoryapp.profiles import DEFAULT, find_profile
 

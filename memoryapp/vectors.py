@@ -5,8 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from memoryapp.embeddings import Embedder, Vectors, embedder
-from memoryapp.models import Store
-from memoryapp.models.search import Indexed
+from memoryapp.models import Indexed, Store
 from memoryapp.state import EntryState
 
 IDS_PER_QUERY = 5000

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import filterfalse
-from pathlib import Path
 
 from memoryapp.erasure.elsewhere import file_texts
 from memoryapp.git import GitFailed, start_git
@@ -36,17 +35,12 @@ def object_texts(store: Store) -> list[str]:
 
 def clear_scratch(store: Store) -> None:
     with repository_lock(store):
-        shutil.rmtree(_scratch(store), ignore_errors=True)
+        shutil.rmtree(store.scratch, ignore_errors=True)
 
 
 def scratch_texts(store: Store) -> Iterator[str]:
     with repository_lock(store):
-        yield from file_texts(_scratch(store))
-
-
-def _scratch(store: Store) -> Path:
-    """Where a fresh repository is built, and the old one lies until it is deleted."""
-    return Path(f"{store.repository}.scratch")
+        yield from file_texts(store.scratch)
 
 
 def _git(store: Store, *arguments: str, feed: bytes = b"") -> bytes:

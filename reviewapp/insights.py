@@ -10,16 +10,15 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, F, Func, IntegerField, Max, Min, OuterRef, Q, QuerySet, Sum
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from memoryapp.access import policy_of
 from memoryapp.blocks import masker
-from memoryapp.models import EntryRevision, Store
-from memoryapp.models.usage import RecalledEntry
-from memoryapp.revisions import latest
+from memoryapp.models import EntryRevision, RecalledEntry, Store
+from memoryapp.revisions import current_claims
 from memoryapp.vocabulary import CURRENT, Kind
 from reviewapp.models import Change
+from reviewapp.mornings import WAITS_FROM
 
 CHARACTERS_PER_TOKEN = 4  # an estimate: which model reads them is not known
 AGES = (0, 1, 3, 7, 14, 28)  # days
@@ -161,9 +160,7 @@ def approvals(period: Period) -> Approvals:
 
 def queue_ages(store: Store) -> Queue:
     now = timezone.now()
-    pending = store.changes.filter(state=Change.State.PENDING).alias(
-        since=Coalesce("waiting_since", "dream__started_at")
-    )
+    pending = store.changes.filter(state=Change.State.PENDING).alias(since=WAITS_FROM)
     step = Step("since", [now - timedelta(days=days) for days in reversed(AGES[1:])])
     groups = list(pending.values_list("risk", step).annotate(Count("pk"), oldest=Min(F("since"))))
     by_risk: dict[str, list[int]] = defaultdict(lambda: [0] * len(AGES))
@@ -174,14 +171,14 @@ def queue_ages(store: Store) -> Queue:
 
 def never_recalled(store: Store) -> QuerySet[EntryRevision]:
     """The longest in memory first."""
-    return _claims(store).filter(~_is_recalled())
+    return current_claims(store).filter(~_is_recalled())
 
 
 def recalled_by_kind(store: Store) -> dict[str, Counter[bool]]:
     """How many current entries have ever been served, and how many not."""
     kinds: dict[str, Counter[bool]] = defaultdict(Counter)
     for kind, is_recalled, number in (
-        _claims(store).order_by().values_list("kind", _is_recalled()).annotate(Count("pk"))
+        current_claims(store).order_by().values_list("kind", _is_recalled()).annotate(Count("pk"))
     ):
         kinds[kind][is_recalled] = number
     return dict(sorted(kinds.items(), key=lambda each: (-each[1].total(), each[0])))
@@ -216,11 +213,6 @@ def nights(period: Period) -> Nights:
     for step, dollars, tokens in calls.values_list(period.step_of("at")).annotate(**sums):
         spent.dollars[step], spent.tokens[step] = float(dollars), tokens
     return spent
-
-
-def _claims(store: Store) -> QuerySet[EntryRevision]:
-    """Without summaries, which plain recall never serves."""
-    return latest(store).filter(status__in=CURRENT).exclude(kind=Kind.SESSION)
 
 
 def _is_recalled() -> Exists:

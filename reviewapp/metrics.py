@@ -7,8 +7,7 @@ from django.db.models import Count, Max, Min, Model, QuerySet, Sum
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from memoryapp.models import Job, Recall, Source, Store
-from memoryapp.models.privacy import Erasure, Verification
+from memoryapp.models import Erasure, Job, Recall, Source, Store, Verification
 from memoryapp.models.sources import PARKED_AFTER
 from reviewapp.health import health
 from reviewapp.models import Change, Dream

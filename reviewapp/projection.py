@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from django.db import connection, transaction
 
@@ -123,7 +122,7 @@ def _is_in_step(repository: Repository, projection: Projection) -> bool:
 
 @transaction.atomic
 def _remember(versions: list[Version], dreams: list[Dream]) -> None:
-    with transaction.atomic(), connection.cursor() as cursor:  # bulk_update takes twenty times as long
+    with connection.cursor() as cursor:  # bulk_update takes twenty times as long
         statement = f'UPDATE {Version._meta.db_table} SET "commit" = %s WHERE id = %s'
         cursor.executemany(statement, [(version.commit, version.pk) for version in versions])
     for dream in dreams:  # one that has published more meanwhile is written again next time
@@ -133,7 +132,7 @@ def _remember(versions: list[Version], dreams: list[Dream]) -> None:
 @contextmanager
 def _scratch(store: Store) -> Iterator[Repository]:
     # One fixed place a store, so that the next use clears what a crash left there.
-    folder = Path(f"{store.repository}.scratch")
+    folder = store.scratch
     shutil.rmtree(folder, ignore_errors=True)
     try:
         fresh = Repository(folder / "fresh")

@@ -32,14 +32,19 @@ def plan_rollback(store: Store, number: int) -> Plan:
     return plan_for(store, {state.id: state for state in exact.entries} | dict.fromkeys(exact.removed), exact.pages)
 
 
-@transaction.atomic
 def roll_back(store: Store, number: int, *, actor: Actor, seen: int | None = None) -> Version:
+    return carry_out_rollback(store, number, actor=actor, seen=seen)[0]
+
+
+@transaction.atomic
+def carry_out_rollback(store: Store, number: int, *, actor: Actor, seen: int | None = None) -> tuple[Version, Plan]:
     """`seen` is the version that the preview was made against."""
     _begin(store, actor)
     _require_seen(store, seen)
-    version = commit_plan(store, plan_rollback(store, number), actor=actor, cause=Cause.ROLLBACK, cause_id=number)
+    plan = plan_rollback(store, number)
+    version = commit_plan(store, plan, actor=actor, cause=Cause.ROLLBACK, cause_id=number)
     record_event(store, "store.rolled_back", actor=actor, to=number, version=version.number)
-    return version
+    return version, plan
 
 
 def changes_to_revert(store: Store, cause: str, cause_id: int) -> list[Change]:
@@ -55,8 +60,14 @@ def changes_to_revert(store: Store, cause: str, cause_id: int) -> list[Change]:
     return list(changes)
 
 
-@transaction.atomic
 def revert(store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int | None = None) -> Version:
+    return carry_out_revert(store, cause, cause_id, actor=actor, seen=seen)[0]
+
+
+@transaction.atomic
+def carry_out_revert(
+    store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int | None = None
+) -> tuple[Version, Plan]:
     _begin(store, actor)
     changes = changes_to_revert(store, cause, cause_id)
     _require_seen(store, seen)
@@ -67,7 +78,7 @@ def revert(store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int |
     ids = sorted(change.pk for change in changes if change.pk not in plan.kept)
     version = commit_plan(store, plan, actor=actor, cause=cause, cause_id=cause_id, change_ids=ids)
     record_event(store, "change.reverted", actor=actor, changes=ids, version=version.number)
-    return version
+    return version, plan
 
 
 def plan_revert(store: Store, changes: Iterable[Change]) -> Plan:

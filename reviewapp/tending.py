@@ -11,9 +11,9 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from memoryapp.models import EntryRevision, Evidence, Store, Turn
-from memoryapp.revisions import latest
+from memoryapp.revisions import current_claims
 from memoryapp.transcripts import DOCUMENT
-from memoryapp.vocabulary import CURRENT, Kind, Status, Trust
+from memoryapp.vocabulary import Kind, Status, Trust
 from memoryapp.words import phrase_pattern
 from reviewapp.models import Change
 from reviewapp.operations import AGEING, Op
@@ -56,7 +56,7 @@ def _silent(store: Store) -> Iterator[Due]:
 
 
 def _over_the_cap(store: Store) -> Iterator[Due]:
-    excess = _claims(store).count() - store.most_entries
+    excess = current_claims(store).count() - store.most_entries
     if excess <= 0:
         return
     leaving = store.changes.filter(state=Change.State.PENDING, op=Op.EXPIRE).count()
@@ -75,7 +75,8 @@ def _outdated_by_documents(store: Store) -> Iterator[Due]:
     quotes: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for source, entry, quote in cited.values_list("source", "entryrevisions__entry", "quote"):
         quotes[source][entry].append(quote)
-    for source, paragraphs, turns in store.sources.filter(pk__in=quotes).values_list("pk", "paragraphs", "turn_count"):
+    documents = store.sources.filter(pk__in=quotes).order_by("pk")
+    for source, paragraphs, turns in documents.values_list("pk", "paragraphs", "turn_count"):
         standing = set(paragraphs)
         if not standing or len(standing) >= turns:  # nothing has ever left it
             continue
@@ -89,16 +90,13 @@ def _outdated_by_documents(store: Store) -> Iterator[Due]:
                 yield Due(entry, Op.STALE, Change.Cause.DOCUMENT)
 
 
-def _claims(store: Store) -> QuerySet[EntryRevision]:
-    # A summary says what happened, which stays true, and deep recall rests on it.
-    return latest(store).filter(status__in=CURRENT).exclude(kind=Kind.SESSION)
-
-
 def _free(store: Store) -> QuerySet[EntryRevision]:
     """Those that no pending change concerns."""
     pending = store.changes.filter(state=Change.State.PENDING, target__isnull=False)
     return (
-        _claims(store).exclude(entry__in=pending.values("target")).exclude(entry__in=store.withholdings.values("entry"))
+        current_claims(store)
+        .exclude(entry__in=pending.values("target"))
+        .exclude(entry__in=store.withholdings.values("entry"))
     )
 
 

@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
 from memoryapp.audit import chain_faults, record_event
-from memoryapp.models import Evidence, Store, Turn
-from memoryapp.models.privacy import Erasure, Verification
+from memoryapp.models import Erasure, Evidence, Store, Turn, Verification
 from reviewapp.projection import drift
 
 

@@ -11,8 +11,9 @@ from memoryapp.stores import ensure_store, grant_role
 from reviewapp.dreams import start_dream
 from reviewapp.project.cli import main
 from reviewapp.projection import project
-from tests.browser import MAC_CHROME, console  # noqa: F401
-from tests.support import MODEL, Desk, program, write
+from tests.browser import console  # noqa: F401
+from tests.scripting import scripted_claims
+from tests.support import MODEL, Desk, session, write
 from workers.runner import finish_dream
 
 
@@ -68,6 +69,26 @@ def dream_over(store, hand_in):
 
 
 @pytest.fixture
+def script(monkeypatch):
+    monkeypatch.setattr("workers.analyzers.builtin.analyze", scripted_claims)
+
+
+@pytest.fixture
+def night(script, dream_over):
+    """Dreams over one session, a day after the last, and returns the changes other than records."""
+    numbers = iter(range(10, 99))
+
+    def night(*said, day=None, by="Ines", **fields):
+        number = next(numbers)
+        transcript = session(*said, id=f"s{number}", day=day or number, **fields)
+        for message in transcript["messages"][::2]:
+            message["name"] = by
+        return dream_over(transcript)
+
+    return night
+
+
+@pytest.fixture
 def user_with(store):
     return lambda role, name=None: grant_role(store, name or f"the-{role}", role, actor=OPERATOR).user
 
@@ -101,18 +122,3 @@ def cli(store, capsys, monkeypatch):
 @pytest.fixture
 def desk(tmp_path):
     return Desk(tmp_path).migrated()
-
-
-@pytest.fixture
-def page():
-    """A Chromium page. Any complaint in its console fails the test."""
-    from playwright.sync_api import expect, sync_playwright
-
-    chromium = program("chromium", "chromium-browser", "google-chrome", MAC_CHROME)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        expect.set_options(timeout=60_000)
-        complaints = []  # a blocked style or a missing file shows here
-        page.on("console", lambda message: complaints.append(message.text))
-        yield page
-        assert complaints == []

@@ -1,11 +1,8 @@
-"""Dreams in which the analyzer is scripted, and all after it is real."""
-
-import pytest
+"""Dreams in which the analyzer is scripted, and all after it is real. See the `night` fixture."""
 
 from memoryapp.revisions import list_entries
 from memoryapp.transcripts import Role
 from memoryapp.vocabulary import Kind
-from tests.support import session
 from workers.claims import Claim, Hints, Quote
 
 
@@ -25,26 +22,6 @@ def scripted_claims(transcript, first_unread):
         quote = Quote(len(transcript.turns) - 1, transcript.turns[-1].text)
         claims.append(Claim(Kind.SESSION, transcript.title, (quote,), "A session"))
     return claims
-
-
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.setattr("workers.analyzers.builtin.analyze", scripted_claims)
-
-
-@pytest.fixture
-def night(script, dream_over):
-    """Dreams over one session, a day after the last, and returns the changes other than records."""
-    numbers = iter(range(10, 99))
-
-    def night(*said, day=None, by="Ines", **fields):
-        number = next(numbers)
-        transcript = session(*said, id=f"s{number}", day=day or number, **fields)
-        for message in transcript["messages"][::2]:
-            message["name"] = by
-        return dream_over(transcript)
-
-    return night
 
 
 def memory(store):

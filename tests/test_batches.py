@@ -1,5 +1,4 @@
 """A large dream, and dreaming again."""
-# ruff: noqa: F811
 
 import random
 from datetime import timedelta
@@ -18,7 +17,7 @@ from reviewapp.dreams import dream_jobs, parked, start_dream
 from reviewapp.models import Reading
 from reviewapp.projection import project
 from reviewapp.verification import verify_store
-from tests.scripting import night, ops, script, scripted_claims  # noqa: F401
+from tests.scripting import ops, scripted_claims
 from tests.support import git, session
 from workers import publishing, runner
 from workers.claims import Claim, Quote

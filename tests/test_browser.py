@@ -2,11 +2,26 @@
 
 import json
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import expect, sync_playwright
 
-from tests.support import OTHER_RULE, RULE, session, tree, wait_for, write
+from tests.browser import MAC_CHROME
+from tests.support import OTHER_RULE, RULE, program, session, tree, wait_for, write
 
 ROUGH, POLISHED, LEFT = "Never commit generated files.", "Keep `dist/` out of Git.", "Always sign your tags."
+
+
+@pytest.fixture
+def page():
+    """A Chromium page with no server behind it, unlike `console`'s. Any complaint in its console fails the test."""
+    chromium = program("chromium", "chromium-browser", "google-chrome", MAC_CHROME)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        expect.set_options(timeout=60_000)
+        complaints = []  # a blocked style or a missing file shows here
+        page.on("console", lambda message: complaints.append(message.text))
+        yield page
+        assert complaints == []
 
 
 def test_from_transcript_to_recall(desk, page, tmp_path):

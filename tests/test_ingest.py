@@ -7,6 +7,8 @@ import zipfile
 from datetime import UTC, datetime
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from memoryapp.access import OPERATOR, Actor
 from memoryapp.errors import Forbidden
@@ -244,3 +246,14 @@ def test_an_export_of_many_sessions_is_stored_in_order_with_its_repeats_joined(s
         ("d", "incognito", []),
     ]
     assert Turn.objects.count() == sum(source.turn_count for source in Source.objects.published()) == 24
+
+
+def test_sessions_that_are_sent_again_open_no_transaction_each(transactional_db, hand_in):
+    def transactions(count):
+        export = [session("hello", id=f"s{number}") for number in range(count)]
+        hand_in({"sessions": export})
+        with CaptureQueriesContext(connection) as queries:
+            assert {each.state for each in hand_in({"sessions": export})} == {"unchanged"}
+        return sum(query["sql"].startswith("BEGIN") for query in queries)
+
+    assert transactions(5) == transactions(1)

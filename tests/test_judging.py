@@ -1,5 +1,4 @@
 """The built-in judge, and the rules that hold over any judge."""
-# ruff: noqa: F811
 
 import pytest
 
@@ -13,7 +12,7 @@ from reviewapp.dreams import start_dream
 from reviewapp.models.dreams import DroppedClaim
 from reviewapp.projection import project
 from reviewapp.verification import verify_store
-from tests.scripting import memory, night, ops, script  # noqa: F401
+from tests.scripting import memory, ops
 from tests.support import tree, write
 from workers.relations import Judgement, Ruling, Verdict
 from workers.runner import finish_dream

@@ -1,5 +1,4 @@
 """Planted instructions, and words that are taken out while a dream is in flight."""
-# ruff: noqa: F811
 
 from datetime import UTC, datetime
 
@@ -15,7 +14,7 @@ from reviewapp.decisions import approve_all, pending_changes
 from reviewapp.dreams import start_dream
 from reviewapp.models.dreams import DroppedClaim
 from reviewapp.operations import Op
-from tests.scripting import night, ops, script  # noqa: F401
+from tests.scripting import ops
 from tests.support import session
 from workers import publishing
 from workers.risk import assess

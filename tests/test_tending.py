@@ -1,5 +1,4 @@
 """Ageing, the cap, changed documents, feedback, pages and recurring questions."""
-# ruff: noqa: F811
 
 import re
 from dataclasses import replace
@@ -21,7 +20,7 @@ from reviewapp.decisions import approve_all, pending_changes, reject
 from reviewapp.dreams import start_dream
 from reviewapp.projection import project
 from reviewapp.verification import verify_store
-from tests.scripting import memory, night, ops, script  # noqa: F401
+from tests.scripting import memory, ops
 from tests.support import session, tree, write
 from workers.runner import finish_dream
 

@@ -19,8 +19,7 @@ from memoryapp.erasure.wording import contents
 from memoryapp.errors import describe
 from memoryapp.holdings import copies, table_of, tables
 from memoryapp.locks import exclusive, repository_lock
-from memoryapp.models import Source, Store
-from memoryapp.models.privacy import Erasure
+from memoryapp.models import Erasure, Source, Store
 
 State = Erasure.State
 INDEXES, DATABASE = "search index and vectors", "database file and its log"

@@ -10,8 +10,7 @@ from django.db.models import QuerySet
 from memoryapp.access import Actor, Right, require, rights_of
 from memoryapp.errors import NotFound
 from memoryapp.holdings import copies
-from memoryapp.models import Store
-from memoryapp.models.privacy import Erasure
+from memoryapp.models import Erasure, Store
 
 Kind, State = Erasure.Kind, Erasure.State
 HEADLINES = {

@@ -19,8 +19,7 @@ from memoryapp.finding import Finder, Mark, mark_of
 from memoryapp.holdings import strings_in, table_of, tables
 from memoryapp.holds import is_held
 from memoryapp.jobs import Task, lock_store, take_over
-from memoryapp.models import EntryRevision, Evidence, Job, PageRevision, Source, Store, Turn, Version
-from memoryapp.models.privacy import Erasure
+from memoryapp.models import EntryRevision, Erasure, Evidence, Job, PageRevision, Source, Store, Turn, Version
 from memoryapp.transcripts import Role
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Kind, Status

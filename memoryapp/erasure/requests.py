@@ -26,8 +26,7 @@ from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.finding import MASK, Finder, letters
 from memoryapp.forks import forks_of, note_lines
 from memoryapp.jobs import Task, lock_store, request_job
-from memoryapp.models import Source, Store
-from memoryapp.models.privacy import Erasure
+from memoryapp.models import Erasure, Source, Store
 from memoryapp.revisions import states
 from memoryapp.state import EntryState
 from memoryapp.words import shorten

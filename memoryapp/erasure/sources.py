@@ -49,7 +49,7 @@ def rest_on_the_others(rows: Iterable[Content], excluded: Sequence[Source]) -> N
     """Takes from entries or changes that have other evidence all that may have come from the excluded sources."""
     ids = {source.pk for source in excluded}
     for row in rows:
-        remaining = row.evidence.exclude(source__in=ids)
+        remaining = row.evidence.exclude(source__in=ids).order_by("source", "turn")
         turns = [cited.source.turns.get(number=cited.turn) for cited in remaining]
         people = [turn.speaker or turn.source.person for turn in turns if turn.role == Role.HUMAN]
         row.person = row.person if row.person in people else next(iter(people), "")

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from memoryapp.finding import MASK, Finder, Span, letters
 from memoryapp.holdings import strings_in, table_of, tables
 from memoryapp.models import Content, EntryRevision, Evidence, Source, Store, Turn
-from memoryapp.revisions import latest
+from memoryapp.revisions import current_claims
 from memoryapp.transcripts import Role
-from memoryapp.vocabulary import CURRENT, Kind
+from memoryapp.vocabulary import Kind
 from memoryapp.words import tokens
 
 # In bytes, so that a Chinese character counts for more than a letter. Shorter texts recur by chance.
@@ -143,7 +143,7 @@ def mentions(store: Store, texts: Iterable[str]) -> Finder:
 
 
 def _others(store: Store, entry_ids: Collection[int]) -> QuerySet[EntryRevision]:
-    return latest(store).filter(status__in=CURRENT).exclude(Q(entry__in=entry_ids) | Q(kind=Kind.SESSION))
+    return current_claims(store).exclude(entry__in=entry_ids)
 
 
 def _is_prose(turn: Turn) -> bool:

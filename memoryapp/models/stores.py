@@ -49,6 +49,11 @@ class Store(models.Model):
         # The id keeps "Ops" and "ops" apart on a disk that ignores case.
         return Path(settings.HOME, "repositories", f"{self.name}-{self.pk}.git")
 
+    @property
+    def scratch(self) -> Path:
+        """Where a fresh repository is built, and the old one lies until it is deleted."""
+        return Path(f"{self.repository}.scratch")
+
     def digest(self, *parts: str) -> str:
         """A keyed hash: it recognises text again without keeping it."""
         message = "\0".join(parts).encode(errors="surrogatepass")

@@ -9,8 +9,7 @@ from django.db import transaction
 from memoryapp import vectors
 from memoryapp.embeddings import Embedder
 from memoryapp.jobs import lock_store
-from memoryapp.models import Store
-from memoryapp.models.search import Indexed
+from memoryapp.models import Indexed, Store
 from memoryapp.searching.lexicon import terms_of
 from memoryapp.searching.materials import REVISION, Material, materials_of
 

@@ -21,8 +21,7 @@ from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.ingest import Ingestion, Report
 from memoryapp.locks import exclusive
-from memoryapp.models import Store
-from memoryapp.models.agents import Hosted
+from memoryapp.models import Hosted, Store
 from memoryapp.own_words import clean
 from memoryapp.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.served_pages import ServedPages, served_stamp

@@ -9,13 +9,12 @@ from memoryapp import recall as recalling
 from memoryapp import reports, served_pages, tokens
 from memoryapp.access import Actor, Grant, Right, require
 from memoryapp.errors import Forbidden, NotFound
-from memoryapp.models import Store
-from memoryapp.models.agents import ProfileEdit, Token
+from memoryapp.models import ProfileEdit, Store, Token
 from memoryapp.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.read_log import log_read
 from memoryapp.serializers import entry_json, report_json
 from memoryapp.served_pages import ServedPages, served_entries
-from memoryapp.serving import Scope
+from memoryapp.serving import Scope, size_of
 from memoryapp.state import EntryState
 from memoryapp.transcripts import MEMORY_MARKER
 from memoryapp.wiki import INDEX
@@ -129,8 +128,7 @@ class LocalMemory:
         return report_json(ingestion.report)
 
     def project_in(self, folder: Path) -> str:
-        roots = self.store.sources.exclude(project_root="").values_list("project_root", "project").distinct()
-        return project_in(folder, dict(roots))
+        return project_in(folder, self.store.sources.roots())
 
     def _scope(self, project: str = "") -> Scope:
         """The profile's, kept to one project if that is asked for. Asking never widens it."""
@@ -147,5 +145,4 @@ class LocalMemory:
         raise NotFound(f"Memory has no entry {entry_id}. Use an id that recall or grep gave.")
 
     def _log(self, entries: list[EntryState], question: str = "") -> None:
-        characters = sum(len(text) for entry in entries for text in (entry.text, *entry.episodes))
-        log_read(self.store, self.actor, [entry.id for entry in entries], characters, question)
+        log_read(self.store, self.actor, [entry.id for entry in entries], sum(map(size_of, entries)), question)

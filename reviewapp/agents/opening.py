@@ -18,7 +18,7 @@ def opening_note(store: Store, scope: Scope, user: User | None) -> tuple[str, li
     """The text, which is empty if there is nothing to tell, and the entries in it."""
     served = ServedPages(store, scope)
     rows = servable(store).filter(kind__in=(Kind.PREFERENCE, Kind.READING_STYLE), status=Status.ACTIVE)
-    ranked = rows.order_by("-is_pinned", "-weight", "-confirmed_at").values_list("entry", flat=True)
+    ranked = rows.order_by("-is_pinned", "-weight", "-confirmed_at", "entry_id").values_list("entry", flat=True)
     entries = served_entries(store, scope, [pk for pk in ranked if pk in served.places][:CANDIDATES])
     me = user.username.casefold() if user else ""
     entries.sort(key=lambda e: (not e.is_pinned, bool(me) and e.person.casefold() not in ("", me), -len(e.sources)))

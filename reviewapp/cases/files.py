@@ -18,7 +18,6 @@ from memoryapp.readers.decoding import decode
 from reviewapp.cases.saving import MOST_CASES, TEXTS, Draft, cases_of, checker, save_checked
 from reviewapp.models.cases import Case
 
-FORMATS = ("csv", "jsonl")
 LARGEST_FILE = 10 * 2**20
 MOST_NAMED = 10
 DELIMITERS = ",;\t|"

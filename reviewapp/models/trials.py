@@ -5,8 +5,7 @@ import secrets
 from django.db import models
 from django.utils import timezone
 
-from memoryapp.models import Store
-from memoryapp.models.agents import ProfileEdit
+from memoryapp.models import ProfileEdit, Store
 
 
 def new_run() -> str:

@@ -19,7 +19,6 @@ from tests import proposals
 from tests.agents.support import over_mcp, remember, withhold
 from tests.browser import check
 from tests.erasure.support import erase_entry
-from tests.scripting import night, script  # noqa: F401
 
 ASKED = "What is the staging jump host?"
 HOST = "The staging jump host is hop.example."
@@ -85,7 +84,7 @@ def supersede(store, entry_id, text, op=Op.SUPERSEDE):
 
 
 @pytest.mark.parametrize("with_model", [False, True])
-def test_a_new_recurring_question_is_proposed_with_its_answers(store, answers, night, request, with_model):  # noqa: F811
+def test_a_new_recurring_question_is_proposed_with_its_answers(store, answers, night, request, with_model):
     if with_model:
         request.getfixturevalue("embedder")
     assert night(ASKED) == night("whats the staging jump host") == []
@@ -97,7 +96,7 @@ def test_a_new_recurring_question_is_proposed_with_its_answers(store, answers, n
     assert night("Good morning.") == []
 
 
-def test_an_old_question_gets_the_answers_approved_since(store, unanswered, night):  # noqa: F811
+def test_an_old_question_gets_the_answers_approved_since(store, unanswered, night):
     add(store, "reading_style", "Ines", STYLE)
     assert night("Good morning.") == []
     add(store, "fact", "", HOST)
@@ -110,7 +109,7 @@ def test_an_old_question_gets_the_answers_approved_since(store, unanswered, nigh
     assert [linked(store, each) for each in night("Good evening.")] == [{SOURCE}]
 
 
-def test_a_rejected_link_is_never_proposed_again_though_another_is(store, unanswered, night):  # noqa: F811
+def test_a_rejected_link_is_never_proposed_again_though_another_is(store, unanswered, night):
     add(store, "fact", "", HOST)
     reject(store, [each.pk for each in night("Good morning.")], actor=OPERATOR)
     assert [each.op for each in night("Good day.")] == []
@@ -119,14 +118,14 @@ def test_a_rejected_link_is_never_proposed_again_though_another_is(store, unansw
     assert HOST in served(store)
 
 
-def test_a_link_that_was_rolled_back_stays_out(store, unanswered, night):  # noqa: F811
+def test_a_link_that_was_rolled_back_stays_out(store, unanswered, night):
     add(store, "fact", "", HOST)
     night("Good morning.")
     roll_back(store, approve_all(store, actor=OPERATOR).version - 1, actor=OPERATOR)
     assert night("Good day.") == []
 
 
-def test_another_projects_entries_do_not_answer(store, night):  # noqa: F811
+def test_another_projects_entries_do_not_answer(store, night):
     add(store, "question_pattern", "Ines", f"Ines keeps asking: {ASKED}", project="atlas")
     add(store, "fact", "", MOVED, project="borealis")
     add(store, "fact", "", HOST, project="atlas")
@@ -180,7 +179,7 @@ def test_each_asker_gets_their_own_tastes(store, question, answers, user_with):
     assert first_for("ines") == BRIEF
 
 
-def test_a_superseded_answer_gives_way_to_its_successor(store, question, answers, night):  # noqa: F811
+def test_a_superseded_answer_gives_way_to_its_successor(store, question, answers, night):
     before, last = store.versions.count(), answers[0].id
     for text in (MOVED, "Use skip.example to get in."):
         change = supersede(store, last, text)
@@ -233,7 +232,7 @@ def test_every_way_in_serves_it_first(address, store, question, token_for, cli):
         assert [entry["text"] for entry in entries[:4]] == BRIEF
 
 
-def test_the_card_and_the_entrys_page_show_it(store, answers, unanswered, night, console):  # noqa: F811
+def test_the_card_and_the_entrys_page_show_it(store, answers, unanswered, night, console):
     [change] = night("Good morning.")
     page = console.open("owner", reverse("review", args=[store.name]))
     assert page.locator(f"#change-{change.pk} .episodes li").all_inner_texts() == BRIEF

@@ -261,3 +261,11 @@ def test_the_same_words_from_elsewhere_are_evidence(known, hand_in):
     text = known["billing"].text
     [result] = hand_in(with_tool("bash", {"command": "cat RUNBOOK.md"}, text, then=text))
     assert evidence_in(result.source).count(text) == 2
+
+
+def test_the_opening_note_lists_preferences_of_one_approval_in_the_order_proposed(store, memory):
+    texts = ["Prefer tabs.", "Prefer short commits.", "Prefer rebasing."]
+    for text, page in zip(texts, "cba", strict=True):
+        remember(store, text, f"notes/{page}.md", "preference", confirmed_at=store.created_at)
+    lines = memory().opening_note()["text"].splitlines()
+    assert [line[2:].partition(" (")[0] for line in lines if line.startswith("- Prefer")] == texts

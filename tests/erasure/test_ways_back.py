@@ -1,5 +1,4 @@
 """The ways by which text that was taken out could return, where erasure meets the other parts."""
-# ruff: noqa: F811
 
 import io
 import zipfile
@@ -27,7 +26,6 @@ from reviewapp.projection import project
 from reviewapp.rollback import roll_back
 from reviewapp.verification import verify_store
 from tests.erasure.support import SECRET, claims, entry_with, erase_words, everything, exclude, plain
-from tests.scripting import night, script  # noqa: F401
 from tests.support import RULE, session, tree, write
 from workers.gathering import load_known, load_reports
 from workers.runner import finish_dream

@@ -9,9 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from memoryapp import blocks, embeddings, jobs, model_files, search
 from memoryapp.access import OPERATOR, Actor, Grant, Right
 from memoryapp.errors import NotFound
-from memoryapp.models import EntryRevision, Store
+from memoryapp.models import EntryRevision, Store, Turn
 from memoryapp.models.search import Indexed
 from memoryapp.recall import catch_up, find, recall
+from memoryapp.revisions import latest
 from memoryapp.searching.ranking import Question
 from memoryapp.searching.retrieval import _scores
 from memoryapp.searching.snapshots import Snapshot
@@ -19,6 +20,7 @@ from memoryapp.serving import View
 from memoryapp.stores import ensure_store
 from memoryapp.vectors import vectors_for
 from memoryapp.vocabulary import Status
+from memoryapp.words import find_phrases
 from tests.searching.conftest import Memory
 from tests.support import RULE, session, write
 from workers.tasks import index
@@ -139,3 +141,12 @@ def test_an_approval_and_a_deletion_show_at_once_in_another_process(desk):
         assert RULE in answer()
         desk.json("forget", desk.json("recall", "linter")[0]["id"])
         assert RULE not in answer()
+
+
+def test_the_functions_of_the_first_release_still_work(memory):
+    heron, _ = memory.add_all("The heron build runs nightly.", "Invoices go to Leeds.")
+    memory.record("Why is the heron slow?")
+    search.drop_orphans()
+    assert search.rank_entries(memory.store, "heron", None, 5) == [latest(memory.store).get(entry=heron.id).pk]
+    assert search.rank_passages(memory.store, "heron", None, 5) == [Turn.objects.get(text__endswith="slow?").pk]
+    assert find_phrases(["heron  BUILD."], heron.text) == [(4, 15)]

@@ -30,10 +30,9 @@ def diff(args: Namespace) -> None:
 
 def rollback(args: Namespace) -> None:
     store = store_of(args)
-    plan = going_back.plan_rollback(store, args.number)
     if args.dry_run:
-        return _show_plan(args, store, plan)
-    return _show_version(args, going_back.roll_back(store, args.number, actor=OPERATOR), plan)
+        return _show_plan(args, store, going_back.plan_rollback(store, args.number))
+    return _show_version(args, *going_back.carry_out_rollback(store, args.number, actor=OPERATOR))
 
 
 def revert(args: Namespace) -> None:
@@ -41,10 +40,9 @@ def revert(args: Namespace) -> None:
     which = (
         (Version.Cause.REVERT_CHANGE, args.change) if args.dream is None else (Version.Cause.REVERT_DREAM, args.dream)
     )
-    plan = going_back.plan_revert(store, going_back.changes_to_revert(store, *which))
     if args.dry_run:
-        return _show_plan(args, store, plan)
-    return _show_version(args, going_back.revert(store, *which, actor=OPERATOR), plan)
+        return _show_plan(args, store, going_back.plan_revert(store, going_back.changes_to_revert(store, *which)))
+    return _show_version(args, *going_back.carry_out_revert(store, *which, actor=OPERATOR))
 
 
 def _show_plan(args: Namespace, store: Store, plan: Plan) -> None:
