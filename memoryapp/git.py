@@ -1,7 +1,9 @@
 """A store's bare repository. The same commits always give the same SHAs."""
 
+import errno
 import fcntl
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -15,6 +17,7 @@ from memoryapp.errors import DreamdeskError
 from memoryapp.wiki import Edits
 
 MAIN = "main"
+NEARLY_FULL = 2**20  # free bytes
 
 
 class GitFailed(DreamdeskError):
@@ -35,7 +38,7 @@ class Repository:
 
     def create(self) -> None:
         self.path.mkdir(parents=True)
-        self._run("init", "--bare", "--template=")
+        self._run("init", "--quiet", "--bare", "--template=")
         self._run("symbolic-ref", "HEAD", f"refs/heads/{MAIN}")
 
     def branches(self) -> dict[str, str]:
@@ -76,6 +79,8 @@ class Repository:
             for report in self.path.glob("fast_import_crash_*"):  # holds memory text in the clear
                 report.unlink()
         if process.returncode:
+            if self.path.exists() and shutil.disk_usage(self.path).free < NEARLY_FULL:  # Git has many words for it
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
             cause = (errors or output).decode(errors="replace").strip().partition("\n")[0]
             raise GitFailed(f"git {arguments[0]} failed in {self.path}: {cause}")
         return str(output.decode())

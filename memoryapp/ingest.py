@@ -13,7 +13,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
-from memoryapp.errors import describe
+from memoryapp.errors import describe, outage
 from memoryapp.intake import Ingested, Intake
 from memoryapp.models import Store
 from memoryapp.readers import UnknownFormat, read
@@ -94,6 +94,8 @@ class Ingestion:
                 date = min(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC), timezone.now())
                 self._take(stream, name, printable(str(path.absolute())), date, path.resolve())
         except Exception as error:  # even a bug that one file brings out must not stop the others
+            if outage(error):  # no fault of the file's
+                raise
             passed_over = isinstance(error, UnknownFormat) and not was_named
             (self.report.skipped if passed_over else self.report.errors).append(_problem(path, error))
             return passed_over
@@ -106,6 +108,8 @@ class Ingestion:
             stream = stream if stream.seekable() else io.BytesIO(stream.read())
             self._take(stream, Path(name).name, name, timezone.now(), None)
         except Exception as error:
+            if outage(error):
+                raise
             self.report.errors.append(_problem(name, error))
             return False
         return True

@@ -6,17 +6,21 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Window
+from django.db.models.functions import RowNumber
 from django.dispatch import Signal
 from django.utils import timezone
 
 from memoryapp.models import Job, Store
 
-LEASE = timedelta(seconds=45)
+LEASE = timedelta(seconds=settings.CONFIG.lease_seconds)
+# The broker holds no more of one store's jobs of one task, or other stores would stand behind thousands.
+SHARE = 32
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 
-# Sent with `job_id` after the commit. Commands have no receiver: they do their jobs themselves.
+# Sent with `job_id` and `task` after the commit. Commands have no receiver: they do their jobs themselves.
 job_requested = Signal()
 
 
@@ -58,6 +62,12 @@ class Lease:
     def retry(self, delay: timedelta, error: str) -> None:
         self._held().update(state=Job.State.QUEUED, due_at=timezone.now() + delay, error=error)
 
+    @transaction.atomic
+    def hand_back(self, error: str) -> None:
+        """After an outage, which is not the job's fault. The try is given back even if another holds it by now."""
+        Job.objects.filter(pk=self.job.pk, tries__gt=0).update(tries=F("tries") - 1)
+        self.retry(LEASE / 3, error)
+
     @contextmanager
     def commit(self, error: str = "") -> Iterator[None]:
         """One transaction for the job's result and its end, so that neither happens without the other."""
@@ -77,18 +87,33 @@ def lock_store(store: Store) -> None:
 def request_job(store: Store, task: str, target: int = 0) -> Job:
     waiting = store.jobs.filter(task=task, target=target, state=Job.State.QUEUED, tries=0).first()
     job = waiting or store.jobs.create(task=task, target=target)
-    announce(job.pk)
+    announce(job.pk, task)
     return job
 
 
 def request_jobs(store: Store, task: str, new_targets: Iterable[int]) -> None:
-    for job in Job.objects.bulk_create(Job(store=store, task=task, target=target) for target in new_targets):
-        announce(job.pk)
+    """The targets come in rising order."""
+    for job in Job.objects.bulk_create(Job(store=store, task=task, target=target) for target in new_targets)[:SHARE]:
+        announce(job.pk, task)
 
 
-def announce(job_id: int) -> None:
+def announce(job_id: int, task: str) -> None:
     # Robust, since a broker that is down only delays the job until the next sweep.
-    transaction.on_commit(lambda: job_requested.send_robust(Job, job_id=job_id))
+    transaction.on_commit(lambda: job_requested.send_robust(Job, job_id=job_id, task=task))
+
+
+def announce_next(ended: Job) -> None:
+    """Gives its place in the broker to the job that stands a share behind it."""
+    behind = Job.objects.filter(store=ended.store_id, task=ended.task, target__gt=ended.target).order_by("target")
+    for job_id, state in behind.values_list("pk", "state")[SHARE - 1 : SHARE]:
+        if state == Job.State.QUEUED:
+            announce(job_id, ended.task)
+
+
+def foremost(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """Each store's share of them."""
+    place = Window(RowNumber(), partition_by=("store", "task"), order_by=("target", "pk"))
+    return jobs.alias(place=place).filter(place__lte=SHARE).order_by("pk")
 
 
 def due_jobs() -> QuerySet[Job]:
@@ -109,5 +134,5 @@ def take_over(jobs: QuerySet[Job]) -> None:
     """Queues unfinished jobs again at once, whoever holds them."""
     unfinished = jobs.filter(state__in=UNFINISHED)
     unfinished.update(state=Job.State.QUEUED, attempt=F("attempt") + 1, tries=0, due_at=timezone.now())
-    for job_id in unfinished.values_list("pk", flat=True):
-        announce(job_id)
+    for job_id, task in foremost(unfinished).values_list("pk", "task"):
+        announce(job_id, task)

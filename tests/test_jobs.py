@@ -1,17 +1,22 @@
+import errno
+import sqlite3
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
 from django.utils import timezone
 
 from memoryapp.access import OPERATOR
-from memoryapp.jobs import LEASE, LeaseLost, claim, job_requested
+from memoryapp.errors import DATABASE_AWAY, DISK_FULL, DreamdeskError, outage
+from memoryapp.jobs import LEASE, SHARE, LeaseLost, announce_next, claim, job_requested, request_jobs, take_over
 from memoryapp.models import Source
 from memoryapp.revisions import states
+from memoryapp.stores import ensure_store
 from reviewapp.decisions import pending_changes, reject
 from reviewapp.dreams import start_dream
 from reviewapp.serializers import dream_json
-from tests.support import OTHER_RULE, RULE, session
+from tests.support import OTHER_RULE, RULE, session, wait_for
 from workers import analysis, publishing, runner
 from workers.analyzers import builtin
 
@@ -115,8 +120,11 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(store, dream):
     assert "died 3 times" in dream_json(dream)["errors"][0]["message"]
 
 
-def test_the_sweep_announces_lost_jobs_but_not_at_every_tick(store, dream, django_capture_on_commit_callbacks):
-    def swept():
+@pytest.fixture
+def announced(django_capture_on_commit_callbacks):
+    """The ids of the jobs that a call sends to the broker."""
+
+    def announced(function, *arguments, **options):
         heard = []
 
         def listen(job_id, **_):
@@ -124,12 +132,71 @@ def test_the_sweep_announces_lost_jobs_but_not_at_every_tick(store, dream, djang
 
         job_requested.connect(listen)
         with django_capture_on_commit_callbacks(execute=True):
-            runner.sweep()
+            function(*arguments, **options)
         job_requested.disconnect(listen)
-        return set(heard) & set(job_ids(store))
+        return heard
 
-    assert swept() == set(job_ids(store))
+    return announced
+
+
+def test_the_sweep_announces_lost_jobs_but_not_at_every_tick(store, dream, announced):
+    def swept(**options):
+        return set(announced(runner.sweep, **options)) & set(job_ids(store))
+
+    held, waiting = job_ids(store)
+    assert swept() == {held, waiting}
     assert swept() == set()
-    claim(job_ids(store)[0])
+    claim(held)
     with time_machine.travel(timezone.now() + LEASE * 2):
-        assert swept() == set(job_ids(store))
+        assert (swept(with_running=False), swept()) == ({waiting}, {held})
+
+
+def test_the_broker_gets_only_a_share_of_one_stores_jobs(store, announced):
+    small = ensure_store("small")
+    sent = announced(request_jobs, store, "analyze", range(SHARE * 3))
+    request_jobs(small, "analyze", [1])
+    ids = job_ids(store)
+    assert sent == announced(take_over, store.jobs.filter(task="analyze")) == ids[:SHARE]
+    assert set(announced(runner.sweep)) & {*ids, *job_ids(small)} == {*ids[:SHARE], *job_ids(small)}
+    assert [pk for job in store.jobs.filter(task="analyze") for pk in announced(announce_next, job)] == ids[SHARE:]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_outage_costs_no_try_and_parks_no_source(store, dream, monkeypatch):
+    def analyze(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    job = store.jobs.filter(pk=job_ids(store)[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(builtin, "analyze", analyze)
+        for _ in range(runner.MOST_TRIES + 1):
+            with pytest.raises(OSError, match="No space"):
+                runner.run_job(job.get().pk)
+            wait_for(job.filter(state="queued", tries=0, error__contains="No space left").exists)
+            job.update(due_at=timezone.now())
+    runner.finish_dream(dream)
+    assert (proposed(store), store.sources.filter(failed_nights=0).count()) == ([RULE, OTHER_RULE], 2)
+
+
+def test_an_outage_is_told_from_a_fault_of_the_work(db, tmp_path):
+    def cause(function, *arguments):
+        try:
+            try:
+                function(*arguments)
+            finally:
+                raise DreamdeskError("Cleaning up failed too.")
+        except DreamdeskError as error:
+            return outage(error)
+
+    small = sqlite3.connect(":memory:")
+    small.execute("PRAGMA max_page_count = 1")
+    assert cause(small.execute, "CREATE TABLE more (text)") == DISK_FULL
+    assert cause(sqlite3.connect, tmp_path / "unmounted" / "data") == DATABASE_AWAY
+    assert cause(open, tmp_path / "missing") == cause(connection.cursor().execute, "SELECT * FROM missing") == ""
+
+
+def test_the_command_tells_of_a_failed_job_once(store, hand_in, cli, monkeypatch, caplog):
+    monkeypatch.setattr(runner, "RETRY_DELAY", timedelta(0))
+    monkeypatch.setattr(builtin, "analyze", lambda *_: 1 / 0)
+    hand_in(session(RULE))
+    assert (cli("dream").err + caplog.text).count("ZeroDivisionError") == 1

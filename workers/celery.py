@@ -1,16 +1,20 @@
 """The Celery app. Its messages hold a job's id and nothing else, since brokers keep what they carry."""
 
 import logging
+import math
 import sqlite3
 import time
-from contextlib import closing
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 from celery import Celery
 from django.conf import settings
 from kombu.transport.sqlalchemy import Transport
 
-from memoryapp.jobs import Task, job_requested
+from memoryapp.errors import describe, outage
+from memoryapp.jobs import LEASE, Task, announce_next, job_requested
 from memoryapp.models import Job
 from workers import runner
 from workers.tasks import hooks
@@ -21,23 +25,50 @@ logger = logging.getLogger(__name__)
 Transport.polling_interval = 0.2
 
 WITHOUT_DISK = (Task.ANALYZE, Task.ORGANIZE, Task.INDEX, Task.TRIAL)
+PAUSE_SECONDS = 1  # after a message that the broker did not take, or each of a batch would wait out its own timeout
 
 app = Celery("dreamdesk")
 app.config_from_object(settings, namespace="CELERY")
 
 
+_last_outage = _last_refusal = -math.inf
+
+
+@contextmanager
+def _noting_outages() -> Iterator[None]:
+    """The rows still say what is to be done, so the work only waits for a later tick."""
+    global _last_outage
+    try:
+        yield
+    except Exception as error:
+        if not outage(error):
+            raise
+        _last_outage = time.monotonic()
+        logger.warning("Jobs must wait. %s", describe(error))
+
+
 @app.task(name="dreamdesk.run_job")
+@_noting_outages()
 def run_job(job_id: int) -> None:
     began = time.monotonic()
-    runner.run_job(job_id)
-    if logger.isEnabledFor(logging.INFO) and (job := Job.objects.filter(pk=job_id).first()):
-        facts = {"job": job_id, "task": job.task, "store": job.store_id, "state": job.state}
+    job = runner.run_job(job_id)
+    if job is None:
+        return
+    if job.error:
+        logger.warning("Job %s (%s) failed: %s", job_id, job.task, job.error)
+    if job.task == Task.ANALYZE:
+        announce_next(job)
+    if logger.isEnabledFor(logging.INFO):
+        state = Job.objects.filter(pk=job_id).values_list("state", flat=True).first()
+        facts = {"job": job_id, "task": job.task, "store": job.store_id, "state": state}
         logger.info("Job ran.", extra=facts | {"seconds": round(time.monotonic() - began, 3)})
 
 
 @app.task(name="dreamdesk.tick")
+@_noting_outages()
 def tick() -> None:
-    runner.sweep()
+    # Nobody could renew a lease during an outage, so those who are still at work get the time to.
+    runner.sweep(with_running=time.monotonic() - _last_outage > LEASE.total_seconds())
     for hook in hooks("tick"):
         hook()
     if settings.BROKER_FILE:  # the embedded broker never deletes what it has delivered
@@ -45,9 +76,29 @@ def tick() -> None:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
-def send_job(job_id: int, **_: Any) -> None:
-    needs_disk = Job.objects.filter(pk=job_id).exclude(task__in=WITHOUT_DISK).exists()
-    run_job.apply_async((job_id,), retry=False, queue=settings.GIT_QUEUE if needs_disk else settings.ANALYSIS_QUEUE)
+def send_job(job_id: int, task: str, **_: Any) -> None:
+    """What is not sent is found by a later sweep."""
+    global _last_refusal
+    if time.monotonic() - _last_refusal < PAUSE_SECONDS:
+        return
+    queue = settings.ANALYSIS_QUEUE if task in WITHOUT_DISK else settings.GIT_QUEUE
+    try:
+        run_job.apply_async((job_id,), retry=False, queue=queue)
+    except Exception as error:
+        _last_refusal = time.monotonic()
+        logger.warning("Jobs must wait. %s", describe(error))
+
+
+def run_worker(threads: int, *options: str) -> None:
+    # Only pickle makes root a danger to a worker, and messages here are JSON.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    # Threads work alike on every system, and share one copy of the analyzer.
+    pool = ["--pool=threads", f"--concurrency={threads}"]
+    app.start(["--quiet", "worker", *pool, "--without-mingle", "--without-gossip", "--without-heartbeat", *options])
+
+
+def run_beat() -> None:
+    app.start(["--quiet", "beat"])
 
 
 job_requested.connect(send_job)

@@ -1,26 +1,25 @@
 """Runs job rows, in a Celery worker or in a command alike."""
 
-import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.db.models import F
 from django.utils import timezone
 
-from memoryapp.errors import DreamdeskError, describe
-from memoryapp.jobs import LEASE, UNFINISHED, Lease, LeaseLost, announce, claim, due_jobs
+from memoryapp.errors import DreamdeskError, describe, outage
+from memoryapp.jobs import LEASE, UNFINISHED, Lease, LeaseLost, announce, claim, due_jobs, foremost
 from memoryapp.models import Job
+from memoryapp.outages import outlast
 from reviewapp.dreams import dream_jobs
 from reviewapp.models import Dream, Reading
 from workers.tasks import task_named
-
-logger = logging.getLogger(__name__)
 
 MOST_TRIES = 3
 MODEL_THREADS = 4
@@ -28,29 +27,48 @@ RETRY_DELAY = timedelta(seconds=1)
 KEEP_FINISHED = timedelta(days=7)
 
 
-def run_job(job_id: int) -> None:
-    """Does nothing if the job is done or held by another, so a repeated message is harmless."""
+def run_job(job_id: int) -> Job | None:
+    """Does nothing if the job is done or held by another, so a repeated message is harmless.
+
+    Otherwise it returns the job, with this try's `error`. An outage is raised, and costs the job no try.
+    """
     lease = claim(job_id)
     if lease is None:
-        return
+        return None
+    lease.job.error = ""
+    try:
+        with suppress(LeaseLost):
+            _try(lease)
+    except Exception as error:
+        if outage(error):
+            threading.Thread(target=_hand_back, args=(lease, describe(error)), daemon=True).start()
+        raise
+    return lease.job
+
+
+def _try(lease: Lease) -> None:
     task = task_named(lease.job.task)
-    with suppress(LeaseLost):
-        try:
-            if lease.job.tries > MOST_TRIES:
-                raise DreamdeskError(f"Its worker died {MOST_TRIES} times. It may need more memory.")
-            with _renewing(lease):
-                task.run(lease)
-        except LeaseLost:
+    try:
+        if lease.job.tries > MOST_TRIES:
+            raise DreamdeskError(f"Its worker died {MOST_TRIES} times. It may need more memory.")
+        with _renewing(lease):
+            task.run(lease)
+    except Exception as error:  # one job's fault must not end the night
+        if isinstance(error, LeaseLost) or outage(error):
             raise
-        except Exception as error:  # one job's fault must not end the night
-            message = describe(error)
-            logger.warning("Job %s (%s) failed: %s", job_id, lease.job.task, message)
-            if lease.job.tries < MOST_TRIES and not isinstance(error, DreamdeskError):
-                lease.retry(RETRY_DELAY * lease.job.tries, message)
-                return
-            with lease.commit(message):
-                if hasattr(task, "give_up"):
-                    task.give_up(lease, message)
+        lease.job.error = message = describe(error)
+        if lease.job.tries < MOST_TRIES and not isinstance(error, DreamdeskError):
+            lease.retry(RETRY_DELAY * lease.job.tries, message)
+            return
+        with lease.commit(message):
+            if hasattr(task, "give_up"):
+                task.give_up(lease, message)
+
+
+def _hand_back(lease: Lease, error: str) -> None:
+    """In a thread of its own, so that a process can still end while the database is away."""
+    with closing(connection):
+        outlast(lambda: lease.hand_back(error), math.inf)
 
 
 def finish_dream(dream: Dream, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
@@ -78,12 +96,10 @@ def _threads(dream: Dream) -> int:
     )
 
 
-def run_all(job_ids: list[int], threads: int) -> Iterator[None]:
-    def run_apart(job_id: int) -> None:
-        try:
-            run_job(job_id)
-        finally:
-            connection.close()
+def run_all(job_ids: list[int], threads: int) -> Iterator[Job | None]:
+    def run_apart(job_id: int) -> Job | None:
+        with closing(connection):
+            return run_job(job_id)
 
     if threads == 1:
         yield from map(run_job, job_ids)
@@ -95,15 +111,16 @@ def run_all(job_ids: list[int], threads: int) -> Iterator[None]:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not start what is still queued
 
 
-def sweep() -> None:
+def sweep(*, with_running: bool = True) -> None:
     """Announces again the jobs whose message or worker was lost."""
     now = timezone.now()
     # A job that only stands in a long queue has its message still, so it is not announced at every sweep.
     lost = due_jobs().exclude(announced_at__gte=F("due_at"), announced_at__gt=now - LEASE)
-    job_ids = list(lost.values_list("pk", flat=True)[:5000])
-    Job.objects.filter(pk__in=job_ids).update(announced_at=now)
-    for job_id in job_ids:
-        announce(job_id)
+    lost = lost if with_running else lost.filter(state=Job.State.QUEUED)
+    tasks = dict(lost.filter(pk__in=foremost(due_jobs()).values("pk")).values_list("pk", "task")[:5000])
+    Job.objects.filter(pk__in=tasks).update(announced_at=now)
+    for job_id, task in tasks.items():
+        announce(job_id, task)
     Job.objects.exclude(state__in=UNFINISHED).filter(due_at__lt=now - KEEP_FINISHED).delete()
 
 
@@ -113,7 +130,7 @@ def _renewing(lease: Lease) -> Iterator[None]:
 
     def renew() -> None:
         while not ended.wait(LEASE.total_seconds() / 3):
-            with suppress(DatabaseError):  # the next round tries again
+            with suppress(Error):  # the next round tries again
                 lease.renew()
             connection.close()
 

@@ -52,9 +52,10 @@ def broker_texts(store: Store) -> Iterator[str]:
 
 def _broker_payloads() -> list[str]:
     if settings.BROKER_FILE is None:
-        from redis import Redis
+        from kombu import Connection  # it knows kinds of URL that Redis's own client does not
 
-        with Redis.from_url(settings.CELERY_BROKER_URL, socket_timeout=10) as redis:
+        with Connection(settings.CELERY_BROKER_URL, transport_options={"socket_timeout": 10}) as server:
+            redis = server.channel().client
             return [payload for queue in settings.QUEUES for payload in redis.lrange(queue, 0, -1)]
     if not settings.BROKER_FILE.exists():
         return []

@@ -15,7 +15,7 @@ from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from memoryapp.access import Right, require, sources_of
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound, describe
+from memoryapp.errors import DreamdeskError, Forbidden, NotFound, describe, outage
 from memoryapp.revisions import with_states
 from memoryapp.serializers import source_json
 from memoryapp.tokens import BadToken, TooManyRequests, admit
@@ -195,7 +195,7 @@ def _refuse(request: HttpRequest, error: Any) -> HttpResponse:
         return JsonResponse({"detail": " ".join(faults)}, status=422)
     if not isinstance(error, DreamdeskError):
         logger.error("The API failed: %s", describe(error))  # not the traceback, which may quote a transcript
-        return JsonResponse({"detail": describe(error)}, status=500)
+        return JsonResponse({"detail": outage(error) or describe(error)}, status=503 if outage(error) else 500)
     status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 409)
     response = JsonResponse({"detail": str(error)}, status=status)
     if isinstance(error, BadToken):

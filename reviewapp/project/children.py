@@ -65,8 +65,7 @@ def _run(role: str) -> None:
     from reviewapp.project.home import prepare
 
     prepare(migrate=False)
-    from reviewapp.project.commands.operations import run_beat, run_worker
-    from workers.celery import tick
+    from workers.celery import run_beat, run_worker, tick
 
     if role == "celery-beat":
         tick.delay()  # beat itself would wait a whole interval first

@@ -85,6 +85,7 @@ class Config:
     dream_time: time = time(3)
     zone: str = field(default_factory=_local_zone)
     tick_seconds: int = 10
+    lease_seconds: int = 45
     worker_threads: int = 2
     model_provider: str = "builtin"
     model_base_url: str = ""
@@ -122,6 +123,7 @@ PARSERS: dict[str, tuple[Callable[[str], Any], str]] = {
     "dream_time": (time_of_day, "a time such as 03:00"),
     "zone": (lambda text: ZoneInfo(text).key, "a time zone such as Europe/Stockholm"),
     "tick_seconds": (_positive, "a whole number from 1"),
+    "lease_seconds": (_positive, "a whole number from 1"),
     "worker_threads": (_positive, "a whole number from 1"),
     "model_provider": (_one_of("builtin", "anthropic", "openai"), "builtin, anthropic or openai"),
     "model_base_url": (_url("http", "https"), "an http or https URL"),

@@ -110,11 +110,20 @@ BROKER_FILE = None if services.redis_url() else HOME / "broker.sqlite3"
 CELERY_BROKER_URL = services.redis_url() or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+if not BROKER_FILE:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        # The rows say what is undone. And a worker never gets back the slot of a message that it failed to acknowledge.
+        "ack_emulation": False,
+        "max_retries": 0,  # for those who send: a page must not wait for Redis to return
+        "socket_connect_timeout": 2,
+        "socket_timeout": services.CONNECT_SECONDS,
+    }
 # A worker for the first needs no disk. One for the second shares the data folder with the console.
 QUEUES = ANALYSIS_QUEUE, GIT_QUEUE = ("dreamdesk", "dreamdesk" if BROKER_FILE else "dreamdesk-git")
 CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in QUEUES}
 CELERY_TASK_ROUTES = {"dreamdesk.tick": {"queue": GIT_QUEUE}}
 CELERY_TASK_DEFAULT_QUEUE = ANALYSIS_QUEUE
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # it spares a warning, and touches no task of ours
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

@@ -125,7 +125,9 @@ def test_a_dream_in_flight_cannot_write_it_back_and_goes_on(store, hand_in, stag
     hand_in(session(SECRET, RULE))
     dream = start_dream(store, actor=OPERATOR)
     job = store.jobs.get(task="analyze")
-    lease = claim(job.pk) if stage == "analyzing" else run_job(job.pk) if stage == "analyzed" else None
+    lease = claim(job.pk) if stage == "analyzing" else None
+    if stage == "analyzed":
+        run_job(job.pk)
     erase_words(store, "Zanzibrook")
     if lease:
         with pytest.raises(LeaseLost), lease.commit():

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from memoryapp.blocks import masker
 from memoryapp.errors import DreamdeskError
 from memoryapp.jobs import lock_store
+from memoryapp.outages import outlast
 from memoryapp.own_words import clean
 from memoryapp.words import shorten
 from reviewapp.models import Reading
@@ -38,6 +39,8 @@ PASSING = (Ending.BUSY, Ending.UNREACHABLE, Ending.CUT_OFF, Ending.TIMED_OUT)
 PROVIDER_FAULTS = (*PASSING, Ending.DENIED, Ending.NOT_FOUND)
 DOWN_AFTER = 5  # sources in a row that the provider failed
 UNCOUNTED_TOKENS = 1_000  # what a provider wraps around a request
+PATIENCE = 900  # seconds for which a reply waits for the database
+RAN_OUT = ""  # saved for a reply that was cut short, so that a later try asks for less at once
 
 CAUSES = {
     Ending.INVALID: "{model} did not reply in the form that was asked for{said}. Try another {setting}.",
@@ -101,6 +104,8 @@ class Asker:
         asked_for = str(self.account.source and self.account.source.pk)
         digest = store.digest("reply", asked_for, models[0], prompt.version, prompt.text, key or data)
         if saved := store.saved_replies.filter(digest=digest).first():
+            if saved.text == RAN_OUT and can_split:
+                raise TooMuch
             reply, _ = _read(saved.text, prompt, objection)
             if reply is not None:
                 return Replied(reply, saved.model)
@@ -145,14 +150,21 @@ class Asker:
             reply, answer.detail = _read(answer.text, prompt, objection)
             answer.ending = Ending.INVALID if reply is None else Ending.ANSWERED
         usage = _billed(request, answer)
-        with transaction.atomic():
-            account.settle(call, answer.ending, usage, price.of(usage))
+
+        @transaction.atomic
+        def keep() -> None:
+            lock_store(account.store)
+            if ModelCall.objects.filter(pk=call.pk, outcome="").exists():  # a commit can succeed unheard
+                account.settle(call, answer.ending, usage, price.of(usage))
             if reply is not None:
                 self._save(digest, request.model, reply.model_dump_json())
+            elif answer.ending == Ending.TRUNCATED:
+                self._save(digest, request.model, RAN_OUT)
+
+        outlast(keep, PATIENCE, "A model's reply is paid for, and waits to be saved.")
         return answer, reply
 
     def _save(self, digest: str, model: str, text: str) -> None:
-        lock_store(self.account.store)
         if self._count_erasures() == self._erasures:  # or the reply may hold what has just been erased
             fields = {"source": self.account.source, "model": model, "text": text}
             SavedReply.objects.update_or_create(store=self.account.store, digest=digest, defaults=fields)

@@ -2,16 +2,16 @@
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from memoryapp.erasure.finishing import finish
 from memoryapp.forgetting import erase_overdue
 from memoryapp.jobs import UNFINISHED, Lease, Task, request_job
-from memoryapp.models import Job, Store
+from memoryapp.models import Store
 from memoryapp.models.privacy import Erasure
 
-RETRY_AFTER = timedelta(minutes=10)
+LONGEST_WAIT = timedelta(minutes=10)
 
 
 def run(lease: Lease) -> None:
@@ -21,10 +21,14 @@ def run(lease: Lease) -> None:
 
 
 def tick() -> None:
-    """An erasure that could not clear some place is tried until it can."""
-    tried = Job.objects.filter(Q(state__in=UNFINISHED) | Q(due_at__gt=timezone.now() - RETRY_AFTER), task=Task.ERASE)
-    for store in Store.objects.filter(erasures__state__in=Erasure.UNFINISHED).exclude(jobs__in=tried).distinct():
-        request_job(store, Task.ERASE)
+    """An erasure that could not clear some place is tried until it can: soon at first, since most causes pass."""
+    now = timezone.now()
+    for store in Store.objects.filter(erasures__state__in=Erasure.UNFINISHED).annotate(
+        at=Max("erasures__requested_at")
+    ):
+        recently = now - min((now - store.at) / 2, LONGEST_WAIT)
+        if not store.jobs.filter(Q(state__in=UNFINISHED) | Q(due_at__gt=recently), task=Task.ERASE).exists():
+            request_job(store, Task.ERASE)
 
 
 def nightly(store: Store) -> None:

@@ -1,6 +1,6 @@
 """A store's nightly housekeeping. Each part can be repeated, and one that fails does not stop the others."""
 
-from memoryapp.errors import describe
+from memoryapp.errors import describe, outage
 from memoryapp.jobs import Lease
 from workers.tasks import hooks
 
@@ -11,6 +11,8 @@ def run(lease: Lease) -> None:
         try:
             nightly(lease.job.store)
         except Exception as error:
+            if outage(error):
+                raise
             errors.append(describe(error))
     with lease.commit(" ".join(errors)):
         pass

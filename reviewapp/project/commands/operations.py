@@ -1,7 +1,5 @@
 """The parts of `up` as processes of their own, backups, and `doctor`."""
 
-import socket
-import warnings
 from argparse import Namespace
 
 from django.conf import settings
@@ -10,6 +8,7 @@ from memoryapp.erasure.ledger import apply_ledger
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Store
 from reviewapp.project import backups
+from reviewapp.project.address import listen
 from reviewapp.project.commands import count, show
 
 
@@ -27,25 +26,23 @@ def web(args: Namespace) -> None:
         timeout_graceful_shutdown=10,
         forwarded_allow_ips=list(settings.CONFIG.trusted_proxies),
     )
-    try:
-        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
-        listener = socket.create_server((args.host, args.port), family=family)
-    except OSError as error:
-        cause = (error.strerror or "").partition(" (")[0]
-        raise DreamdeskError(f"Port {args.port} of {args.host} cannot be used: {cause}. Choose another.") from None
-    with listener:
+    with listen(args.host, args.port) as listener:
         url = f"http://{args.host}:{listener.getsockname()[1]}"
         show(args, {"url": url}, [f"Serving on {url}"])
         uvicorn.Server(config).run([listener])
 
 
 def worker(args: Namespace) -> None:
+    from workers.celery import run_worker
+
     _require_redis()
     queues = {None: settings.QUEUES, "analysis": [settings.ANALYSIS_QUEUE], "git": [settings.GIT_QUEUE]}[args.queue]
     run_worker(args.threads or settings.CONFIG.worker_threads, f"--queues={','.join(queues)}")
 
 
 def beat(args: Namespace) -> None:
+    from workers.celery import run_beat
+
     _require_redis()
     run_beat()
 
@@ -85,22 +82,6 @@ def doctor(args: Namespace) -> int:
     ]
     show(args, {"checks": [vars(each) | {"ok": not each.remedy} for each in results]}, lines)
     return int(any(each.remedy for each in results))
-
-
-def run_worker(threads: int, *options: str) -> None:
-    from workers.celery import app
-
-    # Only pickle makes root a danger to a worker, and messages here are JSON.
-    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    # Threads work alike on every system, and share one copy of the analyzer.
-    pool = ["--pool=threads", f"--concurrency={threads}"]
-    app.start(["--quiet", "worker", *pool, "--without-mingle", "--without-gossip", "--without-heartbeat", *options])
-
-
-def run_beat() -> None:
-    from workers.celery import app
-
-    app.start(["--quiet", "beat"])
 
 
 def _require_redis() -> None:

@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from argparse import Namespace
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from memoryapp.signin import issue_link
 from memoryapp.stores import ensure_store
 from reviewapp.decisions import approve_all
 from reviewapp.dreams import start_dream
-from reviewapp.project.address import HOST, console_address, remember_port
+from reviewapp.project.address import HOST, console_address, listen, remember_port
 from reviewapp.project.arguments import DEFAULT_PORT, DEFAULT_STORE
 from reviewapp.project.children import Children
 from reviewapp.project.commands import show, store_of, warn
@@ -65,13 +66,10 @@ def _stop(*_: object) -> None:
 
 
 def _listen(port: int | None) -> socket.socket:
-    try:
-        return socket.create_server((HOST, DEFAULT_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listen(0)
-        cause = (error.strerror or "").partition(" (")[0]
-        raise DreamdeskError(f"Port {port} cannot be used: {cause}. Choose another with --port.") from None
+    if port is None:
+        with suppress(DreamdeskError):
+            return listen(HOST, DEFAULT_PORT)
+    return listen(HOST, port or 0)
 
 
 def _open_broker() -> None:
