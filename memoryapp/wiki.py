@@ -61,20 +61,19 @@ class Wiki:
         entries: Sequence[EntryState],
         removed: Collection[int] = (),
         revised: Revised | None = None,
+        *,
+        with_index: bool = True,
     ) -> Edits:
         """Like `put`, and returns each changed file's text before and after; empty where there is no such file."""
         changed = self._page_changes(pages, entries, removed, revised)
         ids = [*(entry.id for entry in entries), *removed]
         ids += [linking for pk in ids for linking in sorted(self._linked_from.get(pk, ()))]
         left = [self.entries[pk].page for pk in ids if pk in self.entries]
-        paths = list(
-            dict.fromkeys([*(entry.page for entry in entries), *left, *changed, *([INDEX] if changed else [])])
-        )
+        index = [INDEX] if changed and with_index else []
+        paths = list(dict.fromkeys([*(entry.page for entry in entries), *left, *changed, *index]))
         before = self.files(paths)
         self._put(entries, removed, changed)
-        after = self.files(paths)
-        both = {path: (before.get(path, ""), after.get(path, "")) for path in {**after, **before}}
-        return {path: texts for path, texts in both.items() if texts[0] != texts[1]}
+        return edits_between(before, self.files(paths))
 
     def files(self, paths: Iterable[str] | None = None) -> dict[str, str]:
         """The text of each file behind these pages; of all, if none is named."""
@@ -146,6 +145,11 @@ class Wiki:
             links = [f"{relation}: {_link(path)}" for relation, path in sorted(ends) if path != entry.page]
             self._lines[entry.id] = _entry_lines(entry) + (f"  - {'; '.join(links)}\n" if links else "")
         return self._lines[entry.id]
+
+
+def edits_between(before: Mapping[str, str], after: Mapping[str, str]) -> Edits:
+    both = {path: (before.get(path, ""), after.get(path, "")) for path in {**after, **before}}
+    return {path: texts for path, texts in both.items() if texts[0] != texts[1]}
 
 
 def _link(path: str) -> str:

@@ -1,7 +1,7 @@
 """A dream's changes as edits to the wiki, one after another. Git and the console both show these."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db.models import Q, QuerySet
 
@@ -11,11 +11,15 @@ from memoryapp.models import EntryRevision
 from memoryapp.revisions import states, with_states
 from memoryapp.state import EntryState, Page
 from memoryapp.vocabulary import Status
-from memoryapp.wiki import Edits
+from memoryapp.wiki import INDEX, Edits, Wiki, edits_between
 from reviewapp.models import Change, Dream, concerned
 from reviewapp.operations import Op, effect
 
 Glance = tuple[int, Page, int, int | None]  # a change's id and page, the entry that it adds and any that it retires
+Proposals = Sequence[tuple[Change, EntryState]]
+# Git stores the whole index for each new line, so a first import would grow with the square of its size.
+# The changes past so many leave the index to the branch's last commit.
+MOST_INDEXED = 1000
 RESHAPING = (Op.MERGE, Op.MOVE, Op.EXPIRE)  # what these do to the index depends on all that is on their pages
 
 
@@ -24,19 +28,7 @@ def steps(dream: Dream, only: Collection[int] | None = None) -> Iterator[tuple[C
 
     Only the earlier changes to the same pages are then loaded and replayed; the others are just glanced at.
     """
-    rows = dream.changes.order_by("pk")
-    glances: list[Glance] = []
-    base = EntryRevision.objects.at(dream.base_version or 0).filter(store=dream.store)
-    if only is not None:
-        rows, glances = _bearing_on(rows.filter(pk__lte=max(only)), only, base)
-    changes = with_states(rows)
-    sides = Q(entry__in=rows.values("target")) | Q(counterpart__in=rows.values("target"))
-    if only is None or base.filter(sides, status=Status.CONFLICT).exists():
-        standing = states(base.filter(concerned(rows)))
-    else:
-        standing = states(base.filter(concerned(rows)).exclude(~sides, status=Status.CONFLICT))
-    paths = {*(change.page for change, _ in changes), *(entry.page for entry in standing)}
-    wiki = wiki_at(dream.store, dream.base_version or 0, paths, [*(proposed for _, proposed in changes), *standing])
+    wiki, changes, glances = _loaded(dream, only)
     for change, proposed in changes:
         while glances and glances[-1][0] < change.pk:
             wiki.glance(*glances.pop()[1:])
@@ -58,13 +50,44 @@ def edits_for(changes: Iterable[Change]) -> dict[int, Edits]:
 
 
 def branch_commits(dream: Dream) -> Iterator[Commit]:
-    return (commit_of(dream, *step) for step in steps(dream))
+    wiki, changes, _ = _loaded(dream, None)
+    return commits_onto(wiki, dream, changes)
 
 
-def commit_of(dream: Dream, change: Change, proposed: EntryState, edits: Edits) -> Commit:
+def commits_onto(wiki: Wiki, dream: Dream, changes: Proposals) -> Iterator[Commit]:
+    """Applies the changes to the wiki as it goes."""
+    index: dict[str, str] = {}
+    for number, (change, proposed) in enumerate(changes):
+        if number == MOST_INDEXED:
+            index = wiki.files([INDEX])
+        entries = effect(change.op, proposed, change.target_id, wiki.entries)
+        edits = wiki.apply([change.proposed_page] if entries else [], entries, with_index=number < MOST_INDEXED)
+        if MOST_INDEXED <= number == len(changes) - 1:
+            edits |= edits_between(index, wiki.files([INDEX]))
+        yield _commit_of(dream, change, proposed, edits)
+
+
+def _commit_of(dream: Dream, change: Change, proposed: EntryState, edits: Edits) -> Commit:
     trailers = [("Change", change.pk), ("Dream", dream.pk), *(("Source", source) for source in proposed.sources)]
     subject = f"Change {change.pk}: {change.op} {change.kind}"
     return Commit(subject, trailers, change.proposed_at or dream.finished_at or dream.started_at, edits)
+
+
+def _loaded(dream: Dream, only: Collection[int] | None) -> tuple[Wiki, Proposals, list[Glance]]:
+    rows = dream.changes.order_by("pk")
+    glances: list[Glance] = []
+    base = EntryRevision.objects.at(dream.base_version or 0).filter(store=dream.store)
+    if only is not None:
+        rows, glances = _bearing_on(rows.filter(pk__lte=max(only)), only, base)
+    changes = with_states(rows)
+    sides = Q(entry__in=rows.values("target")) | Q(counterpart__in=rows.values("target"))
+    if only is None or base.filter(sides, status=Status.CONFLICT).exists():
+        standing = states(base.filter(concerned(rows)))
+    else:
+        standing = states(base.filter(concerned(rows)).exclude(~sides, status=Status.CONFLICT))
+    paths = {*(change.page for change, _ in changes), *(entry.page for entry in standing)}
+    wiki = wiki_at(dream.store, dream.base_version or 0, paths, [*(proposed for _, proposed in changes), *standing])
+    return wiki, changes, glances
 
 
 def _bearing_on(

@@ -8,9 +8,8 @@ from memoryapp.history import replay
 from memoryapp.models import Store, Version
 from memoryapp.revisions import with_states
 from memoryapp.wiki import Wiki
-from reviewapp.branches import commit_of
+from reviewapp.branches import commits_onto
 from reviewapp.models import Dream
-from reviewapp.operations import effect
 
 COMMITTED = ("dream", "op", "target", "kind", "page", "page_name", "page_description", "proposed_at")
 
@@ -42,11 +41,8 @@ def write_all(store: Store, repository: Repository, versions: Sequence[Version],
 
 def _branch(dream: Dream, wiki: Wiki) -> list[Commit]:
     """Leaves the wiki as it was."""
-    entries, pages, commits = dict(wiki.entries), dict(wiki.pages), []
-    for change, proposed in with_states(dream.changes.order_by("pk").only(*COMMITTED)):
-        made = effect(change.op, proposed, change.target_id, wiki.entries)
-        edits = wiki.apply([change.proposed_page] if made else [], made)
-        commits.append(commit_of(dream, change, proposed, edits))
+    entries, pages = dict(wiki.entries), dict(wiki.pages)
+    commits = list(commits_onto(wiki, dream, with_states(dream.changes.order_by("pk").only(*COMMITTED))))
     changed = [entry for pk, entry in entries.items() if wiki.entries.get(pk) is not entry]
     revised = {path: pages.get(path) for path in {*pages, *wiki.pages} if pages.get(path) is not wiki.pages.get(path)}
     wiki.put([], changed, wiki.entries.keys() - entries.keys(), revised)
