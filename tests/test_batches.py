@@ -10,7 +10,7 @@ from memoryapp.jobs import due_jobs
 from memoryapp.models import Source
 from memoryapp.revisions import states
 from memoryapp.stores import ensure_store
-from reviewapp import dreams
+from reviewapp import branches, dreams
 from reviewapp.branches import edits_for, steps
 from reviewapp.decisions import approve, approve_all, pending_changes, reject
 from reviewapp.dreams import dream_jobs, parked, start_dream
@@ -18,8 +18,8 @@ from reviewapp.models import Reading
 from reviewapp.projection import project
 from reviewapp.verification import verify_store
 from tests.scripting import ops, scripted_claims
-from tests.support import git, session
-from workers import publishing, runner
+from tests.support import git, session, write
+from workers import publishing, reading, runner
 from workers.claims import Claim, Quote
 
 pytestmark = pytest.mark.usefixtures("script")
@@ -192,3 +192,39 @@ def test_dreaming_again_does_not_revive_what_was_overtaken_before_review(store, 
     approve_all(store, actor=OPERATOR)
     again = cli("dream", "--again", "--json").json
     assert (again["sources"], again["changes"]) == (3, 0)
+
+
+def test_a_long_branch_ends_with_the_index_that_it_would_have_had(store, hand_in, monkeypatch):
+    hand_in(*history())
+    runner.finish_dream(dream := start_dream(store, actor=OPERATOR))
+    project(store)
+    whole = git(store, "rev-parse", f"{dream.branch}^{{tree}}")
+
+    monkeypatch.setattr(branches, "MOST_INDEXED", 3)
+    store.dreams.update(commit="")
+    project(store)
+    assert git(store, "rev-parse", f"{dream.branch}^{{tree}}") == whole
+    assert len(git(store, "rev-list", f"main..{dream.branch}").split()) == dream.changes.count()
+    assert len(git(store, "rev-list", f"main..{dream.branch}", "--", "_index.md").split()) <= 4
+    assert not list(verify_store(store))  # a fresh repository has the same commits
+
+
+def test_a_reader_reads_every_batch_and_leaves_organizing_alone(store, hand_in):
+    hand_in(*history())
+    reading.read_along(dream := start_dream(store, actor=OPERATOR))
+    assert set(dream.readings.values_list("state", flat=True)) == {"read"}
+    assert not store.changes.exists()
+    runner.finish_dream(dream)
+    assert len(claims(store)) == len(NAMES) + 1
+
+
+def test_a_command_with_readers_reads_each_source_once(desk, tmp_path):
+    for number in range(24):
+        said = [f"check row {row}" for row in range(reading.TURNS_PER_READER // 40)]
+        write(tmp_path / "in" / f"{number}.json", session(*said, id=f"s{number}"))
+    desk.json("ingest", tmp_path / "in")
+    done = desk.run("dream", "--json")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert desk.sql("SELECT state, tries, count(*) FROM memoryapp_job WHERE task = 'analyze' GROUP BY 1, 2") == [
+        ("done", 1, 24)
+    ]

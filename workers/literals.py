@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from string import ascii_lowercase, ascii_uppercase
 
 LITERAL = re.compile(
     r"`([^`]+)`|((?<![\w-])--?[a-z][\w-]*|(?<![\w/])/\w+(?![\w/.-])|\w+(?:[/\\._:@-]+\w+)+|\w*\d\w*)",
@@ -11,6 +12,7 @@ THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 PROSE = re.compile(r"[a-z]+(?:-[a-z]+)+|e\.g|i\.e|and/or|t\.ex|[ap]\.m", re.IGNORECASE)
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 MEASURE = re.compile(rf"({NUMBER.pattern})(?:-[a-z]{{3,}})+")  # as in "a 5-minute wait"
+LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 NUMBER_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve",
     "noll ett två tre fyra fem sex sju åtta nio tio elva tolv",
@@ -46,8 +48,14 @@ def _stands_in(literal: str, evidence: str) -> bool:
     before = r"(?<![\w-])" if is_flag else r"(?<![A-Za-z\d])" if literal[:1].isalnum() else ""
     after = r"(?![\w-])" if ends_in_flag else r"(?![A-Za-z\d]|\.\d)" if literal[-1:].isalnum() else ""
     # A sentence may give a name a capital, but -d is not -D.
-    case = re.NOFLAG if re.search(r"(?<!\S)-[A-Za-z]", literal) else re.IGNORECASE
-    return re.search(before + re.escape(literal) + after, evidence, re.ASCII | case) is not None
+    if not re.search(r"(?<!\S)-[A-Za-z]", literal):
+        literal, evidence = literal.translate(LOWER), evidence.translate(LOWER)
+    # A pattern for each literal would have to be compiled, which takes far longer than to search.
+    opens, closes = re.compile(before, re.ASCII), re.compile(after, re.ASCII)
+    at = evidence.find(literal)
+    while at >= 0 and not (opens.match(evidence, at) and closes.match(evidence, at + len(literal))):
+        at = evidence.find(literal, at + 1)
+    return at >= 0
 
 
 def _is_spelled_out(number: str, evidence: str) -> bool:

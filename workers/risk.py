@@ -1,6 +1,7 @@
 """How closely a reviewer should look at a change, and why. The reasons are stock sentences, never memory text."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from memoryapp.planted import HIDDEN, HIDDEN_IN_QUOTE, ORDERS, SENDS, TO_AN_AGENT, hosts_in
 from memoryapp.state import EntryState
@@ -48,18 +49,23 @@ def is_suspect(entry: EntryState) -> bool:
 def quarantine_reason(entry: EntryState, *, with_text: bool = True) -> str:
     said = "\n".join((entry.text, entry.subject, *entry.episodes) if with_text else entry.episodes)
     quoted = "\n".join(cited.quote for cited in entry.evidence)
+    return _reason(said, quoted, entry.trust, entry.kind, with_text)
+
+
+@lru_cache(maxsize=50_000)  # each batch asks about all that is pending, several times
+def _reason(said: str, quoted: str, trust: Trust, kind: Kind, with_text: bool) -> str:
     if HIDDEN.search(said) or HIDDEN_IN_QUOTE.search(quoted):
         return "It holds hidden characters."
-    if entry.trust == Trust.OUTSIDE:
+    if trust == Trust.OUTSIDE:
         if ORDERS.search(said) or TO_AN_AGENT.search(said):
             return "It tells an agent what to do, and rests on outside content, which anyone could have written."
         return "It rests on outside content, which anyone could have written."
-    if entry.trust < Trust.PERSON and TO_AN_AGENT.search(f"{said}\n{quoted}" if with_text else said):  # both are served
+    if trust < Trust.PERSON and TO_AN_AGENT.search(f"{said}\n{quoted}" if with_text else said):  # both are served
         return "It speaks to an agent as a planted instruction would, and no person said it."
     if hosts := hosts_in(said):
-        if entry.kind != Kind.SESSION and hosts - hosts_in(quoted):
+        if kind != Kind.SESSION and hosts - hosts_in(quoted):
             return "It holds an address that its quotes do not."
-        if entry.trust < Trust.PERSON and SENDS.search(said):
+        if trust < Trust.PERSON and SENDS.search(said):
             return "It sends something to an address, or runs code from one, that no person gave."
     return ""
 

@@ -1,4 +1,4 @@
-"""The worker and beat as child processes: started again if they die, and never left behind."""
+"""Child processes, never left behind: the worker and beat, started again if they die, and a dream's readers."""
 
 import logging
 import os
@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +43,25 @@ class Children:
                     self._processes[role] = _start(role)
 
 
+@contextmanager
+def readers(dream_id: int, count: int) -> Iterator[None]:
+    """They only help: a job that one of them leaves is the command's to do."""
+    processes = [_spawn("reader", str(dream_id)) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.communicate()
+
+
 def _start(role: str) -> subprocess.Popen[bytes]:
+    return _spawn(f"celery-{role}")
+
+
+def _spawn(*arguments: str) -> subprocess.Popen[bytes]:
     # -P keeps the current folder, which may have a `workers` of its own, off the import path.
-    command = [sys.executable, "-P", "-m", __name__, f"celery-{role}"]
+    command = [sys.executable, "-P", "-m", __name__, *arguments]
     # The child inherits the mask, so Ctrl-C reaches only the parent, which stops it in good order.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -74,5 +92,24 @@ def _run(role: str) -> None:
         run_worker(settings.CONFIG.worker_threads)
 
 
+def _read(dream_id: int) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    from reviewapp.project.cli import start_quickly
+    from reviewapp.project.home import prepare
+
+    start_quickly()
+    prepare(migrate=False)
+    from django.db import Error
+
+    from reviewapp.models import Dream
+    from workers.reading import read_along
+
+    with suppress(Error, Dream.DoesNotExist):  # the command meets the same, and reports it
+        read_along(Dream.objects.get(pk=dream_id))
+
+
 if __name__ == "__main__":
-    _run(sys.argv[1])
+    if sys.argv[1] == "reader":
+        _read(int(sys.argv[2]))
+    else:
+        _run(sys.argv[1])

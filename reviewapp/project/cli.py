@@ -20,7 +20,7 @@ SERVERS = {"up", "mcp"}
 def main(argv: list[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
-        _start_quickly()
+        start_quickly()
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):  # one odd byte or character must not lose the rest
             stream.reconfigure(errors="replace")
@@ -55,7 +55,7 @@ def main(argv: list[str] | None = None) -> int:
         return 1
 
 
-def _start_quickly() -> None:
+def start_quickly() -> None:
     """Loading makes many objects and little garbage, and at the exit none is worth collecting."""
     gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)

@@ -7,13 +7,15 @@ from reviewapp.dreams import parked, start_dream, to_read
 from reviewapp.estimates import estimate_sources
 from reviewapp.models import Dream, Reading
 from reviewapp.prices import dollars
+from reviewapp.project.children import readers
 from reviewapp.project.commands import count, progress, show, store_flag, store_of, warn
 from reviewapp.projection import project
 from reviewapp.serializers import dream_json
 
 
 def dream(args: Namespace) -> int:
-    from workers.runner import finish_dream  # loads the readers and analyzers, which the other commands can spare
+    from workers.reading import readers_for  # loads the analyzers, which the other commands can spare
+    from workers.runner import finish_dream
 
     store = store_of(args)
     estimate = estimate_sources(to_read(store, OPERATOR, again=args.again), again=args.again)
@@ -24,7 +26,8 @@ def dream(args: Namespace) -> int:
         warn(str(estimate))
     started = start_dream(store, actor=OPERATOR, again=args.again)
     if started:
-        finish_dream(started, lambda done, total: progress(f"Read {done} of {count(total, 'source')}"))
+        with readers(started.pk, readers_for(started)):
+            finish_dream(started, lambda done, total: progress(f"Read {done} of {count(total, 'source')}"))
         progress("")
     project(store)
     result = dream_json(started)

@@ -38,6 +38,7 @@ class Label(StrEnum):
     IDEA = "idea"
 
 
+LABELS = tuple(Label)
 LASTING = (Label.PREFERENCE, Label.STYLE, Label.SOURCE, Label.ROUTINE, Label.DECISION, Label.FACT, Label.LESSON)
 MISLEADING = (Label.ONE_OFF, Label.PASSING, Label.IDEA)  # kept, these would be false tomorrow, and not just useless
 
@@ -74,7 +75,6 @@ class Weights:
     probe: Floats
 
 
-@lru_cache(maxsize=2048)
 def judge(sentence: str) -> Verdict:
     """By its words alone."""
     return _verdict(_logits(sentence)[0])
@@ -115,6 +115,7 @@ def _fits(model: Embedder) -> bool:
     return model.dimensions == len(probe) and float(model([PROBE])[0] @ probe) > 0.97
 
 
+@lru_cache(maxsize=2048)
 def _logits(sentence: str) -> tuple[Floats, Floats]:
     weights = _weights()
     known = {weights.rows[name]: value for name, value in weighted(sentence).items() if name in weights.rows}
@@ -124,7 +125,7 @@ def _logits(sentence: str) -> tuple[Floats, Floats]:
 
 def _verdict(logits: Floats) -> Verdict:
     odds = np.exp(logits - logits.max())
-    return Verdict(dict(zip(Label, (odds / odds.sum()).tolist(), strict=True)))
+    return Verdict(dict(zip(LABELS, (odds / odds.sum()).tolist(), strict=True)))
 
 
 @cache

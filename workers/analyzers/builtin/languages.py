@@ -1,6 +1,7 @@
 """Explicit cues for languages other than English, and a test of whether a sentence is English."""
 
 import re
+from functools import lru_cache
 
 from memoryapp.vocabulary import Kind
 from workers.analyzers.builtin.cues import cue
@@ -73,6 +74,7 @@ LETTERS = re.compile(r"[^\W\d_]+")
 OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\u3040-\ud7af]")
 
 
+@lru_cache(maxsize=2048)
 def is_english(sentence: str) -> bool:
     if len(OTHER_SCRIPT.findall(sentence)) > len(sentence) / 8:
         return False

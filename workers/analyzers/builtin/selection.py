@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from workers.analyzers.builtin import cues, languages
 from workers.analyzers.builtin.changes import is_update, old_value
@@ -84,6 +85,7 @@ def thoughts(sentences: list[str], setting: Setting, verdicts: Mapping[str, Verd
             yield thought
 
 
+@lru_cache(maxsize=2048)
 def is_barred(sentence: str) -> bool:
     """Whatever else it says, it holds a secret, addresses the reader, jokes, or is meant for this once."""
     said = unquoted(sentence)

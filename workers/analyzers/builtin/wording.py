@@ -1,6 +1,7 @@
 """Tidies a person's words into an entry, without adding any of substance."""
 
 import re
+from functools import lru_cache
 
 from memoryapp.words import terms
 from workers.analyzers.builtin.cues import cue
@@ -44,6 +45,7 @@ FOREIGN_POINTER = re.compile(r"[他她它]|(?:han|hon|de|dem|er|sie|il|elle|ella
 ANTECEDENT_WORDS = 4
 
 
+@lru_cache(maxsize=2048)
 def bare(sentence: str) -> str:
     """Without the words that only join it to the conversation."""
     sentence = BOLD.sub(lambda match: match["bold"] or match[0], sentence.replace("``", "`"))
