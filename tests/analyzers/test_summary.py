@@ -33,6 +33,19 @@ def test_needs_an_unread_turn_of_words():
     assert analyzed(human("Draw up the choir rota."), *ran("ls", "rota.txt"), first_unread=1) == []
 
 
+def test_an_errand_that_told_nothing_and_led_to_nothing_gets_no_record():
+    assert (
+        analyzed(human("hey"), agent("Hello!"), human("show me the folder"), *ran("ls", "a.txt"), agent("Done.")) == []
+    )
+    overloaded = Turn(Role.TOOL_RESULT, "Error: the model is overloaded")
+    assert analyzed(human("rename the basket module and update every import of it"), overloaded) == []
+
+
+def test_a_short_session_that_tells_or_does_something_keeps_its_record():
+    assert summary(human("The heron was on the jetty again at dawn."), agent("Nice."))
+    assert summary(human("restart the mailer"), *ran("svc restart mailer", "ok"), agent("Done."))
+
+
 def test_it_names_the_files_that_were_edited():
     edit = ran("file_path: /srv/shop/basket.py\nold_string: a\nnew_string: b", "ok", tool="Edit")
     found = summary(human("Round the basket total to whole pence"), *edit)

@@ -8,11 +8,12 @@ from itertools import islice, pairwise
 from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
 from memoryapp.vocabulary import Kind
 from workers.analyzers.builtin import cues
+from workers.analyzers.builtin.classifier import Label, judge
 from workers.analyzers.builtin.languages import is_english
-from workers.analyzers.builtin.runs import is_edit, relayed
+from workers.analyzers.builtin.runs import is_edit, relayed, runs
 from workers.analyzers.builtin.sentences import own_words, paragraphs, words
 from workers.analyzers.builtin.settings import is_licence
-from workers.analyzers.builtin.wording import bare, leans_back, shorten, tidy
+from workers.analyzers.builtin.wording import bare, leans_back, shorten, telling_words, tidy
 from workers.claims import Claim, Quote
 
 LONGEST_PART = 130
@@ -21,6 +22,9 @@ FEWEST_WORDS = 3
 SENTENCES_TRIED = 40
 CLOSING_TURNS = 4
 MOST_FILES = 3
+FEW_REQUESTS = 3
+LONGEST_ERRAND = 600  # characters
+ASKING = (Label.TASK, Label.QUESTION, Label.CHATTER)
 GREETING = cues.cue(r"hi|hello|(?:good )?morning|thanks|thank you")
 SMALL_TALK = cues.cue(
     r"let me|^(?:you're (?:welcome|\w* ?right)|let's|i'll|sorry)",
@@ -62,8 +66,10 @@ def summarize(transcript: Transcript, first_unread: int, claims: list[Claim]) ->
     ended = _ending(_usable(turns, closing, _pairs(quote.text for quote in quoted)), topic, is_answer=len(people) == 1)
 
     edited = _edited(turns, [number for number in unread if number not in unsafe])
-    if edited and ended and INTENDS.search(ended.text):
-        ended = None  # the files say what came of it better than a plan does
+    if edited and ended and (INTENDS.search(ended.text) or not DONE.search(ended.text)):
+        ended = None  # the files say what came of it better than a plan or a detail does
+    if not (claims or edited or ended or first_unread or is_document) and _is_idle(transcript, people):
+        return None
 
     told = [(label, quote) for label, quote in (("Asked", asked), ("Ended", ended)) if quote]
     # With nothing to tell, a record is worth a reviewer's time only if it opens a person's words to deep recall.
@@ -84,6 +90,21 @@ def summarize(transcript: Transcript, first_unread: int, claims: list[Claim]) ->
     if is_document and title != "Notes":
         text = f"A document that was handed in: {shorten(title, LONGEST_PART)}"
     return Claim(Kind.SESSION, text, quotes, shorten(title, LONGEST_TITLE))
+
+
+def _is_idle(transcript: Transcript, people: list[int]) -> bool:
+    """A few requests that told nothing and led to nothing: either nobody answered, or they were small errands."""
+    turns = transcript.turns
+    if not 0 < len(people) <= FEW_REQUESTS or transcript.outcome:
+        return False
+    said = [bare(quote.text) for quote in _sentences(turns, people)]
+    only_asks = all(is_english(each) and judge(each).of(*ASKING) > 0.5 for each in said)
+    if not said or not only_asks or any(not (run.tool or run.only_looks) for run in runs(turns)):
+        return False
+    if not any(turn.role in (Role.AGENT, Role.TOOL_CALL) for turn in turns):
+        return any(turn.role == Role.TOOL_RESULT for turn in turns)  # only the harness spoke, as with its errors
+    is_small = sum(len(turn.text) for turn in turns if turn.role in (Role.HUMAN, Role.AGENT)) <= LONGEST_ERRAND
+    return is_small and all(len(telling_words(each)) <= FEWEST_WORDS + 2 for each in said)
 
 
 def _edited(turns: list[Turn], numbers: list[int]) -> list[Quote]:
