@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.stores import fresh_home
 
 PAIRS = Path(__file__).with_name("pairs")
+CHANGES = Path(__file__).with_name("held-out-changes.txt")
 
 
 def pairs(name: str) -> Iterator[tuple[str, str, str]]:
@@ -19,6 +20,18 @@ def pairs(name: str) -> Iterator[tuple[str, str, str]]:
         elif label and line:
             earlier, later = line.split(" | ")
             yield label, earlier, later
+
+
+def changes() -> Iterator[tuple[str, str, str]]:
+    """Every dispute is another speaker's, and so is every second remark that is not about whoever makes it."""
+    from workers.analyzers.builtin.training.pairs import settings
+    from workers.analyzers.builtin.wording import speaks_of_self, tidy
+
+    for setting in settings(CHANGES):
+        for number, remark in enumerate(setting.later):
+            is_anothers = remark.verdict == "conflicts" or (number % 2 and not speaks_of_self(remark.said))
+            label = "apart" if remark.verdict == "unrelated" else remark.verdict
+            yield label, tidy(setting.known[remark.earlier]), "@ " * is_anothers + tidy(remark.said)
 
 
 def verdict(earlier: str, later: str, with_model: bool) -> str:
@@ -48,10 +61,11 @@ def verdict(earlier: str, later: str, with_model: bool) -> str:
 
 def main() -> None:
     with fresh_home():
-        for name in sorted(path.stem for path in PAIRS.glob("*.txt")):
+        sets = {path.stem: list(pairs(path.stem)) for path in sorted(PAIRS.glob("*.txt"))}
+        for name, labelled in {CHANGES.stem: list(changes()), **sets}.items():
             for with_model in (True, False):
                 right, total = Counter[str](), Counter[str]()
-                for label, earlier, later in pairs(name):
+                for label, earlier, later in labelled:
                     found = verdict(earlier, later, with_model)
                     right[label] += found == label
                     total[label] += 1

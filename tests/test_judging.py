@@ -1,5 +1,6 @@
 """The built-in judge, and the rules that hold over any judge."""
 
+import numpy as np
 import pytest
 
 from benchmarks.judge import pairs, verdict
@@ -14,6 +15,8 @@ from reviewapp.projection import project
 from reviewapp.verification import verify_store
 from tests.scripting import memory, ops
 from tests.support import tree, write
+from workers.analyzers.builtin.training.judge import fingerprint
+from workers.organizing.rivalry import WEIGHTS
 from workers.relations import Judgement, Ruling, Verdict
 from workers.runner import finish_dream
 
@@ -50,6 +53,25 @@ def test_the_judge_keeps_its_score_on_the_tuning_pairs(request, with_model):
     wrong = [(label, a, b) for label, a, b in labelled if verdict(a, b, with_model) != label]
     assert len(wrong) <= 0.08 * len(labelled), wrong
     assert len([pair for pair in wrong if pair[0] == "apart"]) <= 3, wrong
+
+
+def test_its_weights_were_trained_from_the_examples_and_traits_as_they_stand():
+    with np.load(WEIGHTS) as stored:
+        assert stored["fingerprint"] == fingerprint(), "run: python -m workers.analyzers.builtin.training"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "expected"),
+    [
+        ("Paper is ordered from Lyreco.", "@ We buy paper from Staples.", "conflicts"),  # "from" tells of no change
+        ("The choir fee is 30 a term.", "@ The committee trimmed the choir fee to 25.", "replaces"),
+        ("Our wiki is on Slab.", "We gave up Slab, the wiki is on Outline.", "replaces"),
+        ("The wiki is on Slab.", "The wiki has 400 pages now.", "apart"),
+        ("Ines: Ferries are half my life.", "Ines: Bullets are doing my head in, write prose now.", "apart"),
+    ],
+)
+def test_pairs_that_it_was_not_trained_on(embedder, earlier, later, expected):
+    assert verdict(earlier, later, True) == expected
 
 
 @pytest.mark.parametrize(

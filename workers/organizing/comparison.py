@@ -39,12 +39,19 @@ class Comparison:
     def is_related(self) -> bool:
         return bool(self.shared & self._names and self.closeness >= 0.45) or self.is_close
 
+    @property
+    def are_in_two_settings(self) -> bool:
+        first, second = self.earlier, self.later
+        return any(
+            first.affirmed & members and second.affirmed & members and not first.stems & second.stems & members
+            for members in lexicon.SETTINGS
+        )
+
     @cached_property
     def are_about_two_things(self) -> bool:
         first, second = self.earlier, self.later
-        for members in lexicon.SETTINGS:
-            if first.affirmed & members and second.affirmed & members and not first.stems & second.stems & members:
-                return True
+        if self.are_in_two_settings:
+            return True
         if self._is_about_a_role:
             return (self._own(first, second, True) and self._own(second, first, True)) or self._qualify_apart()
         if self._own(first, second, False) and self._own(second, first, False):
@@ -123,7 +130,7 @@ class Comparison:
         """`is_contested` asks for less, since a conflict retires nothing."""
         if lexicon.ADDING.search(self.later.text) and not self.later.denied:
             return False
-        if self._shares_personal_attribute():
+        if self.shares_personal_attribute():
             return is_update or self.closeness >= 0.7
         is_named_only = self.shared <= self._names | lexicon.SETTINGS[0]
         if not self.shared or (is_named_only and self.cover < 0.75 and self.closeness < 0.6):
@@ -310,7 +317,7 @@ class Comparison:
         is_ordered = any(term.after in ORDERING or term.stem in ORDERING for term in self.earlier.terms)
         return is_ordered and len(differing) == 2 and differing[0] == differing[1][::-1]
 
-    def _shares_personal_attribute(self) -> bool:
+    def shares_personal_attribute(self) -> bool:
         sides = (self.earlier, self.later)
         whose = ([_whose(side.text, cue) for side in sides] for cue in lexicon.PERSONAL_ATTRIBUTES.values())
         if not any(first is not None and first == second for first, second in whose):

@@ -3,17 +3,23 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from math import isnan, nan
+from math import inf, isnan, nan
 
 from memoryapp.vocabulary import Kind
 from workers.organizing import lexicon
 from workers.organizing.commands import Command, commands_in
 from workers.organizing.comparison import Comparison
-from workers.organizing.loose import likeliest_replaced, revises, rivals
+from workers.organizing.rivalry import odds_of_rivalry
 from workers.organizing.wording import Wording
 from workers.relations import Docket, Judgement, Ruling, Standing, Statement, Verdict
 
 ABOUT_THE_CALL = 0.4  # the share of the longer statement's words that both must have
+# Odds of rivalry. They run low, since most of the pairs that it learned from are not rivals.
+POSSIBLE = 0.05  # below this, a rule that finds another value is overruled
+LIKELY, PROBABLE, SURE, CERTAIN = 0.3, 0.5, 0.8, 0.9
+BY_NAME_ALONE = 0.3  # cosine
+LEAST_UNMARKED = 0.44  # closeness
+CURRENT = (Standing.NEW, Standing.PENDING, Standing.LIVE)
 
 
 class Side:
@@ -50,10 +56,9 @@ class Side:
         return self.statement.hints.is_update or bool(lexicon.CHANGED.search(self.statement.text))
 
     @property
-    def replaces_something(self) -> bool:
-        text = self.statement.text
-        says_so = self.statement.hints.replaces or lexicon.REPLACING.search(text)
-        return bool(says_so) and self.is_update and not self.is_hearsay and "`" not in text
+    def is_talk(self) -> bool:
+        """Code is full of names and numbers, and some would pass for rivals."""
+        return "`" not in self.statement.text
 
     @cached_property
     def is_hearsay(self) -> bool:
@@ -72,22 +77,54 @@ def judge(docket: Docket) -> Judgement:
         pairs = zip(case.candidates, likeness, strict=True)
         cosines, new = {other: None if isnan(cosine) else cosine for other, cosine in pairs}, sides[case.claim]
         verdicts = {other: verdict_on(sides[other], new, cosine) for other, cosine in cosines.items()}
-        if new.replaces_something and set(verdicts.values()) <= {Verdict.RELATED, Verdict.UNRELATED}:
-            earlier = (other for other in cosines if _may_give_way(sides[other].statement, new.statement))
-            compared = {other: Comparison(sides[other].wording, new.wording, cosines[other]) for other in earlier}
-            if (replaced := likeliest_replaced(compared)) is not None:
-                verdicts[replaced] = Verdict.REPLACES
+        if set(verdicts.values()) <= {Verdict.RELATED, Verdict.UNRELATED}:
+            verdicts |= _likeliest_rival(new, {other: sides[other] for other in cosines}, cosines)
         rulings.append(Ruling(case.claim, verdicts))
     return Judgement(rulings)
 
 
-def _may_give_way(known: Statement, new: Statement) -> bool:
-    is_talk = "`" not in known.text and known.standing != Standing.REJECTED
-    return is_talk and known.observed_at < new.observed_at and not _are_about_two_people(known, new)
+def _likeliest_rival(new: Side, known: dict[int, Side], cosines: dict[int, float | None]) -> dict[int, Verdict]:
+    """Talk seldom puts a new value where the old one stood. Where no rule finds a rival, the classifier may name one."""
+    found: list[tuple[float, int, Verdict]] = []
+    for other, side in known.items() if new.is_talk else ():
+        earlier, later = _in_order(side, new)
+        if not side.is_talk or _are_about_two_people(side.statement, new.statement):
+            continue
+        pair = Comparison(earlier.wording, later.wording, _net_of_speaker(cosines[other], side, new))
+        odds = odds_of_rivalry(pair, later.is_update)
+        verdict = _change_or_dispute(earlier, later, pair) if odds >= LIKELY else None
+        if verdict and odds >= _least_odds(earlier, later, pair, verdict):
+            found.append((odds + (side.statement.standing in CURRENT), other, verdict))
+    return {other: verdict for _, other, verdict in sorted(found)[-1:]}
+
+
+def _net_of_speaker(cosine: float | None, *sides: Side) -> float | None:
+    """Two texts that are led by one name look alike for that alone."""
+    are_led = all(side.statement.text.startswith(f"{side.statement.person}: ") for side in sides)
+    return (cosine - BY_NAME_ALONE) / (1 - BY_NAME_ALONE) if cosine and are_led else cosine
+
+
+def _least_odds(earlier: Side, later: Side, pair: Comparison, verdict: Verdict) -> float:
+    """More is asked where nothing in the words points at a change, and most where an entry would be retired."""
+    is_marked = later.is_update or later.is_hearsay or lexicon.EVENT.match(later.wording.text)
+    is_familiar = _are_like_the_examples(earlier, later)
+    are_of_a_kind = bool(earlier.statement.person) == bool(later.statement.person)  # not a remark and a tool's output
+    is_near = is_familiar and are_of_a_kind and pair.closeness >= LEAST_UNMARKED
+    if pair.are_in_two_settings or not (is_marked or is_near):
+        return inf
+    if pair.are_about_two_things:
+        return SURE if is_marked or verdict == Verdict.CONFLICTS else inf
+    if is_marked:
+        return LIKELY if is_familiar else SURE
+    return PROBABLE if verdict == Verdict.CONFLICTS else CERTAIN
+
+
+def _in_order(known: Side, new: Side) -> tuple[Side, Side]:
+    return (new, known) if new.statement.observed_at < known.statement.observed_at else (known, new)
 
 
 def verdict_on(known: Side, new: Side, cosine: float | None) -> Verdict:
-    earlier, later = (new, known) if new.statement.observed_at < known.statement.observed_at else (known, new)
+    earlier, later = _in_order(known, new)
     if _are_about_two_people(earlier.statement, later.statement):
         return Verdict.UNRELATED
     pair = Comparison(earlier.wording, later.wording, cosine)
@@ -96,11 +133,20 @@ def verdict_on(known: Side, new: Side, cosine: float | None) -> Verdict:
         return Verdict.REPLACES  # it works again, so the way around it is over
     if earlier.commands and later.commands and (verdict := _by_commands(earlier, later, pair, related)):
         return verdict
-    if not pair.are_about_two_things and pair.is_paraphrase:
+    if not pair.are_about_two_things and pair.is_paraphrase and not _is_news(earlier, later, pair):
         return Verdict.SAME
     if _differ(earlier, later, pair) or any(_differ(earlier, later, each) for each in _by_sentence(earlier, later)):
         return _change_or_dispute(earlier, later, pair) or related
     return related
+
+
+def _is_news(earlier: Side, later: Side, pair: Comparison) -> bool:
+    """In the same words, as in "she has grown out of the allergy"."""
+    return later.is_update and _are_like_the_examples(earlier, later) and odds_of_rivalry(pair, True) >= SURE
+
+
+def _are_like_the_examples(*sides: Side) -> bool:
+    return all(side.is_talk and side.wording.language == "english" for side in sides)
 
 
 def _may_be_bundled(*sides: Side) -> bool:
@@ -131,11 +177,12 @@ def _differ(earlier: Side, later: Side, pair: Comparison) -> bool:
     if earlier.is_call and not (pair.is_close and pair.full_cover >= ABOUT_THE_CALL):
         return False  # news about its service is no news about the command
     is_contested = later.is_hearsay or earlier.statement.person != later.statement.person
-    if pair.has_another_value(later.is_update, is_contested, later.is_hearsay) or pair.takes_back(later.is_update):
-        return True
-    if any("`" in side.statement.text for side in (earlier, later)):
-        return False  # code is full of names and numbers, and some would pass for rivals
-    return revises(pair) if later.is_update else is_contested and rivals(pair)
+    if not (
+        pair.has_another_value(later.is_update, is_contested, later.is_hearsay) or pair.takes_back(later.is_update)
+    ):
+        return False
+    is_plain = pair.shares_personal_attribute() or not _are_like_the_examples(earlier, later)
+    return is_plain or odds_of_rivalry(pair, later.is_update) >= POSSIBLE
 
 
 def _names_its_value(earlier: Side, later: Side) -> bool:
@@ -159,7 +206,7 @@ def _change_or_dispute(earlier: Side, later: Side, pair: Comparison) -> Verdict 
     if later.is_update or pair.names_the_old_value(later.given_up):
         return Verdict.REPLACES
     if first.person != second.person:
-        return Verdict.CONFLICTS
+        return Verdict.REPLACES if lexicon.EVENT.match(later.wording.text) else Verdict.CONFLICTS
     return None if first.observed_at == second.observed_at else Verdict.REPLACES
 
 

@@ -123,10 +123,10 @@ CHANGED = _cue(
     r"|(?:has|have) gone to|swapped|died"
     r"|(?:^|(?<=\. ))new(?= \w+[,:]|(?: \w+){1,2} (?:is|says)\b)|pushed (?:back|out)|brought forward"
     r"|on (?:\w+ )?leave|on sabbatical|shifted|upped|cancell?ed|turned(?: \S+){0,2} (?:up|down)|turns out|ny tid"
-    r"|took over|takes over|taken over|obsolete|decommissioned|discontinued|stop \w+ing"
+    r"|took over|takes over|taken over|g(?:ave|iven) up|(?:went|gone) over to|obsolete|decommissioned|discontinued|stop \w+ing"
     r"|(?:the|my|our) new(?: \w+){1,3} is|correction|scratch that|changed my mind|quit|stopped"
     r"|started at|joined (?-i:[A-Z]\w+)|left"
-    r"|nu|numera|nuförtiden|inte längre|i ?stället|hädanefter|framöver|från och med|fr\.?o\.?m"
+    r"|nu|numera|nuförtiden|inte längre|i ?stället|hädanefter|framöver|från och med|fr[. ]o[. ]m"
     r"|(?:flytta|ändra|sluta|börja)(?:t|de|ts|des|d)|(?:byt|höj|sänk)(?:t|te|de|ts|des|er)|tagit över|tog över"
     r"|jetzt|nicht mehr|maintenant|désormais|ahora|ya no|agora",
     "现在|目前|不再|改[喝吃坐去做]|戒了|调走|离职|下线|提到.{1,8}了|如今|今后|[改换变调搬迁移升降][成为到用在至去了]|已经?[改换搬停废]|停用|废弃|作废|不用了|接手|提前到|推迟到|延长到|缩短到",
@@ -136,6 +136,12 @@ REPLACING = _cue(
     r"instead|any ?more|no longer|from now on|from here on|these days|switch(?:ed|ing)|swapped|ditched|changed|replaced"
     r"|gave up|given up|quit|stopped|off \w+(?: \w+)?,|bytt|bytte|i ?stället|inte längre|slutat|numera",
     "改[成为到用喝吃坐去做]|换[成到了]|不再|戒了",
+)
+# It opens with something that happened, other than the speaker's own doing, a saying or a deciding.
+EVENT = _cue(
+    r"^(?!i\b)(?:(?!(?:is|are|be|gets?|means|if|when|that|as|because)\b)[\w#'’-]+ ){0,5}"
+    r"(?!agreed|decided|settled|asked|checked|mentioned|confirmed|wanted|picked|used|\w*eed\b|shred|embed)"
+    r"(?:(?<!['’]s )(?<!['’]re )[a-z]{3,}ed(?= |[,.])|lost|went|gave|took|ran out|sold|broke|won|has been|have been)"
 )
 HEDGED = _cue(r"pretty sure|as far as i (?:know|can tell)|afaik|iirc|i (?:guess|reckon|assume)|tror jag", "好像|我记得")
 HEARSAY = _cue(

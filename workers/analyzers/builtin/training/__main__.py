@@ -1,4 +1,4 @@
-"""Rebuilds weights.npz from the examples. With --check, also prints how well it does on examples held out."""
+"""Rebuilds the weights of the analyzer and the judge. With --check, also cross-validates those of the analyzer."""
 
 import argparse
 import os
@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from memoryapp import embeddings
 from workers.analyzers.builtin.classifier import LASTING, PROBE, WEIGHTS, Label, embed, weighted
 from workers.analyzers.builtin.languages import is_english
-from workers.analyzers.builtin.training import examples, fingerprint, run_together
+from workers.analyzers.builtin.training import examples, fingerprint, judge, run_together
 
 EMBEDDING_WEIGHT = 1.8
 JOINED_WEIGHT = 0.4  # of a pair that was run together, against an example as it was written
@@ -42,6 +42,7 @@ def main() -> None:
         fingerprint=fingerprint(),
     )
     print(f"{len(written)} examples, {len(words.feature_names_)} features, {WEIGHTS.stat().st_size // 1000} kB")
+    print(f"{judge.train(_model())} pairs for the judge")
     if check:
         _check(written)
 
