@@ -198,14 +198,14 @@ def test_a_long_branch_ends_with_the_index_that_it_would_have_had(store, hand_in
     hand_in(*history())
     runner.finish_dream(dream := start_dream(store, actor=OPERATOR))
     project(store)
-    whole = git(store, "rev-parse", f"{dream.branch}^{{tree}}")
+    whole = git(store.repository, "rev-parse", f"{dream.branch}^{{tree}}")
 
     monkeypatch.setattr(branches, "MOST_INDEXED", 3)
     store.dreams.update(commit="")
     project(store)
-    assert git(store, "rev-parse", f"{dream.branch}^{{tree}}") == whole
-    assert len(git(store, "rev-list", f"main..{dream.branch}").split()) == dream.changes.count()
-    assert len(git(store, "rev-list", f"main..{dream.branch}", "--", "_index.md").split()) <= 4
+    assert git(store.repository, "rev-parse", f"{dream.branch}^{{tree}}") == whole
+    assert len(git(store.repository, "rev-list", f"main..{dream.branch}").split()) == dream.changes.count()
+    assert len(git(store.repository, "rev-list", f"main..{dream.branch}", "--", "_index.md").split()) <= 4
     assert not list(verify_store(store))  # a fresh repository has the same commits
 
 

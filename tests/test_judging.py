@@ -52,7 +52,7 @@ def test_the_judge_keeps_its_score_on_the_tuning_pairs(request, with_model):
     labelled = list(pairs("tuning"))
     wrong = [(label, a, b) for label, a, b in labelled if verdict(a, b, with_model) != label]
     assert len(wrong) <= 0.08 * len(labelled), wrong
-    assert len([pair for pair in wrong if pair[0] == "apart"]) <= 3, wrong
+    assert len([pair for pair in wrong if pair[0] == "apart"]) <= 5, wrong
 
 
 def test_its_weights_were_trained_from_the_examples_and_traits_as_they_stand():

@@ -16,7 +16,7 @@ from workers.relations import Docket, Judgement, Ruling, Standing, Statement, Ve
 ABOUT_THE_CALL = 0.4  # the share of the longer statement's words that both must have
 # Odds of rivalry. They run low, since most of the pairs that it learned from are not rivals.
 POSSIBLE = 0.05  # below this, a rule that finds another value is overruled
-LIKELY, PROBABLE, SURE, CERTAIN = 0.3, 0.5, 0.8, 0.9
+LIKELY, PROBABLE, SURE, CERTAIN = 0.2, 0.5, 0.8, 0.9
 BY_NAME_ALONE = 0.3  # cosine
 LEAST_UNMARKED = 0.44  # closeness
 CURRENT = (Standing.NEW, Standing.PENDING, Standing.LIVE)
@@ -84,7 +84,7 @@ def judge(docket: Docket) -> Judgement:
 
 
 def _likeliest_rival(new: Side, known: dict[int, Side], cosines: dict[int, float | None]) -> dict[int, Verdict]:
-    """Talk seldom puts a new value where the old one stood. Where no rule finds a rival, the classifier may name one."""
+    """Talk seldom puts a new value where the old one stood. If no rule finds a rival, the classifier may name one."""
     found: list[tuple[float, int, Verdict]] = []
     for other, side in known.items() if new.is_talk else ():
         earlier, later = _in_order(side, new)
@@ -116,7 +116,9 @@ def _least_odds(earlier: Side, later: Side, pair: Comparison, verdict: Verdict) 
         return SURE if is_marked or verdict == Verdict.CONFLICTS else inf
     if is_marked:
         return LIKELY if is_familiar else SURE
-    return PROBABLE if verdict == Verdict.CONFLICTS else CERTAIN
+    if verdict == Verdict.CONFLICTS:
+        return PROBABLE
+    return inf if pair.earlier.denied or pair.later.denied else CERTAIN  # a do and a don't mostly go together
 
 
 def _in_order(known: Side, new: Side) -> tuple[Side, Side]:

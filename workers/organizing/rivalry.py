@@ -1,4 +1,4 @@
-"""The odds that two statements give two values of one thing. `python -m workers.analyzers.builtin.training` makes it."""
+"""The odds that two statements are rival values of a thing. `python -m workers.analyzers.builtin.training` makes it."""
 
 from functools import cache
 from math import tanh

@@ -63,6 +63,7 @@ def _of_side(side: Wording, other: Wording) -> Iterator[tuple[str, float]]:
     yield "length", min(len(terms), 3 * MANY) / (3 * MANY)
     yield "clauses", len({term.clause for term in terms}) > 1
     yield "opens with a shared word", any(is_shared[:1])
+    yield "opens with an own value", any(term.sort == Sort.VALUE and term in own for term in terms[:1])
     yield "closes with a shared word", any(is_shared[-1:])
     yield "shares in a later clause", bool(terms) and terms[first].clause != terms[0].clause
     yield "shares in two clauses", len({term.clause for term in terms if term not in own}) > 1

@@ -95,7 +95,7 @@ def summarize(transcript: Transcript, first_unread: int, claims: list[Claim]) ->
 def _is_idle(transcript: Transcript, people: list[int]) -> bool:
     """A few requests that told nothing and led to nothing: either nobody answered, or they were small errands."""
     turns = transcript.turns
-    if not 0 < len(people) <= FEW_REQUESTS or transcript.outcome:
+    if not 0 < len(people) <= FEW_REQUESTS or transcript.outcome or any(turn.role == Role.OUTSIDE for turn in turns):
         return False
     said = [bare(quote.text) for quote in _sentences(turns, people)]
     only_asks = all(is_english(each) and judge(each).of(*ASKING) > 0.5 for each in said)
