@@ -33,7 +33,7 @@ def grow(
     unseen: list[int],
     clean: Mapping[str, str],
     file_date: datetime,
-    exported_to: Iterable[str],
+    exported_to: Iterable[str] | None = None,
 ) -> Growth:
     texts = [clean[turn.text] for turn in transcript.turns]
     new = {index: texts[index] for index in unseen}
@@ -43,6 +43,8 @@ def grow(
         growth.mended += _complete_cut_turn(source, transcript, digests, new)
 
     is_document = transcript.format == DOCUMENT
+    if exported_to is None:
+        exported_to = source.store.exports.values_list("path", flat=True)
     echoed = echoes(transcript, exported_to)
     # A document's own date says when it was begun, and not when a paragraph was added.
     at = file_date if is_document and source.turn_count else transcript.first_date or file_date

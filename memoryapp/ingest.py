@@ -62,7 +62,7 @@ class Ingestion:
 
     @cached_property
     def _roots(self) -> dict[str, str]:
-        return dict(self.store.sources.exclude(project_root="").values_list("project_root", "project").distinct())
+        return self.store.sources.roots()
 
     def add(self, path: Path) -> None:
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where a parent cannot be entered

@@ -47,11 +47,11 @@ class Request:
     source_ids: Collection[int] = ()
     skipped_ids: Collection[int] = ()
 
-    @cached_property
-    def foreseen(self) -> Reach:
-        """For the checks and the preview. Accepting looks again, under the store's lock."""
+    def reach(self) -> Reach:
         find = Finder.of(self.store.key, self.wording.phrases)
         return Reach(self.store, find, self.entry_ids, self.source_ids, self.skipped_ids)
+
+    foreseen = cached_property(reach)  # for the checks and the preview; accepting looks again, under the store's lock
 
 
 def of_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, spares_others: bool = False) -> Request:
