@@ -2,9 +2,12 @@
 
 import json
 import tarfile
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
+from benchmarks.stores import build_store
 from tests.support import ROOT, Desk, session, write
 
 RELEASES = sorted((ROOT / "tests" / "releases").glob("*.tar.xz"))
@@ -53,3 +56,10 @@ def goes_on(desk, expected):
     assert expected["rejected"] not in [change["text"] for change in desk.json("changes")]
     assert desk.json("approve", "--all")["skipped"] == []
     assert desk.json("verify")["findings"] == []
+
+
+def test_only_a_long_branch_is_written_again(store):
+    build_store(entries=1001, versions=1, pending=5, nights=1)
+    store.dreams.update(commit="0" * 40)
+    import_module("reviewapp.migrations.0005_long_branches").forget_commits(apps, None)
+    assert list(store.dreams.order_by("pk").values_list("commit", flat=True)) == ["", "0" * 40]
