@@ -10,7 +10,7 @@ from workers.organizing import lexicon
 from workers.organizing.commands import Command, commands_in
 from workers.organizing.comparison import Comparison
 from workers.organizing.rivalry import odds_of_rivalry
-from workers.organizing.wording import Wording
+from workers.organizing.wording import Wording, wording_of
 from workers.relations import Docket, Judgement, Ruling, Standing, Statement, Verdict
 
 ABOUT_THE_CALL = 0.4  # the share of the longer statement's words that both must have
@@ -25,7 +25,7 @@ CURRENT = (Standing.NEW, Standing.PENDING, Standing.LIVE)
 class Side:
     def __init__(self, statement: Statement) -> None:
         self.statement = statement
-        self.wording = Wording(statement.text.removeprefix(f"{statement.person}: "))
+        self.wording = wording_of(statement.text.removeprefix(f"{statement.person}: "))
         self.commands, self._failing = commands_in(statement.text)
 
     @cached_property
@@ -54,6 +54,10 @@ class Side:
     @cached_property
     def is_update(self) -> bool:
         return self.statement.hints.is_update or bool(lexicon.CHANGED.search(self.statement.text))
+
+    @cached_property
+    def is_event(self) -> bool:
+        return bool(lexicon.EVENT.match(self.wording.text))
 
     @property
     def is_talk(self) -> bool:
@@ -91,9 +95,10 @@ def _likeliest_rival(new: Side, known: dict[int, Side], cosines: dict[int, float
         if not side.is_talk or _are_about_two_people(side.statement, new.statement):
             continue
         pair = Comparison(earlier.wording, later.wording, _net_of_speaker(cosines[other], side, new))
-        odds = odds_of_rivalry(pair, later.is_update)
-        verdict = _change_or_dispute(earlier, later, pair) if odds >= LIKELY else None
-        if verdict and odds >= _least_odds(earlier, later, pair, verdict):
+        verdict = _change_or_dispute(earlier, later, pair)
+        if not verdict or (least := _least_odds(earlier, later, pair, verdict)) == inf:
+            continue
+        if (odds := odds_of_rivalry(pair, later.is_update)) >= least:
             found.append((odds + (side.statement.standing in CURRENT), other, verdict))
     return {other: verdict for _, other, verdict in sorted(found)[-1:]}
 
@@ -106,11 +111,11 @@ def _net_of_speaker(cosine: float | None, *sides: Side) -> float | None:
 
 def _least_odds(earlier: Side, later: Side, pair: Comparison, verdict: Verdict) -> float:
     """More is asked where nothing in the words points at a change, and most where an entry would be retired."""
-    is_marked = later.is_update or later.is_hearsay or lexicon.EVENT.match(later.wording.text)
+    is_marked = later.is_update or later.is_hearsay or later.is_event
     is_familiar = _are_like_the_examples(earlier, later)
     are_of_a_kind = bool(earlier.statement.person) == bool(later.statement.person)  # not a remark and a tool's output
     is_near = is_familiar and are_of_a_kind and pair.closeness >= LEAST_UNMARKED
-    if pair.are_in_two_settings or not (is_marked or is_near):
+    if not (is_marked or is_near) or pair.are_in_two_settings:
         return inf
     if pair.are_about_two_things:
         return SURE if is_marked or verdict == Verdict.CONFLICTS else inf
@@ -164,7 +169,7 @@ def _by_sentence(earlier: Side, later: Side) -> Iterator[Comparison]:
     sentences = re.split(r"(?<=[.!?;])\s+|(?<=[。；])", later.statement.text)
     for sentence in sentences if len(sentences) > 1 else ():
         if lexicon.CHANGED.search(sentence):
-            yield Comparison(earlier.wording, Wording(sentence), None)
+            yield Comparison(earlier.wording, wording_of(sentence), None)
 
 
 def _differ(earlier: Side, later: Side, pair: Comparison) -> bool:
@@ -208,7 +213,7 @@ def _change_or_dispute(earlier: Side, later: Side, pair: Comparison) -> Verdict 
     if later.is_update or pair.names_the_old_value(later.given_up):
         return Verdict.REPLACES
     if first.person != second.person:
-        return Verdict.REPLACES if lexicon.EVENT.match(later.wording.text) else Verdict.CONFLICTS
+        return Verdict.REPLACES if later.is_event else Verdict.CONFLICTS
     return None if first.observed_at == second.observed_at else Verdict.REPLACES
 
 
@@ -268,5 +273,5 @@ def _acts_on_another(first: Command, second: Command, pair: Comparison) -> bool:
         return not first.does_the_task_of(second)
     if min(len(first.words), len(second.words)) < 3 or first.words[0] != second.words[0]:
         return False
-    named = Wording(second.words[-1]).stems
+    named = wording_of(second.words[-1]).stems
     return first.words[1] == second.words[1] or not any(map(pair.later.has, named))

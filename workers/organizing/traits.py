@@ -55,20 +55,21 @@ def _of_side(side: Wording, other: Wording) -> Iterator[tuple[str, float]]:
     terms = side.terms
     is_shared = [other.has(term.stem) for term in terms]
     own = [term for term, shared in zip(terms, is_shared, strict=True) if not shared]
+    own_stems = {term.stem for term in own}
     first = next((at for at, shared in enumerate(is_shared) if shared), 0)
     clause = [term for term in terms if term.clause == terms[first].clause]
-    before = [term for term in terms[:first] if term in clause]
+    before = [term for term in terms[:first] if term.clause == terms[first].clause]
     subject = list(takewhile(lambda term: not term.is_introduced and term.sort != Sort.VALUE, clause))[:LONGEST_SUBJECT]
-    rest = [term for term in clause if term in own and term not in before]
+    rest = [term for term in clause if term.stem in own_stems and term not in before]
     yield "length", min(len(terms), 3 * MANY) / (3 * MANY)
     yield "clauses", len({term.clause for term in terms}) > 1
     yield "opens with a shared word", any(is_shared[:1])
-    yield "opens with an own value", any(term.sort == Sort.VALUE and term in own for term in terms[:1])
+    yield "opens with an own value", any(term.sort == Sort.VALUE and term.stem in own_stems for term in terms[:1])
     yield "closes with a shared word", any(is_shared[-1:])
     yield "shares in a later clause", bool(terms) and terms[first].clause != terms[0].clause
-    yield "shares in two clauses", len({term.clause for term in terms if term not in own}) > 1
-    yield "subject shared", _share(subject, own)
-    yield "clause shared", _share(clause, own)
+    yield "shares in two clauses", len({term.clause for term in terms if term.stem not in own_stems}) > 1
+    yield "subject shared", _share(subject, own_stems)
+    yield "clause shared", _share(clause, own_stems)
     yield "own words before", min(len(before), 2) / 2
     yield "own name before", any(term.sort == Sort.NAME for term in before)
     yield "own noun before", any(term.sort == Sort.WORD and not _is_verb(term, side) for term in before)
@@ -77,16 +78,25 @@ def _of_side(side: Wording, other: Wording) -> Iterator[tuple[str, float]]:
     yield "own word placed", any(term.sort == Sort.WORD and term.is_introduced for term in rest)
     yield "own name after", any(term.sort == Sort.NAME for term in rest)
     yield "own value after", any(term.sort == Sort.VALUE for term in rest)
-    yield "own qualifier", any(a in own and b not in own and _are_adjacent(a, b) for a, b in pairwise(terms))
-    yield "own head", any(a not in own and b in own and _are_adjacent(a, b) for a, b in pairwise(terms))
+    yield (
+        "own qualifier",
+        any(a.stem in own_stems and b.stem not in own_stems and _are_adjacent(a, b) for a, b in pairwise(terms)),
+    )
+    yield (
+        "own head",
+        any(a.stem not in own_stems and b.stem in own_stems and _are_adjacent(a, b) for a, b in pairwise(terms)),
+    )
     yield "own word for", any(term.after in ("for", "of") for term in own)
     yield "own value", any(term.sort == Sort.VALUE for term in own)
     yield "own name", any(term.sort == Sort.NAME for term in own)
-    yield "keeps a value", any(term.sort == Sort.VALUE and term not in own for term in terms)
-    yield "keeps a placed word", any(term.is_introduced and not term.is_denied and term not in own for term in terms)
-    yield "shares only verbs", all(_is_verb(term, side) for term in terms if term not in own)
+    yield "keeps a value", any(term.sort == Sort.VALUE and term.stem not in own_stems for term in terms)
+    yield (
+        "keeps a placed word",
+        any(term.is_introduced and not term.is_denied and term.stem not in own_stems for term in terms),
+    )
+    yield "shares only verbs", all(_is_verb(term, side) for term in terms if term.stem not in own_stems)
     yield "denies", bool(side.denied)
-    yield "denies a shared word", any(term.is_denied and term not in own for term in terms)
+    yield "denies a shared word", any(term.is_denied and term.stem not in own_stems for term in terms)
     yield "role", bool(lexicon.ROLES.search(side.text))
     yield "exclusive", bool(lexicon.EXCLUSIVE.search(side.text))
 
@@ -95,8 +105,8 @@ def _own(side: Wording, other: Wording) -> list[Term]:
     return [term for term in side.terms if not term.is_denied and not other.has(term.stem)]
 
 
-def _share(terms: Sequence[Term], own: Sequence[Term]) -> float:
-    return sum(term not in own for term in terms) / max(1, len(terms))
+def _share(terms: Sequence[Term], own_stems: set[str]) -> float:
+    return sum(term.stem not in own_stems for term in terms) / max(1, len(terms))
 
 
 def _phrases(side: Wording) -> set[tuple[str, str]]:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import Stemmer
 
@@ -47,7 +47,7 @@ class Sort(Enum):
     VALUE = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Term:
     stem: str
     sort: Sort
@@ -93,18 +93,29 @@ class Wording:
         inner = (part for name in self.names for part in re.split(r"[\W_]+", name) if len(part) > 2)
         return self.stems | self.frame | {stem(part, self.language) for part in inner}
 
+    @cached_property
+    def _long(self) -> frozenset[str]:
+        """The stems that one letter more or less may be an inflection of."""
+        return frozenset(each for each in self.frame if len(each) >= 5 and each.isalpha())
+
+    @cached_property
+    def _clipped(self) -> frozenset[str]:
+        return frozenset(each[:-1] for each in self._long)
+
     def has(self, wanted: str) -> bool:
         """Also as part of a compound, in a language that writes those as one word."""
         if wanted in self.parts:
             return True
-        if len(wanted) >= 5 and wanted.isalpha() and any(_is_inflection(wanted, each) for each in self.frame):
+        if len(wanted) >= 5 and wanted.isalpha() and (wanted in self._clipped or wanted[:-1] in self._long):
             return True
         is_compounding = self.language == "swedish" and len(wanted) >= 4
         return is_compounding and any(len(each) >= 4 and (wanted in each or each in wanted) for each in self.frame)
 
 
-def _is_inflection(first: str, second: str) -> bool:
-    return len(second) >= 5 and second.isalpha() and (second[:-1] == first or first[:-1] == second)
+@lru_cache(maxsize=10_000)
+def wording_of(text: str) -> Wording:
+    """An entry is a candidate in batch after batch."""
+    return Wording(text)
 
 
 def language_of(text: str) -> str:

@@ -4,7 +4,6 @@ import hashlib
 import random
 import warnings
 from collections.abc import Iterator
-from functools import cache
 from itertools import product
 
 import numpy as np
@@ -19,7 +18,7 @@ from workers.organizing.comparison import Comparison
 from workers.organizing.lexicon import CHANGED
 from workers.organizing.rivalry import WEIGHTS, is_comparable
 from workers.organizing.traits import traits
-from workers.organizing.wording import Wording, language_of
+from workers.organizing.wording import language_of, wording_of
 from workers.relations import Verdict
 
 NETWORKS, UNITS, DECAY = 5, 16, 40  # small ones err apart, so several are averaged
@@ -116,10 +115,7 @@ def _chance_meetings(model: Embedder) -> Iterator[Pair]:
 
 
 def _row(earlier: str, later: str, cosine: float | None) -> list[float]:
-    pair = Comparison(_wording(earlier), _wording(later), cosine)
+    pair = Comparison(wording_of(earlier), wording_of(later), cosine)
     if not is_comparable(pair):
         return []
     return list(traits(pair, is_update(later, later) or bool(CHANGED.search(later))).values())
-
-
-_wording = cache(Wording)
