@@ -16,7 +16,7 @@ def traits(pair: Comparison, is_update: bool) -> dict[str, float]:
     units = [{term.unit for term in terms if term.sort == Sort.VALUE} for terms in (old, new)]
     shapes = [{term.unit for term in terms if term.sort == Sort.NAME} for terms in (old, new)]
     nouns = [{each for each in side if each.startswith("*")} for side in units]
-    found = {
+    found: dict[str, float] = {
         "cosine": 0.5 if pair.cosine is None else pair.cosine,
         "has a cosine": pair.cosine is not None,
         "cover": pair.cover,

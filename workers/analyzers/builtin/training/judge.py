@@ -45,7 +45,9 @@ def train(model: Embedder) -> int:
     ]
     rows, answers = np.array([row for row, _ in seen]), [answer for _, answer in seen]
     mean, spread = rows.mean(axis=0), rows.std(axis=0).clip(0.1)
-    hidden, output, bias = [], [], 0.0
+    hidden = []
+    output: list[float] = []
+    bias = 0.0
     for seed in range(NETWORKS):
         network = MLPClassifier((UNITS,), alpha=DECAY, solver="lbfgs", max_iter=120, random_state=seed)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it is stopped early on purpose
