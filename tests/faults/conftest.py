@@ -1,5 +1,6 @@
 import os
 import subprocess
+import time
 from contextlib import suppress
 
 import pytest
@@ -41,9 +42,11 @@ class Disk:
         self.home, self.ballast = folder / "home", folder / "ballast"
 
     def fill(self, *_):
-        with self.ballast.open("ab", buffering=0) as file, suppress(OSError):
-            while file.write(bytes(2**20)):
-                pass
+        for _ in range(2):  # the second takes what a journal has given back meanwhile
+            with self.ballast.open("ab", buffering=0) as file, suppress(OSError):
+                while file.write(bytes(2**20)):
+                    pass
+            time.sleep(0.05)
 
     def free(self):
         self.ballast.unlink(missing_ok=True)

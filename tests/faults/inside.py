@@ -76,14 +76,22 @@ def _ask_before_steps(command, gate_port):
 
 
 def _follow(clock):
-    """Sets this process's clock to the time in the file, whenever that changes."""
+    """Sets this process's clock to the time in the file, whenever that changes, and surely before a task."""
     import time_machine
+    from celery import signals
 
-    def follow(seen):
-        while True:
-            time.sleep(0.05)
-            if (now := clock.read_text()) not in ("", seen):
+    def look(**_):
+        nonlocal seen
+        with looking:
+            if (now := clock.read_text()) != seen:
                 traveller.move_to(float(seen := now))
 
-    traveller = time_machine.travel(float(first := clock.read_text())).start()
-    threading.Thread(target=follow, args=(first,), daemon=True).start()
+    def keep_looking():
+        while True:
+            look()
+            time.sleep(0.1)
+
+    seen, looking = clock.read_text(), threading.Lock()
+    traveller = time_machine.travel(float(seen)).start()
+    signals.task_prerun.connect(look, weak=False)
+    threading.Thread(target=keep_looking, daemon=True).start()

@@ -30,12 +30,14 @@ class Gate:
     def __init__(self):
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port, self.ticks = self.listener.getsockname()[1], 0
+        self.hearing = threading.Lock()
         self.plan()
         threading.Thread(target=self._serve, daemon=True).start()
 
     def plan(self, role=None, at=(), fault=None, only=""):
         """Counts afresh the steps that hold `only`, and calls `fault(pid, let_through)` at these of that role's."""
-        self.steps, self.struck, self.role, self.at, self.fault, self.only = Counter(), [], role, at, fault, only
+        with self.hearing:  # a fault that is being made is finished first
+            self.steps, self.struck, self.role, self.at, self.fault, self.only = Counter(), [], role, at, fault, only
 
     def close(self):
         self.listener.shutdown(socket.SHUT_RDWR)
@@ -47,7 +49,7 @@ class Gate:
                 asker, _ = self.listener.accept()
             except OSError:
                 return
-            with asker, suppress(ConnectionError):
+            with asker, self.hearing, suppress(ConnectionError):
                 if line := asker.recv(1000).decode():
                     self._hear(*line.strip().split(" ", 2), asker.close)
 

@@ -68,7 +68,7 @@ def test_a_command_names_a_full_disk_and_is_run_again(stage, disk):
     chance = Random(4)
     with stage.run(Commands, home=disk.home) as run:
         for phase in PHASES:
-            for step in (1, *run.moments(phase, "command", chance, 2)):
+            for step in (1, *run.moments(phase, "command", chance)):
                 run.site.gate.plan("command", [step], disk.fill)
                 done = run.site.run(*run.story.commands[phase])
                 disk.free()

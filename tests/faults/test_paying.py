@@ -97,7 +97,7 @@ def test_up_outlasts_a_full_disk_and_a_kill_on_the_embedded_broker(stage, disk, 
 
         def killing(asked, answer=model.answer):
             if len(model.asked) == requests:
-                site.service("up").kill()
+                os.killpg(site.service("up").pid, signal.SIGKILL)
             return answer(asked)
 
         model.answer = killing

@@ -1,7 +1,5 @@
 import shutil
 
-import pytest
-
 from tests.faults.story import PHASES, Commands, memory, owe_a_night, rest
 from tests.support import git
 
@@ -30,11 +28,10 @@ def repository_of(site):
     return repository
 
 
-@pytest.mark.parametrize("damage", [lock, shutil.rmtree, corrupt])
-def test_the_next_write_mends_a_repository(stage, damage):
+def test_the_next_write_mends_a_repository(stage):
     with stage.run(Commands) as run:
         run.story.do("ingest")
-        for phase in PHASES[1:]:
+        for phase, damage in zip(PHASES[1:], (shutil.rmtree, lock, corrupt, corrupt), strict=True):
             damage(repository_of(run.site))
             run.do(phase)
 
