@@ -27,3 +27,7 @@ def test_small_stores_do_not_wait_for_a_huge_one(deployment, tmp_path):
         dreams = "SELECT name, state FROM reviewapp_dream JOIN memoryapp_store s ON s.id = store_id"
         _, *small, huge = site.sql(f"{dreams} ORDER BY finished_at")  # after the prepared one
         assert (sorted(small), huge) == ([(name, "done") for name in SMALL], ("default", "done"))
+        # A finished job's `due_at` is the end of its last lease, and so tells when it ran.
+        jobs = "SELECT name FROM memoryapp_job JOIN memoryapp_store s ON s.id = store_id"
+        order = site.sql(f"{jobs} WHERE task = 'analyze' OR (task = 'organize' AND name != 'default') ORDER BY due_at")
+        assert set(order[-BATCHES[0] :]) == {("default",)}  # it still had sources to read when the others were done
