@@ -43,6 +43,7 @@ def test_an_errand_that_told_nothing_and_led_to_nothing_gets_no_record():
 
 def test_a_short_session_that_tells_or_does_something_keeps_its_record():
     assert summary(human("The heron was on the jetty again at dawn."), agent("Nice."))
+    assert summary(human("draft the letter"), agent("Will do."))
     assert summary(human("restart the mailer"), *ran("svc restart mailer", "ok"), agent("Done."))
 
 

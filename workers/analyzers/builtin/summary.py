@@ -103,6 +103,8 @@ def _is_idle(transcript: Transcript, people: list[int]) -> bool:
         return False
     if not any(turn.role in (Role.AGENT, Role.TOOL_CALL) for turn in turns):
         return any(turn.role == Role.TOOL_RESULT for turn in turns)  # only the harness spoke, as with its errors
+    if any(turn.role == Role.AGENT and cues.NOD.match(turn.text) for turn in turns):
+        return False  # the agent took it on, so it is not over
     is_small = sum(len(turn.text) for turn in turns if turn.role in (Role.HUMAN, Role.AGENT)) <= LONGEST_ERRAND
     return is_small and all(len(telling_words(each)) <= FEWEST_WORDS + 2 for each in said)
 
