@@ -5,6 +5,7 @@ BIN := .venv/bin
 
 .PHONY: run test lint install model wheel
 
+run: ONLY := --no-dev --inexact
 run: install
 	@exec $(BIN)/dreamdesk up --demo $(if $(PORT),--port $(PORT))
 
@@ -26,7 +27,7 @@ wheel: $(UV)
 	$(UV) build --wheel
 
 install: $(UV)
-	@$(UV) sync --frozen --python .tools/bin/python
+	@$(UV) sync --frozen $(ONLY) --python .tools/bin/python
 	@$(BIN)/python -m compileall -q memoryapp reviewapp workers
 
 # Some systems ship Python without pip's bootstrap, so the ways to get uv are tried in turn.

@@ -170,3 +170,13 @@ def test_the_corpus_from_ingest_to_recall(cli, store):
     assert "pnpm" not in cli("recall", "pnpm or npm?", "--project", "tidewick").out
     assert "No third-party dependencies" in cli("recall", "May I add a dependency?", "--project", "tidewick").out
     assert cli("verify").status == 0
+
+
+def test_a_newcomer_is_told_the_next_step(desk, tmp_path):
+    desk.migrated()
+    assert (bare := desk.run()).returncode == 2 and "ingest" in bare.stderr
+    assert "Run it again" not in desk.run("ingest", tmp_path / "missing", "--dry-run").stdout
+    assert "`dreamdesk ingest PATH`" in desk.run("dream").stdout
+    desk.json("ingest", write(tmp_path / "one.json", session(RULE)))
+    waiting = desk.json("dream")["changes"]
+    assert f"the queue has {waiting} change" in desk.run("recall", "linter").stdout

@@ -38,7 +38,10 @@ class Parser(argparse.ArgumentParser):
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
-    args = build_parser().parse_args(argv)
+    parser = build_parser()
+    if not argv:
+        parser.exit(2, parser.format_help())
+    args = parser.parse_args(argv)
     for name, value in vars(args).items():
         if isinstance(value, str | Path) and re.search("[\ud800-\udfff]", str(value)):
             args.usage_error(f"the {name} is not valid UTF-8")

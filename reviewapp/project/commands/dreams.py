@@ -35,9 +35,8 @@ def dream(args: Namespace) -> int:
     for problem in problems:
         warn(f"dreamdesk: {problem}")
     result |= {"kept_nothing": bool(started and started.kept_nothing), "parked": [each.pk for each in parked(store)]}
-    show(
-        args, result, _report(args, started) if started else ["Nothing is unread, so there is nothing to dream about."]
-    )
+    idle = "Nothing is unread, so there is nothing to dream about. `dreamdesk ingest PATH` hands sessions in."
+    show(args, result, _report(args, started) if started else [idle])
     return 1 if problems else 0
 
 

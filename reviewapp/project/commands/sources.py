@@ -128,7 +128,8 @@ def _show_survey(args: Namespace, survey: Survey, report: Report) -> None:
     ]
     others = "".join(f", {number} {name.replace('_', ' ')}" for name, number in counts.items() if number)
     lines += [f"{count(total.sources, 'source')} to dream over{others}. {total}"]
-    lines += ["Nothing was stored. Run it again without --dry-run; --skip, --only, --since and --until leave some out."]
+    onward = " Run it again without --dry-run; --skip, --only, --since and --until leave some out."
+    lines += [f"Nothing was stored.{onward if total.sources else ''}"]
     show(args, report_json(report) | counts | {"projects": rows, "estimate": total.as_json()}, lines)
 
 
