@@ -26,8 +26,11 @@ MASK = "█"
 ANCHORS = (1, 2, 4, 8, 12)  # a hint covers the most of these first letters that its words have
 HINT_BITS = 16  # enough to pass over nearly every word, and too few to tell what the letters were
 FEWEST_INSIDE = 4  # letters; fewer are not looked for in camelCase or beside digits, where any hash has them
+LONGEST_UNBROKEN = 8  # letters; so short a word is not found across a space, or "Bea" would take every "be a"
 BATCH_CHARACTERS = 250_000
 
+_UNBROKEN = " "  # leads the letters in such a word's seal
+_WORD = re.compile(r"[^\W\d_]+")
 _FILLER = "\x7f"
 _BETWEEN, _PARTED = "\x1e", "\xff"  # what parts two runs of ASCII, before and after translation
 _NOT_ASCII = re.compile(r"([^\0-\x1d\x1f-\x7f]+)")
@@ -95,7 +98,9 @@ def mark_of(key: str, words: str) -> Mark:
     if not plain.strip(MASK):
         return Mark(0, 0, "")
     weighed = sum(ord(each) * weight for each, weight in zip(plain[: _anchor(len(plain))], _weights(key), strict=False))
-    return Mark(len(plain), weighed % 2**32 >> 32 - HINT_BITS, _seal(key, plain))
+    is_short_word = len(plain) <= LONGEST_UNBROKEN and _WORD.fullmatch(unicodedata.normalize("NFC", words.strip()))
+    is_unbroken = is_short_word and (words.strip()[1:].islower() or words.isupper())
+    return Mark(len(plain), weighed % 2**32 >> 32 - HINT_BITS, _seal(key, _UNBROKEN + plain if is_unbroken else plain))
 
 
 def masked(text: str, spans: Iterable[Span]) -> str:
@@ -180,9 +185,11 @@ class Finder:
             return at if at < len(borders) and counts[at] == count and borders[at] else None
 
         sealed = cache(lambda words: _seal(self._key, words) in self._seals)  # many texts begin alike
+        joined = cache(lambda: MASK.join(texts))
         for index, length in self._hints(codes, firsts):
             first, opening = int(firsts[index]), int(openings[index])
-            if not sealed(plain[first : first + length]):
+            words = plain[first : first + length]
+            if not (sealed(words) or (length <= LONGEST_UNBROKEN and sealed(_UNBROKEN + words))):
                 continue
             last, is_long = first + length, length >= FEWEST_INSIDE
             borders = edges if is_long else apart
@@ -190,7 +197,10 @@ class Finder:
             endings = [each for each in (("", "s", "es") if is_long else ("",)) if plain.startswith(each, last)]
             if borders[opening] and any(closing(last + len(each), borders) is not None for each in endings):
                 start, end = opening + 1, int(counts.searchsorted(np.int32(last))) + 1
-                yield (start - 1, end - 1) if places is None else (int(places[start]) - 1, int(places[end]) - 1)
+                if places is not None:
+                    start, end = int(places[start]), int(places[end])
+                if sealed(words) or len(joined()[start - 1 : end - 1].split()) == 1:
+                    yield start - 1, end - 1
 
     def _hints(self, codes: Any, firsts: Any) -> Iterator[tuple[int, int]]:
         """The words that begin as some mark's do, by index, each with that mark's length."""

@@ -9,7 +9,7 @@ from memoryapp.vocabulary import Kind
 from workers.organizing import lexicon
 from workers.organizing.commands import Command, commands_in
 from workers.organizing.comparison import Comparison
-from workers.organizing.rivalry import odds_of_rivalry
+from workers.organizing.rivalry import LEAST_COSINE, odds_of_rivalry
 from workers.organizing.wording import Wording, wording_of
 from workers.relations import Docket, Judgement, Ruling, Standing, Statement, Verdict
 
@@ -117,6 +117,8 @@ def _least_odds(earlier: Side, later: Side, pair: Comparison, verdict: Verdict) 
     is_near = is_familiar and are_of_a_kind and pair.closeness >= LEAST_UNMARKED
     if not (is_marked or is_near) or pair.are_in_two_settings:
         return inf
+    if pair.shared <= lexicon.COMMON | lexicon.DECIDING and (pair.cosine or 1) < LEAST_COSINE:
+        return SURE  # that both were "agreed" does not say what about
     if pair.are_about_two_things:
         return SURE if is_marked or verdict == Verdict.CONFLICTS else inf
     if is_marked:

@@ -42,6 +42,7 @@ LIGHT = _words("""
 """)
 # What is said of many things, so that two statements may share it and still be about two.
 COMMON = LIGHT | _words("allow come deadlin limit own approv day time work say")
+DECIDING = _words("agre decid settl confirm approv")  # stems
 # What follows one of these, up to the end of its clause, is denied or given up.
 DENYING = _words("""
     not no never dont doesnt didnt isnt arent wasnt werent wont cant cannot shouldnt mustnt without nothing none nor
