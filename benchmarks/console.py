@@ -5,7 +5,6 @@ not counted, nor is Git, which a worker brings up to date afterwards. The first 
 """
 
 import argparse
-import gc
 import math
 import sys
 import time
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmarks.stores import build_store, fresh_home
+from reviewapp.project.cli import serve_steadily
 
 TARGET_MS = 150
 SCRIPT = {"HX-Request": "true"}
@@ -152,10 +152,10 @@ def main():
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a machine that is busy")
     args = parser.parse_args()
     clock, slow = time.process_time if args.cpu else time.perf_counter, []
-    gc.set_threshold(50_000, 20, 20)  # as the command does, and so `dreamdesk up`
     with fresh_home():
         store = build_store(entries=args.entries, pending=args.pending)
         client = signed_in(store)
+        serve_steadily()  # as `dreamdesk up` does
         kind = "CPU" if args.cpu else "wall"
         print(f"{args.entries} entries, {args.pending} pending changes, {args.runs} runs; {kind} ms")
         print(f"{'':28}{'p50':>6}{'p95':>6}{'queries':>9}")

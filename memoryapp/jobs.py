@@ -97,7 +97,7 @@ def request_jobs(store: Store, task: str, new_targets: Iterable[int]) -> None:
         announce(job.pk, task)
 
 
-def announce(job_id: int, task: str) -> None:
+def announce(job_id: int, task: str = "") -> None:
     # Robust, since a broker that is down only delays the job until the next sweep.
     transaction.on_commit(lambda: job_requested.send_robust(Job, job_id=job_id, task=task))
 

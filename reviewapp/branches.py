@@ -64,10 +64,10 @@ def commits_onto(wiki: Wiki, dream: Dream, changes: Proposals) -> Iterator[Commi
         edits = wiki.apply([change.proposed_page] if entries else [], entries, with_index=number < MOST_INDEXED)
         if MOST_INDEXED <= number == len(changes) - 1:
             edits |= edits_between(index, wiki.files([INDEX]))
-        yield _commit_of(dream, change, proposed, edits)
+        yield commit_of(dream, change, proposed, edits)
 
 
-def _commit_of(dream: Dream, change: Change, proposed: EntryState, edits: Edits) -> Commit:
+def commit_of(dream: Dream, change: Change, proposed: EntryState, edits: Edits) -> Commit:
     trailers = [("Change", change.pk), ("Dream", dream.pk), *(("Source", source) for source in proposed.sources)]
     subject = f"Change {change.pk}: {change.op} {change.kind}"
     return Commit(subject, trailers, change.proposed_at or dream.finished_at or dream.started_at, edits)

@@ -14,7 +14,7 @@ from reviewapp.models.dreams import DroppedClaim
 from reviewapp.projection import project
 from reviewapp.verification import verify_store
 from tests.scripting import memory, ops
-from tests.support import session, tree, write
+from tests.support import tree, write
 from workers.analyzers.builtin.training.judge import fingerprint
 from workers.organizing.rivalry import WEIGHTS
 from workers.relations import Judgement, Ruling, Verdict
@@ -279,12 +279,7 @@ def test_instead_replaces_the_nearest_entry_alone(store, approved, embedder):
     assert [text for text, status in memory(store).items() if status != "active"] == ["I jog in the park before work."]
 
 
-def test_two_things_that_were_both_agreed_are_no_rivals(embedder, hand_in, store):
-    said = (
-        "We agreed at the retro, nothing goes to prod on tax-api without a second signature.",
-        "New tables get a prefix and never go in the public schema, we agreed that in standup.",
-    )
-    for day, words in enumerate(said, 1):
-        hand_in(session(words, id=f"s{day}", day=day))
-        finish_dream(start_dream(store, actor=OPERATOR))
-    assert [change.op for change in store.changes.exclude(kind="session")] == ["add", "add"]
+def test_two_things_that_were_both_agreed_are_no_rivals(embedder, monkeypatch):
+    monkeypatch.setattr("workers.organizing.judge.odds_of_rivalry", lambda *_: 0.4)  # enough, were they on one topic
+    later = "Tables now get a prefix, we agreed that in standup."
+    assert verdict("We agreed that refunds need a second signature.", later, True) == "apart"

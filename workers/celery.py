@@ -76,11 +76,12 @@ def tick() -> None:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
-def send_job(job_id: int, task: str, **_: Any) -> None:
+def send_job(job_id: int, task: str = "", **_: Any) -> None:
     """What is not sent is found by a later sweep."""
     global _last_refusal
     if time.monotonic() - _last_refusal < PAUSE_SECONDS:
         return
+    task = task or Job.objects.filter(pk=job_id).values_list("task", flat=True).first() or ""
     queue = settings.ANALYSIS_QUEUE if task in WITHOUT_DISK else settings.GIT_QUEUE
     try:
         run_job.apply_async((job_id,), retry=False, queue=queue)

@@ -55,6 +55,12 @@ def main(argv: list[str] | None = None) -> int:
         return 1
 
 
+def serve_steadily() -> None:
+    """Once a server is loaded: many short collections, since a long one falls on a single request."""
+    gc.freeze()
+    gc.set_threshold(5000, 20, 20)
+
+
 def start_quickly() -> None:
     """Loading makes many objects and little garbage, and at the exit none is worth collecting."""
     gc.set_threshold(50_000, 20, 20)

@@ -33,6 +33,8 @@ from reviewapp.views.dreams import progress_of
 PER_PAGE = 20
 SHOWS: dict[str, str] = {Risk.QUARANTINED: "Quarantined", Risk.HIGH: "High risk", Risk.LOW: "Routine", "old": "Old"}
 REASONS = ("Not worth remembering", "Only for that one task", "Wrong", "Out of date", "Private")
+# What a card asks about, and the queue has no use for. Django takes ten times as long over a name that is missing.
+UNSET = dict.fromkeys(("whole", "swap", "names", "length", "refusal"), "")
 FORMS = {
     "longest_text": LONGEST_TEXT,
     "longest_reason": LONGEST_REASON,
@@ -79,7 +81,7 @@ def review(request: StoreRequest) -> HttpResponse:
         "is_free": settings.CONFIG.model_provider == BUILTIN,
         "unread": Source.objects.unread().filter(store=store).count(),
     }
-    return render(request, "review/queue.html", {**context, **_frame(store)})
+    return render(request, "review/queue.html", {**context, **UNSET, **_frame(store)})
 
 
 @require_safe
