@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from workers.analyzers.builtin.classifier import LASTING
@@ -67,13 +68,18 @@ def session(number: int, chance: random.Random, lasting: list[str], talk: list[s
     }
 
 
+@cache
+def remarks() -> tuple[list[str], list[str]]:
+    """Those that last, and the rest."""
+    labelled = examples()
+    return [said for said, its in labelled if its in LASTING], [said for said, its in labelled if its not in LASTING]
+
+
 def generate(folder: Path, megabytes: float) -> int:
     chance, size, number = random.Random(0), 0, 0
-    lasting = [sentence for sentence, label in examples() if label in LASTING]
-    talk = [sentence for sentence, label in examples() if label not in LASTING]
     folder.mkdir()
     while size < megabytes * 1e6:
-        size += (folder / f"{number}.json").write_text(json.dumps(session(number, chance, lasting, talk)))
+        size += (folder / f"{number}.json").write_text(json.dumps(session(number, chance, *remarks())))
         number += 1
     return number
 

@@ -47,12 +47,11 @@ def installation(*, postgresql=True):
 
 def hand_in(store, sessions, exchanges, chance):
     """The sessions of the dream's benchmark, cut to so many exchanges of about 2 kB."""
-    from benchmarks.dream import LASTING, examples, session
+    from benchmarks.dream import remarks, session
     from memoryapp.access import OPERATOR
     from memoryapp.ingest import Ingestion
 
-    lasting, talk = ([said for said, label in examples() if (label in LASTING) == lasts] for lasts in (True, False))
-    made = [session(number, chance, lasting, talk) for number in range(sessions)]
+    made = [session(number, chance, *remarks()) for number in range(sessions)]
     for each in made:
         starts = [at for at, message in enumerate(each["messages"]) if message["role"] == "user"]
         each["messages"] = each["messages"][: (*starts, None)[exchanges]]
