@@ -112,7 +112,7 @@ def announce_next(ended: Job) -> None:
 
 def foremost(jobs: QuerySet[Job]) -> QuerySet[Job]:
     """Each store's share of them."""
-    place = Window(RowNumber(), partition_by=("store", "task"), order_by=("target", "pk"))
+    place = Window(RowNumber(), partition_by=(F("store"), F("task")), order_by=("target", "pk"))
     return jobs.alias(place=place).filter(place__lte=SHARE).order_by("pk")
 
 

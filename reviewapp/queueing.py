@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -25,8 +26,7 @@ class Section(StrEnum):
     ROUTINE = "Routine, by page"
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     change_id: int
     section: Section
     group: str = ""  # a page's path; empty for a change that stands alone

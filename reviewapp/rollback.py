@@ -14,7 +14,7 @@ from memoryapp.jobs import lock_store
 from memoryapp.models import EntryRevision, Store, Version
 from memoryapp.placing import Revised
 from memoryapp.plans import Plan, commit_plan, difference, pages_at, plan_for, states_at
-from memoryapp.revisions import with_states
+from memoryapp.revisions import states, with_states
 from memoryapp.state import EntryState
 from memoryapp.timeline import require_restorable
 from memoryapp.vocabulary import Status
@@ -109,9 +109,10 @@ def plan_revert(store: Store, changes: Iterable[Change]) -> Plan:
 
 def _steps_of(store: Store, version: int) -> dict[int, list[Step]]:
     """What each change of a version did, in the order done. Rows show only the sum, so they are done again."""
-    touched = EntryRevision.objects.filter(store=store, valid_from=version).values_list("entry", flat=True)
-    live, result = states_at(store, version - 1, touched), states_at(store, version, touched)
-    lot = with_states(store.changes.filter(version=version, state=Change.State.APPROVED))
+    result = {state.id: state for state in states(EntryRevision.objects.filter(store=store, valid_from=version))}
+    live = states_at(store, version - 1, list(result))
+    approved = store.changes.filter(version=version, state=Change.State.APPROVED)
+    lot = with_states(approved.only("store", "entry", "op", "target", "kept", "edited_text"))
     done: dict[int, list[Step]] = {}
     for change, proposed in sorted(lot, key=lambda pair: order_of(pair[0])):
         made = effect_of(change, as_edited(change, proposed), live)

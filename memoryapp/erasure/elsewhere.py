@@ -55,7 +55,7 @@ def _broker_payloads() -> list[str]:
         from kombu import Connection  # it knows kinds of URL that Redis's own client does not
 
         with Connection(settings.CELERY_BROKER_URL, transport_options={"socket_timeout": 10}) as server:
-            redis = server.channel().client
+            redis = server.channel().client  # type: ignore[attr-defined]
             return [payload for queue in settings.QUEUES for payload in redis.lrange(queue, 0, -1)]
     if not settings.BROKER_FILE.exists():
         return []

@@ -24,7 +24,7 @@ from reviewapp import rollback
 from reviewapp.diffs import file_diffs
 from reviewapp.models import Change
 
-PER_PAGE, PAGES_NAMED, FILES_PER_PAGE, LAST_NUMBER = 40, 3, 25, 2**31 - 1
+PER_PAGE, PAGES_NAMED, FILES_PER_PAGE, LAST_NUMBER = 40, 3, 15, 2**31 - 1
 
 
 class Moment(forms.Form):
