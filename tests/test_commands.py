@@ -173,7 +173,6 @@ def test_the_corpus_from_ingest_to_recall(cli, store):
 
 
 def test_a_newcomer_is_told_the_next_step(desk, tmp_path):
-    desk.migrated()
     assert (bare := desk.run()).returncode == 2
     assert "ingest" in bare.stderr
     assert "Run it again" not in desk.run("ingest", tmp_path / "missing", "--dry-run").stdout
