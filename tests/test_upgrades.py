@@ -16,7 +16,8 @@ RELEASES = sorted((ROOT / "tests" / "releases").glob("*.tar.xz"))
 def within(old, new):
     """Whether `new` is `old` with at most some fields added."""
     if isinstance(old, dict):
-        return all(name in new and within(value, new[name]) for name, value in old.items())
+        kept = old.keys() - {"beyond_reach"}  # which depends on the kind of database
+        return all(name in new and within(old[name], new[name]) for name in kept)
     if isinstance(old, list):
         return len(old) == len(new) and all(any(within(one, other) for other in new) for one in old)
     return old == new
