@@ -53,3 +53,16 @@ def test_a_night_and_an_approval_through_separate_processes(tmp_path):
         assert {"analyze", "organize"} <= tasks["analysis"] - tasks["git"]
         assert {"night", "project"} <= tasks["git"] - tasks["analysis"]
         assert not (desks["analysis"].home / "repositories").exists()
+
+
+def test_a_long_queue_is_known_for_one(tmp_path):
+    program("redis-server")
+    code = (
+        "from workers.celery import *\n"
+        "for _ in range(BACKLOG - 1): send_job(1, 'analyze')\n"
+        "print(is_backlogged()); send_job(1, 'analyze'); print(is_backlogged())"
+    )
+    with Redis() as redis:
+        desk = Desk(tmp_path, embedded=True).migrated()
+        desk.env["REDIS_URL"] = redis.url
+        assert desk.run("shell", "-v", 0, "-c", code).stdout.split() == ["False", "True"]

@@ -149,6 +149,8 @@ def test_the_sweep_announces_lost_jobs_but_not_at_every_tick(store, dream, annou
     claim(held)
     with time_machine.travel(timezone.now() + LEASE * 2):
         assert (swept(with_running=False), swept()) == ({waiting}, {held})
+    with time_machine.travel(timezone.now() + LEASE * 4):
+        assert (swept(with_queued=False), swept()) == ({held}, {waiting})
 
 
 def test_the_broker_gets_only_a_share_of_one_stores_jobs(store, announced):

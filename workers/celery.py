@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 Transport.polling_interval = 0.2
 
 WITHOUT_DISK = (Task.ANALYZE, Task.ORGANIZE, Task.INDEX, Task.TRIAL)
+BACKLOG = 500  # messages in a queue
 PAUSE_SECONDS = 1  # after a message that the broker did not take, or each of a batch would wait out its own timeout
 
 app = Celery("dreamdesk")
@@ -68,12 +69,22 @@ def run_job(job_id: int) -> None:
 @_noting_outages()
 def tick() -> None:
     # Nobody could renew a lease during an outage, so those who are still at work get the time to.
-    runner.sweep(with_running=time.monotonic() - _last_outage > LEASE.total_seconds())
+    is_settled = time.monotonic() - _last_outage > LEASE.total_seconds()
+    runner.sweep(with_running=is_settled, with_queued=not is_backlogged())
     for hook in hooks("tick"):
         hook()
     if settings.BROKER_FILE:  # the embedded broker never deletes what it has delivered
         with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
+
+
+def is_backlogged() -> bool:
+    """Then jobs wait because workers are busy, and announcing them again would only make the line longer."""
+    if settings.BROKER_FILE:  # its worker takes every message at once
+        return False
+    with app.connection_for_write() as broker:
+        redis = broker.channel().client  # type: ignore[attr-defined]
+        return any(redis.llen(queue) >= BACKLOG for queue in settings.QUEUES)
 
 
 def send_job(job_id: int, task: str = "", **_: Any) -> None:

@@ -111,12 +111,13 @@ def run_all(job_ids: list[int], threads: int) -> Iterator[Job | None]:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not start what is still queued
 
 
-def sweep(*, with_running: bool = True) -> None:
+def sweep(*, with_running: bool = True, with_queued: bool = True) -> None:
     """Announces again the jobs whose message or worker was lost."""
     now = timezone.now()
     # A job that only stands in a long queue has its message still, so it is not announced at every sweep.
     lost = due_jobs().exclude(announced_at__gte=F("due_at"), announced_at__gt=now - LEASE)
     lost = lost if with_running else lost.filter(state=Job.State.QUEUED)
+    lost = lost if with_queued else lost.filter(state=Job.State.RUNNING)
     tasks = dict(lost.filter(pk__in=foremost(due_jobs()).values("pk")).values_list("pk", "task")[:5000])
     Job.objects.filter(pk__in=tasks).update(announced_at=now)
     for job_id, task in tasks.items():
