@@ -61,6 +61,7 @@ class Staging:
         Source.objects.bulk_create(source for source, _ in waiting if not source.pk)
         moment = connection.ops.adapt_datetimefield_value
         rows = ((source.pk, moment(turn.at), *turn[1:]) for source, turns in waiting for turn in turns)
+        # Twice, so that the session which tipped it over needs no commit of its own.
         while batch := list(islice(rows, 2 * TURNS_PER_TRANSACTION)):
             with transaction.atomic(), connection.cursor() as cursor:
                 cursor.executemany(ADD_TURN, batch)

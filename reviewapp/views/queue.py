@@ -33,7 +33,7 @@ from reviewapp.views.dreams import progress_of
 PER_PAGE = 20
 SHOWS: dict[str, str] = {Risk.QUARANTINED: "Quarantined", Risk.HIGH: "High risk", Risk.LOW: "Routine", "old": "Old"}
 REASONS = ("Not worth remembering", "Only for that one task", "Wrong", "Out of date", "Private")
-# What a card asks about, and the queue has no use for. Django takes ten times as long over a name that is missing.
+# What a card asks about, and the queue has no use for. Django raises and logs for each name that is missing.
 UNSET = dict.fromkeys(("whole", "swap", "names", "length", "refusal"), "")
 FORMS = {
     "longest_text": LONGEST_TEXT,
