@@ -55,14 +55,24 @@ def test_a_night_and_an_approval_through_separate_processes(tmp_path):
         assert not (desks["analysis"].home / "repositories").exists()
 
 
-def test_a_long_queue_is_known_for_one(tmp_path):
+def test_a_long_queue_holds_back_only_its_own_jobs(tmp_path):
     program("redis-server")
-    code = (
-        "from workers.celery import *\n"
-        "for _ in range(BACKLOG - 1): send_job(1, 'analyze')\n"
-        "print(is_backlogged()); send_job(1, 'analyze'); print(is_backlogged())"
-    )
+    code = """
+from memoryapp.stores import ensure_store
+from workers.celery import *
+store = ensure_store("default")
+Job.objects.all().delete()
+lost = [store.jobs.create(task=task) for task in ("analyze", "project")]
+for _ in range(BACKLOG - 1): send_job(0, "analyze")
+print(is_backlogged()); send_job(0, "analyze"); print(is_backlogged())
+tick()
+print(*(Job.objects.get(pk=job.pk).announced_at is not None for job in lost))
+"""
     with Redis() as redis:
         desk = Desk(tmp_path, embedded=True).migrated()
         desk.env["REDIS_URL"] = redis.url
-        assert desk.run("shell", "-v", 0, "-c", code).stdout.split() == ["False", "True"]
+        assert desk.run("shell", "-v", 0, "-c", code).stdout.split() == ["False", "True", "False", "True"]
+
+    desk.sql("UPDATE memoryapp_store SET next_night_at = '2020-01-01 00:00:00'")
+    desk.run("shell", "-v", 0, "-c", "from workers.celery import tick; tick()")
+    assert desk.sql("SELECT count(*) FROM memoryapp_job WHERE task = 'night'") == [(1,)], "a night starts without Redis"

@@ -2,17 +2,18 @@
 
 import logging
 import math
-import sqlite3
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery
 from django.conf import settings
+from django.db.models import Q
 from kombu.transport.sqlalchemy import Transport
 
+from memoryapp import broker
 from memoryapp.errors import describe, outage
 from memoryapp.jobs import LEASE, Task, announce_next, job_requested
 from memoryapp.models import Job
@@ -70,21 +71,21 @@ def run_job(job_id: int) -> None:
 def tick() -> None:
     # Nobody could renew a lease during an outage, so those who are still at work get the time to.
     is_settled = time.monotonic() - _last_outage > LEASE.total_seconds()
-    runner.sweep(with_running=is_settled, with_queued=not is_backlogged())
+    without_disk = Q(task__in=WITHOUT_DISK)
+    for queue, among in ((settings.ANALYSIS_QUEUE, without_disk), (settings.GIT_QUEUE, ~without_disk)):
+        runner.sweep(with_running=is_settled, with_queued=not is_backlogged(queue), among=among)
     for hook in hooks("tick"):
         hook()
-    if settings.BROKER_FILE:  # the embedded broker never deletes what it has delivered
-        with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
-            broker.execute("DELETE FROM kombu_message WHERE NOT visible")
+    broker.drop_delivered()
 
 
-def is_backlogged() -> bool:
+def is_backlogged(*queues: str) -> bool:
     """Then jobs wait because workers are busy, and announcing them again would only make the line longer."""
-    if settings.BROKER_FILE:  # its worker takes every message at once
-        return False
-    with app.connection_for_write() as broker:
-        redis = broker.channel().client  # type: ignore[attr-defined]
-        return any(redis.llen(queue) >= BACKLOG for queue in settings.QUEUES)
+    try:
+        return any(broker.waiting_in(queue) >= BACKLOG for queue in queues or settings.QUEUES)
+    except Exception as error:  # nothing could be sent, and the rest of the tick needs no broker
+        logger.warning("Jobs must wait. %s", describe(error))
+        return True
 
 
 def send_job(job_id: int, task: str = "", **_: Any) -> None:

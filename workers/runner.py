@@ -10,7 +10,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import Error, connection
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from memoryapp.errors import DreamdeskError, describe, outage
@@ -111,14 +111,14 @@ def run_all(job_ids: list[int], threads: int) -> Iterator[Job | None]:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not start what is still queued
 
 
-def sweep(*, with_running: bool = True, with_queued: bool = True) -> None:
+def sweep(*, with_running: bool = True, with_queued: bool = True, among: Q | None = None) -> None:
     """Announces again the jobs whose message or worker was lost."""
-    now = timezone.now()
+    now, due = timezone.now(), due_jobs().filter(among or Q())
     # A job that only stands in a long queue has its message still, so it is not announced at every sweep.
-    lost = due_jobs().exclude(announced_at__gte=F("due_at"), announced_at__gt=now - LEASE)
+    lost = due.exclude(announced_at__gte=F("due_at"), announced_at__gt=now - LEASE)
     lost = lost if with_running else lost.filter(state=Job.State.QUEUED)
     lost = lost if with_queued else lost.filter(state=Job.State.RUNNING)
-    tasks = dict(lost.filter(pk__in=foremost(due_jobs()).values("pk")).values_list("pk", "task")[:5000])
+    tasks = dict(lost.filter(pk__in=foremost(due).values("pk")).values_list("pk", "task")[:5000])
     Job.objects.filter(pk__in=tasks).update(announced_at=now)
     for job_id, task in tasks.items():
         announce(job_id, task)

@@ -2,15 +2,13 @@
 
 import base64
 import json
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
-from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 
+from memoryapp import broker
 from memoryapp.blocks import masker
 from memoryapp.holdings import strings_in
 from memoryapp.models import Store
@@ -45,20 +43,6 @@ def message_texts(store: Store) -> Iterator[str]:
 
 def broker_texts(store: Store) -> Iterator[str]:
     """The arguments of each message, which should be ids alone."""
-    for payload in _broker_payloads():
+    for payload in broker.payloads():
         arguments, named, *_ = json.loads(base64.b64decode(json.loads(payload)["body"]))
         yield from strings_in([arguments, list(named.values())])
-
-
-def _broker_payloads() -> list[str]:
-    if settings.BROKER_FILE is None:
-        from kombu import Connection  # it knows kinds of URL that Redis's own client does not
-
-        with Connection(settings.CELERY_BROKER_URL, transport_options={"socket_timeout": 10}) as server:
-            redis = server.channel().client  # type: ignore[attr-defined]
-            return [payload for queue in settings.QUEUES for payload in redis.lrange(queue, 0, -1)]
-    if not settings.BROKER_FILE.exists():
-        return []
-    with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker:
-        is_made = broker.execute("SELECT 1 FROM sqlite_master WHERE name = 'kombu_message'").fetchone()
-        return [payload for [payload] in broker.execute("SELECT payload FROM kombu_message")] if is_made else []
