@@ -44,6 +44,7 @@ class Relation(StrEnum):
     REASON = "reason"  # a procedure, to the decision or lesson behind it
 
 
+KIND_LABELS: dict[str, str] = {kind.value: kind.replace("_", " ").capitalize() for kind in Kind}
 CURRENT = (Status.ACTIVE, Status.CONFLICT, Status.STALE)
 SHOWN = (*CURRENT, Status.SUPERSEDED)  # on a page
 # These concern one person, so another person's never reinforces or replaces them.

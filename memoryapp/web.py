@@ -1,16 +1,21 @@
-"""What every page of the console shares: its headers, its errors, and the store that it is scoped to."""
+"""What the console's pages share: headers, errors, the store that each is scoped to, and how requests are read."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
+from django import forms
+from django.conf import settings
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods
 
 from memoryapp.access import Actor, Right, open_store, require, rights_of
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
@@ -21,6 +26,25 @@ POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "jsonl": "application/jsonl; charset=utf-8",
+    "zip": "application/zip",
+}
+
+shows_and_takes = require_http_methods(["GET", "HEAD", "POST"])
+
+
+class Day(forms.DateField):
+    """One at the calendar's very edge cannot be moved to another time zone."""
+
+    widget = forms.DateInput({"type": "date"})
+
+    def validate(self, value: date | None) -> None:
+        super().validate(value)
+        if value and not 1 < value.year < 9999:
+            raise forms.ValidationError("Enter a date such as 2026-03-14.")
 
 
 class StoreRequest(HttpRequest):
@@ -104,7 +128,30 @@ def next_url(request: HttpRequest, fallback: str) -> str:
     return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else fallback
 
 
+def own_address(request: HttpRequest) -> str:
+    """Where others reach the console, without a closing slash."""
+    return str(settings.CONFIG.base_url or request.build_absolute_uri("/")).rstrip("/")
+
+
+def page_of(request: HttpRequest, rows: Any, size: int, first: int = 1) -> "Page[Any]":
+    return Paginator(rows, size).get_page(request.GET.get("page", first))
+
+
+def attachment(name: str, suffix: str, content: str | bytes) -> HttpResponse:
+    disposition = content_disposition_header(True, f"{name}.{suffix}")
+    return HttpResponse(content, TYPES[suffix], headers={"Content-Disposition": disposition})
+
+
 def ids_in(values: list[str]) -> list[int]:
-    if not all(value.isascii() and value.isdigit() and len(value) < 19 for value in values):
+    if not all(map(_is_id, values)):
         raise NotFound
     return list(dict.fromkeys(map(int, values)))
+
+
+def number_in(query: QueryDict, name: str) -> int:
+    """0 for anything that is not one."""
+    return int(text) if _is_id(text := query.get(name, "")) else 0
+
+
+def _is_id(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 19

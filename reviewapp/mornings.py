@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Q
 from django.db.models.functions import Coalesce
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from memoryapp.models import AuditEvent, Store
 from memoryapp.schedule import next_night
+from memoryapp.words import count
 from reviewapp.models import Change, Dream, Night, Reading
 from reviewapp.models.policy import Policy
 from reviewapp.operations import Op, Risk
@@ -50,10 +50,6 @@ class Morning:
             return ""
         waited = f"{count(self.old, 'change')} {'has' if self.old == 1 else 'have'} waited"
         return f"{waited} over {count(self.old_days, 'day')}, the oldest for {count(self.oldest_days, 'day')}."
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
 
 
 def mornings(stores: Sequence[Store]) -> list[Morning]:

@@ -17,9 +17,10 @@ from django.urls import reverse
 from memoryapp.blocks import TAKEN_OUT, finder
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Store
+from memoryapp.words import count
 from reviewapp.decisions import pending_changes
 from reviewapp.digests import LOOPBACK, NO_MAIL, checked_webhook, webhook_host
-from reviewapp.mornings import Morning, count, mornings
+from reviewapp.mornings import Morning, mornings
 from reviewapp.operations import Op, Risk
 from reviewapp.project.address import console_address
 

@@ -13,6 +13,7 @@ from memoryapp.transcripts import MEMORY_MARKER, Role
 from memoryapp.vectors import vectors_for
 from memoryapp.words import shorten
 from reviewapp.models import Dream
+from reviewapp.providers import BUILTIN
 from workers.claims import Hints
 from workers.gathering import Known
 from workers.organizing import judge as builtin
@@ -29,7 +30,7 @@ def have_judged(dream: Dream, claims: Mapping[EntryState, Hints], known: Known, 
         return Findings()
     model = embedder()
     docket = hearing.docket(known.pages, partial(vectors_for, dream.store), bool(model and model.is_multilingual))
-    if dream.analyzer == "builtin":
+    if dream.analyzer == BUILTIN:
         return hearing.findings(docket, builtin.judge(docket))
     from workers.models.judging import judge_for  # loads the providers' SDKs
 

@@ -1,7 +1,7 @@
 """The contract of a judge, which says how new claims stand to what is known.
 
 It answers in indices and enums only, so it cannot add a fact. Code has the last word: an index that was not offered is
-ignored, dates decide which value is the later, and the rules of `organizing.folding` hold whatever the verdict.
+ignored, dates decide which value is the later, and the rules of `organizer` hold whatever the verdict.
 """
 
 from collections.abc import Callable, Mapping, Sequence

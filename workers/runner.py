@@ -19,6 +19,7 @@ from memoryapp.models import Job
 from memoryapp.outages import outlast
 from reviewapp.dreams import dream_jobs
 from reviewapp.models import Dream, Reading
+from reviewapp.providers import BUILTIN
 from workers.tasks import task_named
 
 MOST_TRIES = 3
@@ -91,9 +92,7 @@ def finish_dream(dream: Dream, progress: Callable[[int, int], None] = lambda don
 def _threads(dream: Dream) -> int:
     """A model's jobs wait on the network. The built-in analyzer's would only wait on each other."""
     is_seen_by_others = not connection.in_atomic_block
-    return (
-        max(MODEL_THREADS, settings.CONFIG.worker_threads) if dream.analyzer != "builtin" and is_seen_by_others else 1
-    )
+    return max(MODEL_THREADS, settings.CONFIG.worker_threads) if dream.analyzer != BUILTIN and is_seen_by_others else 1
 
 
 def run_all(job_ids: list[int], threads: int) -> Iterator[Job | None]:

@@ -96,7 +96,7 @@ def _find(texts: list[str]) -> Iterator[tuple[int, Span]]:
         return sorted(place for cue in cues.split() for place in places.get(cue, ()))
 
     yield from provider_keys(batch, narrow)
-    for rule in RULES if places else ():
+    for rule in RULES:
         if cued := at(rule.cues):
             yield from apply_rule(rule, texts, cued)
     for number, position in at(_AFTERWARDS_CUES):

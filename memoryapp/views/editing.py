@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp import editing
 from memoryapp.access import Right, adds_about_self
@@ -18,8 +18,8 @@ from memoryapp.forgetting import GRACE
 from memoryapp.page_names import Directory
 from memoryapp.revisions import latest
 from memoryapp.state import EntryState
-from memoryapp.vocabulary import LONGEST_TEXT, PERSONAL, SHOWN, Kind
-from memoryapp.web import StoreRequest, form_page, ids_in, next_url, posted, refusal_shown, store_page
+from memoryapp.vocabulary import KIND_LABELS, LONGEST_TEXT, PERSONAL, SHOWN, Kind
+from memoryapp.web import StoreRequest, form_page, ids_in, next_url, posted, refusal_shown, shows_and_takes, store_page
 
 MOST_SUGGESTED = 500
 PAGE_HELP = "An existing page, or the name of a new one."
@@ -27,7 +27,7 @@ PAGE_HELP = "An existing page, or the name of a new one."
 
 def _kinds(request: StoreRequest, *also: Kind) -> list[tuple[str, str]]:
     offered = (*PERSONAL, *also) if adds_about_self(request.actor, request.store) else editing.WRITABLE_KINDS
-    return [(kind.value, kind.replace("_", " ").capitalize()) for kind in dict.fromkeys(offered)]
+    return [(kind.value, KIND_LABELS[kind]) for kind in dict.fromkeys(offered)]
 
 
 def _suggesting(name: str, **options: Any) -> forms.CharField:
@@ -98,7 +98,7 @@ class EditForm(forms.Form):
         }
 
 
-@require_http_methods(["GET", "POST"])
+@shows_and_takes
 @store_page(Right.INGEST)
 def add(request: StoreRequest) -> HttpResponse:
     store, directory = request.store, Directory.of(request.store)
@@ -122,7 +122,7 @@ def add(request: StoreRequest) -> HttpResponse:
     return form_page(request, "memory/add.html", form, is_member=is_member, **_suggestions(request, directory))
 
 
-@require_http_methods(["GET", "POST"])
+@shows_and_takes
 @store_page(Right.INGEST)
 def edit(request: StoreRequest) -> HttpResponse:
     store, back = request.store, _back(request)

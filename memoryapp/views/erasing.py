@@ -6,7 +6,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
 
 from memoryapp.access import Right, rights_of, stores_of
 from memoryapp.erasure import requests
@@ -14,12 +13,10 @@ from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.previews import preview
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.models import Source, Store
-from memoryapp.web import StoreRequest, ids_in, store_page
-
-SHOWS_AND_TAKES = require_http_methods(["GET", "HEAD", "POST"])
+from memoryapp.web import StoreRequest, ids_in, shows_and_takes, store_page
 
 
-@SHOWS_AND_TAKES
+@shows_and_takes
 @store_page(Right.READ)
 def erase(request: StoreRequest) -> HttpResponse:
     store, actor = request.store, request.actor
@@ -33,7 +30,7 @@ def erase(request: StoreRequest) -> HttpResponse:
     return redirect("erase-words", store.name)
 
 
-@SHOWS_AND_TAKES
+@shows_and_takes
 @store_page(Right.READ)
 def exclude(request: StoreRequest, source_id: int) -> HttpResponse:
     asked = requests.of_exclusion(request.store, source_id, actor=request.actor)
@@ -41,7 +38,7 @@ def exclude(request: StoreRequest, source_id: int) -> HttpResponse:
 
 
 @sensitive_post_parameters("phrases")
-@SHOWS_AND_TAKES
+@shows_and_takes
 @store_page(Right.MANAGE)
 def erase_words(request: StoreRequest) -> HttpResponse:
     """The phrases travel only in the bodies of requests, so that no log or history has them."""

@@ -4,12 +4,11 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from memoryapp import incognito
 from memoryapp.access import Right
-from memoryapp.errors import DreamdeskError
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.web import StoreRequest, posted, refusal_shown, shows_and_takes, store_page
 
 MOST_MATCHES = 20
 
@@ -29,12 +28,12 @@ class Keeping(forms.Form):
     )
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def privacy_settings(request: StoreRequest) -> HttpResponse:
     store = request.store
     initial = {name: getattr(store, name) for name in Keeping.base_fields}
-    form = Keeping(request.POST if request.method == "POST" else None, initial=initial)
+    form = Keeping(posted(request), initial=initial)
     if form.is_valid():
         incognito.set_keeping(store, actor=request.actor, **form.cleaned_data)
         return _done(request, "Saved.")
@@ -60,12 +59,11 @@ def pause(request: StoreRequest) -> HttpResponse:
 @require_POST
 @store_page(Right.MANAGE)
 def add_rule(request: StoreRequest) -> HttpResponse:
-    try:
-        kind, pattern = (request.POST.get(name, "") for name in ("kind", "pattern"))
+    kind, pattern = (request.POST.get(name, "") for name in ("kind", "pattern"))
+    with refusal_shown(request):
         incognito.add_rule(request.store, kind, pattern, actor=request.actor)
-    except DreamdeskError as error:
-        return _done(request, str(error), messages.WARNING)
-    return _done(request, "Sessions that match are incognito from now on.")
+        messages.success(request, "Sessions that match are incognito from now on.")
+    return redirect("privacy-settings", request.store.name)
 
 
 @require_POST
@@ -75,6 +73,6 @@ def remove_rule(request: StoreRequest, rule_id: int) -> HttpResponse:
     return _done(request, "The rule is gone. What it kept out stays out.")
 
 
-def _done(request: StoreRequest, message: str, level: int = messages.SUCCESS) -> HttpResponse:
-    messages.add_message(request, level, message)
+def _done(request: StoreRequest, message: str) -> HttpResponse:
+    messages.success(request, message)
     return redirect("privacy-settings", request.store.name)

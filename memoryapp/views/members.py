@@ -1,18 +1,17 @@
 """Who is in a store, and who is invited."""
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from memoryapp import invitations
 from memoryapp.access import Right, rights_of
 from memoryapp.models import Membership
 from memoryapp.stores import change_role, remove_member
-from memoryapp.web import StoreRequest, form_page, posted, refusal_shown, store_page
+from memoryapp.web import StoreRequest, form_page, own_address, posted, refusal_shown, shows_and_takes, store_page
 
 ROLES = {
     Membership.Role.MEMBER: "reads memory, hands in sessions, and corrects what is their own or about them",
@@ -35,22 +34,16 @@ class InviteForm(forms.Form):
     )
 
 
-@require_http_methods(["GET", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def members(request: StoreRequest) -> HttpResponse:
     store, form, invited = request.store, InviteForm(posted(request)), None
     if form.is_valid():
         with refusal_shown(form):
             name = form.cleaned_data["name"]
-            path = reverse(
-                "join", args=[invitations.invite(store, name, form.cleaned_data["role"], actor=request.actor)]
-            )
-            base = settings.CONFIG.base_url.rstrip("/")
+            token = invitations.invite(store, name, form.cleaned_data["role"], actor=request.actor)
             # Shown in this answer, not after a redirect: the link would have to be stored for that.
-            invited, form = (
-                {"name": name, "link": base + path if base else request.build_absolute_uri(path)},
-                InviteForm(),
-            )
+            invited, form = {"name": name, "link": own_address(request) + reverse("join", args=[token])}, InviteForm()
     context = {
         "memberships": store.memberships.select_related("user").order_by("user__username"),
         "invitations": invitations.open_invitations().filter(store=store).order_by("name"),

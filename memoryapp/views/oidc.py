@@ -16,7 +16,7 @@ from django.views.decorators.http import require_GET
 
 from memoryapp.errors import Forbidden, NotFound
 from memoryapp.oidc import user_for
-from memoryapp.web import next_url
+from memoryapp.web import next_url, own_address
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ ONWARD = "oidc_onward"  # in the session
 def start(request: HttpRequest) -> HttpResponse:
     with _provider() as provider:
         request.session[ONWARD] = next_url(request, reverse("home"))
-        back = (settings.CONFIG.base_url or request.build_absolute_uri("/")).rstrip("/") + reverse("oidc-callback")
+        back = own_address(request) + reverse("oidc-callback")
         return redirect(provider.authorize_redirect(request, back).url)
 
 

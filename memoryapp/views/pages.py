@@ -1,12 +1,9 @@
 """The wiki: its entries, searched and filtered, its pages and their index."""
 
 from collections import Counter
-from datetime import date
 from typing import Any
 
 from django import forms
-from django.core.paginator import Paginator
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -20,8 +17,8 @@ from memoryapp.own_words import CONSOLE, FEEDBACK
 from memoryapp.page_names import Directory
 from memoryapp.recall import notice
 from memoryapp.state import Page
-from memoryapp.vocabulary import SHOWN, Kind, Status
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.vocabulary import KIND_LABELS, SHOWN, Status
+from memoryapp.web import Day, StoreRequest, number_in, page_of, store_page
 from memoryapp.wiki import DOMAINS, INDEX
 from memoryapp.words import shorten
 
@@ -29,33 +26,25 @@ PER_PAGE, PAGES_PER_INDEX = 50, 150
 MOST_BESIDE = 10  # pages of one domain in the side bar; the index has the rest
 MOST_LINKS = 30
 MOST_SOURCES = 100  # in the filter; an older one is reached from its own page
-KINDS = [(kind.value, kind.replace("_", " ").capitalize()) for kind in Kind]
 STATUSES = [(status.value, status.capitalize()) for status in (*SHOWN, Status.EXPIRED)]
-
-
-def _day() -> forms.DateField:
-    # A day at the calendar's very edge cannot be moved to another time zone.
-    within = [MinValueValidator(date(2, 1, 1)), MaxValueValidator(date(9998, 1, 1))]
-    return forms.DateField(required=False, validators=within, widget=forms.DateInput({"type": "date"}))
 
 
 class FilterForm(forms.Form):
     q = forms.CharField(required=False, max_length=500, label="Search")
-    kind = forms.ChoiceField(required=False, choices=[("", "Any"), *KINDS])
+    kind = forms.ChoiceField(required=False, choices=[("", "Any"), *KIND_LABELS.items()])
     status = forms.ChoiceField(
         required=False,
         choices=[("", "Current"), (browsing.PINNED, "Pinned"), *STATUSES, (browsing.PAST_TOO, "Current and past")],
     )
     project = forms.ChoiceField(required=False)
     source = forms.ChoiceField(required=False)
-    since, until = _day(), _day()
+    since, until = Day(required=False), Day(required=False)
 
     def __init__(self, request: StoreRequest) -> None:
         super().__init__(request.GET)
         known = sources_of(request.actor, request.store).filter(is_incognito=False).only("title", "path")
         recent = known.exclude(format__in=(CONSOLE, FEEDBACK)).order_by("-started_at", "-pk")[:MOST_SOURCES]
-        asked = request.GET.get("source", "")
-        chosen = Q(pk=int(asked)) if asked.isdecimal() and len(asked) < 19 else Q()
+        chosen = Q(pk=number_in(request.GET, "source"))
         offered = known.filter(chosen | Q(pk__in=recent.values("pk"))).order_by("-started_at", "-pk")
         fields: dict[str, Any] = self.fields
         fields["project"].choices = [("", "Any"), *((name, name) for name in browsing.projects(request.store))]
@@ -76,7 +65,7 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
         raise NotFound
     form, counts = FilterForm(request), browsing.entries_by_page(store)
     found = browsing.matching(store, browsing.Filters(**form.cleaned_data), page) if form.is_valid() else []
-    paged = Paginator(found, PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, found, PER_PAGE)
     rows = browsing.listed(store, list(paged), directory, actor=request.actor)
     question = form.cleaned_data.get("q", "")
     context = {
@@ -109,7 +98,7 @@ def page_index(request: StoreRequest) -> HttpResponse:
         for page in sorted(_in_domain(directory, name), key=lambda page: page.name.casefold())
         if all(word in f"{page.name} {page.description}".casefold() for word in words)
     ]
-    paged = Paginator(rows, PAGES_PER_INDEX).get_page(request.GET.get("page"))
+    paged = page_of(request, rows, PAGES_PER_INDEX)
     return render(request, "memory/index.html", {"paged": paged, "domains": DOMAINS.items(), "domain": domain})
 
 

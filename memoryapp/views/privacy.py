@@ -4,12 +4,11 @@ import re
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp import forgetting, lifting
 from memoryapp.access import Right
@@ -17,7 +16,7 @@ from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
 from memoryapp.errors import DreamdeskError
 from memoryapp.holds import place_hold, release_hold
 from memoryapp.models.privacy import Erasure
-from memoryapp.web import StoreRequest, ids_in, next_url, refusal_shown, store_page
+from memoryapp.web import StoreRequest, ids_in, next_url, page_of, refusal_shown, shows_and_takes, store_page
 
 PER_PAGE = 50
 
@@ -50,7 +49,7 @@ def restore(request: StoreRequest, entry_id: int) -> HttpResponse:
     return redirect("forgotten", request.store.name)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def blocks(request: StoreRequest) -> HttpResponse:
     """A POST only searches: the words may be erased ones, which an address would put in the browser's history."""
@@ -69,7 +68,7 @@ def lift_block(request: StoreRequest, block_id: int) -> HttpResponse:
     return redirect("blocks", request.store.name)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.AUDIT)
 def holds(request: StoreRequest) -> HttpResponse:
     store, error = request.store, None
@@ -116,7 +115,7 @@ def receipt(request: StoreRequest, erasure_id: int) -> HttpResponse:
 
 
 def _listing(request: StoreRequest, name: str, rows: Any, **context: object) -> HttpResponse:
-    context["paged"] = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    context["paged"] = page_of(request, rows, PER_PAGE)
     return render(request, f"privacy/{name}.html", context, status=400 if context.get("error") else 200)
 
 

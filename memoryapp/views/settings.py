@@ -11,14 +11,14 @@ from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from memoryapp import watching
 from memoryapp.access import Right
 from memoryapp.errors import DreamdeskError, Forbidden
 from memoryapp.schedule import set_schedule
 from memoryapp.stores import LIMITS, create_store, may_create_stores, set_settings
-from memoryapp.web import StoreRequest, actor_of, form_page, posted, refusal_shown, store_page
+from memoryapp.web import StoreRequest, actor_of, form_page, posted, refusal_shown, shows_and_takes, store_page
 
 SCHEDULE = ("dream_time", "zone", "minimum_turns")
 
@@ -72,7 +72,7 @@ class FolderForm(forms.Form):
     project = forms.CharField(required=False, max_length=200, help_text="Leave it empty to find it from each file.")
 
 
-@require_http_methods(["GET", "POST"])
+@shows_and_takes
 def new_store(request: HttpRequest) -> HttpResponse:
     actor, form = actor_of(request), StoreForm(posted(request))
     if not may_create_stores(actor):
@@ -83,7 +83,7 @@ def new_store(request: HttpRequest) -> HttpResponse:
     return form_page(request, "memory/new_store.html", form)
 
 
-@require_http_methods(["GET", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def dreaming(request: StoreRequest) -> HttpResponse:
     store = request.store
@@ -102,7 +102,7 @@ def dreaming(request: StoreRequest) -> HttpResponse:
     return form_page(request, "settings/dreaming.html", form, zones=_zones())
 
 
-@require_http_methods(["GET", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def folders(request: StoreRequest) -> HttpResponse:
     store, form = request.store, FolderForm(posted(request))

@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_GET, require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_GET, require_POST
 
 from memoryapp import invitations
 from memoryapp.errors import DreamdeskError
-from memoryapp.models import Store, User
+from memoryapp.models import User
 from memoryapp.signin import LIFETIME, Throttled, check_password, redeem_link, set_password
-from memoryapp.web import form_page, next_url, posted, refusal_shown
+from memoryapp.web import form_page, next_url, posted, refusal_shown, shows_and_takes
 
 BY_LINK_AT = "by_link_at"  # in the session
 
@@ -51,15 +51,8 @@ class PasswordForm(forms.Form):
 
 
 @login_not_required
-@require_safe
-def healthz(request: HttpRequest) -> HttpResponse:
-    Store.objects.exists()
-    return HttpResponse("ok\n", content_type="text/plain")
-
-
-@login_not_required
 @sensitive_post_parameters()
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 def sign_in(request: HttpRequest) -> HttpResponse:
     onward = next_url(request, reverse("home"))
     if request.user.is_authenticated and request.method != "POST":
@@ -98,7 +91,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 
 @sensitive_post_parameters()
-@require_http_methods(["GET", "POST"])
+@shows_and_takes
 def account(request: HttpRequest) -> HttpResponse:
     user = request.user
     assert isinstance(user, User)
@@ -120,7 +113,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @sensitive_post_parameters()
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 def join(request: HttpRequest, token: str) -> HttpResponse:
     """Opening the link changes nothing, since chat programs open links to preview them."""
     invitation = invitations.find_invitation(token)

@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from memoryapp.access import Right
 from memoryapp.ingest import Ingestion
 from memoryapp.web import StoreRequest, store_page
+from memoryapp.words import count
 
 OUTCOMES = {"new": "new", "grown": "grown", "unchanged": "already here", "incognito": "incognito, so nothing is kept"}
 
@@ -39,7 +40,7 @@ def _take(request: StoreRequest, file: UploadedFile) -> Outcome:
     if not ingestion.add_stream(cast(BinaryIO, file.file), name):
         return Outcome(name, " ".join(problem.message for problem in ingestion.report.errors), is_error=True)
     counts = Counter(result.state for result in ingestion.report.sources.values())
-    told = [f"{count} source{'s' * (count != 1)}: {OUTCOMES.get(state, state)}" for state, count in counts.items()]
+    told = [f"{count(number, 'source')}: {OUTCOMES.get(state, state)}" for state, number in counts.items()]
     return Outcome(name, "; ".join(told) or "It holds no conversation.")
 
 

@@ -15,6 +15,7 @@ from memoryapp.models import Store
 from memoryapp.own_words import clean
 from memoryapp.readers.contract import UnknownFormat
 from memoryapp.readers.decoding import decode
+from memoryapp.words import count
 from reviewapp.cases.saving import MOST_CASES, TEXTS, Draft, cases_of, checker, save_checked
 from reviewapp.models.cases import Case
 
@@ -44,7 +45,7 @@ class Imported:
     def __str__(self) -> str:
         known = len(self.ids) - self.new
         return (
-            f"Imported {self.new} case{'s' * (self.new != 1)}."
+            f"Imported {count(self.new, 'case')}."
             + f" {known} {'was' if known == 1 else 'were'} there already." * bool(known)
             + f" Not read: {', '.join(self.ignored)}." * bool(self.ignored)
         )

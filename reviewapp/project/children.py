@@ -77,12 +77,8 @@ def _end_with_parent() -> None:
 
 
 def _run(role: str) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     from django.conf import settings
 
-    from reviewapp.project.home import prepare
-
-    prepare(migrate=False)
     from workers.celery import run_beat, run_worker, tick
 
     if role == "celery-beat":
@@ -93,12 +89,6 @@ def _run(role: str) -> None:
 
 
 def _read(dream_id: int) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    from reviewapp.project.cli import start_quickly
-    from reviewapp.project.home import prepare
-
-    start_quickly()
-    prepare(migrate=False)
     from django.db import Error
 
     from reviewapp.models import Dream
@@ -108,8 +98,19 @@ def _read(dream_id: int) -> None:
         read_along(Dream.objects.get(pk=dream_id))
 
 
-if __name__ == "__main__":
-    if sys.argv[1] == "reader":
-        _read(int(sys.argv[2]))
+def _main(role: str, dream_id: str = "") -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    from reviewapp.project.cli import start_quickly
+    from reviewapp.project.home import prepare
+
+    if dream_id:
+        start_quickly()
+    prepare(migrate=False)
+    if dream_id:
+        _read(int(dream_id))
     else:
-        _run(sys.argv[1])
+        _run(role)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

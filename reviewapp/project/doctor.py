@@ -19,6 +19,7 @@ from memoryapp.models.sources import PARKED_AFTER
 from reviewapp.estimates import estimate, month_spend
 from reviewapp.health import PATIENCE, health, stores_behind
 from reviewapp.project.config import PARSERS
+from reviewapp.providers import BUILTIN
 
 LEAST_FREE_BYTES = 500_000_000
 Findings = Iterator[tuple[str, str]]  # what was found, and the remedy if it is a problem
@@ -102,7 +103,7 @@ def _search() -> Findings:
 
 def _analyzer() -> Findings:
     trial = estimate(1, 1)
-    if trial.provider == "builtin":
+    if trial.provider == BUILTIN:
         yield "Built in; nothing is sent anywhere.", ""
     elif not trial.requests:
         yield f"{trial.provider} is not set up.", trial.warning

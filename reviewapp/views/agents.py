@@ -3,11 +3,10 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from memoryapp import profiles, tokens
 from memoryapp.access import Right
@@ -17,10 +16,8 @@ from memoryapp.models import Membership
 from memoryapp.models.agents import ProfileEdit, Token
 from memoryapp.reports import give_feedback
 from memoryapp.revisions import find_entry
-from memoryapp.vocabulary import Kind
-from memoryapp.web import StoreRequest, form_page, posted, refusal_shown, store_page
-
-get_or_post = require_http_methods(["GET", "HEAD", "POST"])
+from memoryapp.vocabulary import KIND_LABELS
+from memoryapp.web import StoreRequest, form_page, own_address, posted, refusal_shown, shows_and_takes, store_page
 
 
 class TokenForm(forms.Form):
@@ -64,7 +61,7 @@ class ProfileForm(forms.Form):
     kinds = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        choices=[(kind, kind.replace("_", " ").capitalize()) for kind in Kind],
+        choices=KIND_LABELS,
         help_text="None ticked means all.",
     )
     pages = Lines(required=False, help_text="How their paths begin, one a line, such as skills/. Empty for all.")
@@ -75,7 +72,7 @@ class ProfileForm(forms.Form):
     allows_deep = forms.BooleanField(label="Allow deep recall, which quotes approved sessions", required=False)
 
 
-@get_or_post
+@shows_and_takes
 @store_page(Right.MANAGE)
 def agent_settings(request: StoreRequest) -> HttpResponse:
     store, made, secret = request.store, None, ""
@@ -97,7 +94,7 @@ def agent_settings(request: StoreRequest) -> HttpResponse:
         "profiles": [(edit, profiles.describe_profile(edit)) for edit in edits],
         "mirrors": mirrors(store),
         "hosted": store.hosted.order_by("pk"),
-        "address": (settings.CONFIG.base_url or request.build_absolute_uri("/")).rstrip("/"),
+        "address": own_address(request),
     }
     return form_page(request, "settings/agents.html", form, **context)
 
@@ -110,7 +107,7 @@ def revoke_token(request: StoreRequest, token_id: int) -> HttpResponse:
     return redirect("agent-settings", request.store.name)
 
 
-@get_or_post
+@shows_and_takes
 @store_page(Right.MANAGE)
 def edit_profile(request: StoreRequest, profile_id: int | None = None) -> HttpResponse:
     edits = ProfileEdit.objects.filter(profile__store=request.store, profile=profile_id or 0).select_related("profile")

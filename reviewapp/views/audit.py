@@ -1,18 +1,16 @@
 """The auditor's pages, and everyone's download of their own data."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access import Right, own_sources
 from memoryapp.audit import chain_head, head_faults
@@ -20,24 +18,14 @@ from memoryapp.audit_log import Filter, events_of, export_log, find_events, nami
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import AuditEvent
 from memoryapp.models.privacy import Verification
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.web import Day, StoreRequest, attachment, page_of, shows_and_takes, store_page
 from reviewapp import packs, provenance
 from reviewapp.projection import project
 from reviewapp.verification import check_store
 
 PER_PAGE, MOST_IDS = 50, 6
-TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json", "zip": "application/zip"}
 ROUTES = {"entry": "entry-audit", "entries": "entry-audit", "source": "source-audit", "sources": "source-audit"}
 ROUTES |= {"version": "version", "dream": "dream", "change": "change", "changes": "change"}
-
-
-class Day(forms.DateField):
-    widget = forms.DateInput({"type": "date"})
-
-    def validate(self, value: date | None) -> None:
-        super().validate(value)
-        if value and not 1970 < value.year < 9999:
-            raise forms.ValidationError("Enter a date from 1971 on.")
 
 
 class LogFilter(forms.Form):
@@ -74,7 +62,7 @@ def log(request: StoreRequest) -> HttpResponse:
     return render(request, "audit/log.html", context, status=400 if form.errors else 200)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.AUDIT)
 def checks(request: StoreRequest) -> HttpResponse:
     """A POST checks a chain head that was kept elsewhere."""
@@ -137,7 +125,7 @@ def period_pack(request: StoreRequest) -> HttpResponse:
     return _download(request, f"{since}-to-{until}", "zip", pack)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.READ)
 def my_data(request: StoreRequest) -> HttpResponse:
     if request.method == "POST":
@@ -148,7 +136,7 @@ def my_data(request: StoreRequest) -> HttpResponse:
 
 
 def _events(request: StoreRequest, events: QuerySet[AuditEvent]) -> dict[str, object]:
-    paged = Paginator(events.order_by("-number"), PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, events.order_by("-number"), PER_PAGE)
     members = dict(request.store.memberships.values_list("user", "user__username"))
 
     def detail(name: str, value: Any) -> tuple[str, list[tuple[object, str]], int]:
@@ -168,5 +156,4 @@ def _events(request: StoreRequest, events: QuerySet[AuditEvent]) -> dict[str, ob
 
 
 def _download(request: StoreRequest, name: str, suffix: str, content: str | bytes) -> HttpResponse:
-    disposition = content_disposition_header(True, f"dreamdesk-{request.store.name}-{name}.{suffix}")
-    return HttpResponse(content, TYPES[suffix], headers={"Content-Disposition": disposition})
+    return attachment(f"dreamdesk-{request.store.name}-{name}", suffix, content)

@@ -4,22 +4,31 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access import Right, require
 from memoryapp.errors import BadFile, DreamdeskError, NotFound
-from memoryapp.web import StoreRequest, form_page, ids_in, next_url, posted, refusal_shown, store_page
+from memoryapp.web import (
+    StoreRequest,
+    attachment,
+    form_page,
+    ids_in,
+    next_url,
+    page_of,
+    posted,
+    refusal_shown,
+    shows_and_takes,
+    store_page,
+)
 from reviewapp.cases import files
 from reviewapp.cases.making import case_from_entry
 from reviewapp.cases.running import Outcome, run_cases
 from reviewapp.cases.saving import Draft, cases_of, delete_cases, edit_case, find_case, save_case
 
 PER_PAGE = 50
-TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
 PATTERNS = forms.Textarea({"rows": 3, "spellcheck": "false", "autocapitalize": "off"})
 
 
@@ -53,7 +62,7 @@ def listing(request: StoreRequest) -> HttpResponse:
     return _listing(request)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.DECIDE)
 def add(request: StoreRequest) -> HttpResponse:
     form = CaseForm(posted(request), initial={name: request.GET.get(name) for name in ("question", "project")})
@@ -65,7 +74,7 @@ def add(request: StoreRequest) -> HttpResponse:
     return form_page(request, "evaluation/case.html", form)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.INSPECT)
 def case(request: StoreRequest, case_id: int) -> HttpResponse:
     store = request.store
@@ -133,11 +142,10 @@ def upload(request: StoreRequest) -> HttpResponse:
 @require_safe
 @store_page(Right.INSPECT)
 def download(request: StoreRequest) -> HttpResponse:
-    if (format := request.GET.get("format", "csv")) not in TYPES:
+    if (format := request.GET.get("format", "csv")) not in ("csv", "jsonl"):
         raise NotFound
     text = files.export_cases(request.store, format, actor=request.actor)
-    headers = {"Content-Disposition": f'attachment; filename="{request.store.name}-cases.{format}"'}
-    return HttpResponse(text, TYPES[format], headers=headers)
+    return attachment(f"{request.store.name}-cases", format, text)
 
 
 def _listing(request: StoreRequest, problems: list[str] | None = None) -> HttpResponse:
@@ -149,5 +157,5 @@ def _listing(request: StoreRequest, problems: list[str] | None = None) -> HttpRe
         rows.sort(key=lambda each: each.passed)
         passed = sum(each.passed for each in rows)
         context |= {"passed": passed, "failed": len(rows) - passed}
-    paged = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, rows, PER_PAGE)
     return render(request, "evaluation/cases.html", context | {"paged": paged}, status=400 if problems else 200)

@@ -10,19 +10,19 @@ from django.views.decorators.http import require_POST
 
 from memoryapp.access import Right
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.web import StoreRequest, number_in, store_page
+from memoryapp.words import count
 from reviewapp import decisions, disputes
 from reviewapp.approvals import Keep
 from reviewapp.cards import reworded
 from reviewapp.decisions import Decision
 from reviewapp.models import Change
 from reviewapp.models.policy import Policy
-from reviewapp.mornings import count
 from reviewapp.operations import Risk
 from reviewapp.queueing import matching, outline
 from reviewapp.undoing import undo as undo_changes
 from reviewapp.views.answers import Outcome, answer, following, ids_in, is_script, joined, remember
-from reviewapp.views.queue import FORMS, change_page, dispute_context, filters_in, number_in
+from reviewapp.views.queue import FORMS, change_page, dispute_context, filters_in
 
 MOST_LISTED = 100  # in a confirmation
 RESOLVED: dict[str, str] = {

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Case, Count, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryapp.access import Right
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Source
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.web import StoreRequest, page_of, store_page
 from reviewapp.dreams import parked, start_dream
 from reviewapp.estimates import estimate_unread, month_spend
 from reviewapp.models import Change, Dream, Reading
@@ -52,7 +51,7 @@ def progress_of(dream: Dream) -> Progress:
 @store_page(Right.INSPECT)
 def dreams(request: StoreRequest) -> HttpResponse:
     store = request.store
-    paged = Paginator(store.dreams.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, store.dreams.order_by("-pk"), PER_PAGE)
     progress, estimate = _progress(list(paged)), estimate_unread(store)
     passed_over = parked(store).order_by("pk")
     nights = list(store.nights.order_by("-pk")[:7])
@@ -95,7 +94,7 @@ def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
     )
     context |= {
         "tab": tab,
-        "paged": Paginator(rows, 2 * PER_PAGE).get_page(request.GET.get("page")),
+        "paged": page_of(request, rows, 2 * PER_PAGE),
         "reasons": Counter(found.dropped).most_common(),
         "prompts": found.readings.exclude(prompt_version="").values_list("prompt_version", flat=True).distinct(),
         "tokens": found.readings.aggregate(input=Sum("input_tokens"), output=Sum("output_tokens")),

@@ -1,4 +1,3 @@
-from django.core.paginator import Paginator
 from django.db.models import Count, Max, Q
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -16,7 +15,7 @@ from memoryapp.page_names import Directory
 from memoryapp.revisions import find_entry, latest
 from memoryapp.state import Citation, EntryState
 from memoryapp.vocabulary import Kind, Relation, Status, Trust
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.web import StoreRequest, page_of, store_page
 from reviewapp.models import Change
 
 QUOTES_PER_PAGE = 20
@@ -37,7 +36,7 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
     has_say = has_say_over_entry(request.actor, store, found)
     if found.status == Status.FORGOTTEN and not (has_say or "audit" in request.may):
         raise NotFound
-    paged = Paginator(found.evidence, QUOTES_PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, found.evidence, QUOTES_PER_PAGE)
     changes = store.changes.filter(Q(entry=entry_id) | Q(target=entry_id))
     approved = changes.filter(entry=entry_id, state=Change.State.APPROVED).select_related("dream")
     own = set(own_sources(request.actor, store).filter(pk__in=[0, *found.sources]).values_list("pk", flat=True))

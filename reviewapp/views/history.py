@@ -6,11 +6,10 @@ from datetime import datetime, time
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from memoryapp.access import Right, require
 from memoryapp.errors import DreamdeskError, NotFound
@@ -19,7 +18,7 @@ from memoryapp.plans import Plan, difference, edits_of, pages_at
 from memoryapp.revisions import states
 from memoryapp.timeline import find_version, restorable, version_at, what_made
 from memoryapp.vocabulary import CURRENT
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.web import Day, StoreRequest, number_in, page_of, shows_and_takes, store_page
 from reviewapp import rollback
 from reviewapp.diffs import file_diffs
 from reviewapp.models import Change
@@ -28,7 +27,7 @@ PER_PAGE, PAGES_NAMED, FILES_PER_PAGE, LAST_NUMBER = 40, 3, 15, 2**31 - 1
 
 
 class Moment(forms.Form):
-    day = forms.DateField()
+    day = Day()
     clock = forms.TimeField(required=False)
 
 
@@ -42,7 +41,7 @@ class Pair(forms.Form):
 def history(request: StoreRequest) -> HttpResponse:
     store = request.store
     shown = store.versions.all() if "audit" in request.may else store.versions.filter(is_pruned=False)
-    paged = Paginator(shown.order_by("-number"), PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, shown.order_by("-number"), PER_PAGE)
     span = (paged[-1].number, paged[0].number)
     touched: dict[int | None, dict[str, None]] = defaultdict(dict)
     revised = EntryRevision.objects.filter(Q(valid_from__range=span) | Q(valid_to__range=span), store=store)
@@ -88,7 +87,7 @@ def compare(request: StoreRequest) -> HttpResponse:
 def as_of(request: StoreRequest) -> HttpResponse:
     """A day without a time means its end."""
     store, form = request.store, Moment(request.GET)
-    if form.is_valid() and 1970 < form.cleaned_data["day"].year < 9999:
+    if form.is_valid():
         moment = datetime.combine(form.cleaned_data["day"], form.cleaned_data["clock"] or time.max, store.tzinfo)
         number = version_at(store, moment)
         if "audit" in request.may or not find_version(store, number).is_pruned:
@@ -108,9 +107,7 @@ def version_memory(request: StoreRequest, number: int) -> HttpResponse:
     counts = dict(rows.order_by("page").values_list("page").annotate(Count("pk")))
     chosen = request.GET.get("path", "")
     rows = rows.filter(page=chosen) if chosen else rows
-    paged = Paginator(rows.order_by("page", "entry").values_list("pk", flat=True), 100).get_page(
-        request.GET.get("page")
-    )
+    paged = page_of(request, rows.order_by("page", "entry").values_list("pk", flat=True), 100)
     entries = states(rows.filter(pk__in=list(paged)).order_by("page", "entry"))
     context = {
         "listed": [(known[path], count) for path, count in counts.items() if path in known],
@@ -121,7 +118,7 @@ def version_memory(request: StoreRequest, number: int) -> HttpResponse:
     return render(request, "history/memory.html", _about(request, shown) | context)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def roll_back(request: StoreRequest, number: int) -> HttpResponse:
     store = request.store
@@ -133,7 +130,7 @@ def roll_back(request: StoreRequest, number: int) -> HttpResponse:
     )
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def revert(request: StoreRequest, dream_id: int | None = None, change_id: int = 0) -> HttpResponse:
     store = request.store
@@ -150,8 +147,7 @@ def _confirm(request: StoreRequest, title: str, plan: Callable[[], Plan], do: Ca
     context: dict[str, object] = {"title": title}
     try:
         if request.method == "POST":
-            seen = request.POST.get("seen", "")
-            made = do(int(seen) if seen.isdecimal() and len(seen) < 10 else 0)
+            made = do(number_in(request.POST, "seen"))
             messages.success(request, f"{what_made(made)}. Memory is at version {made.number}.")
             return redirect("version", request.store.name, made.number)
         planned = plan()
@@ -188,7 +184,7 @@ def _diffs(request: StoreRequest, plan: Plan) -> dict[str, object]:
     earlier = EntryRevision.objects.at(plan.base).filter(store=request.store, entry__in=ids)
     were = {entry: (page, status) for entry, page, status in earlier.values_list("entry", "page", "status")}
     paths = sorted({*(page for page, _ in were.values()), *(entry.page for entry in plan.entries), *plan.pages})
-    paged = Paginator(paths, FILES_PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, paths, FILES_PER_PAGE)
     was_current = {entry for entry, (_, status) in were.items() if status in CURRENT}
     is_current = {entry.id for entry in plan.entries if entry.is_current}
     return {

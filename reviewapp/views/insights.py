@@ -1,7 +1,6 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -11,7 +10,8 @@ from memoryapp.access import Right
 from memoryapp.browsing import listed
 from memoryapp.models import Store
 from memoryapp.page_names import Directory
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.vocabulary import KIND_LABELS
+from memoryapp.web import StoreRequest, page_of, store_page
 from reviewapp import insights as figures
 from reviewapp.charts import Chart, Series, bars, columns, whole
 from reviewapp.insights import Period, Rate
@@ -56,7 +56,7 @@ def insights(request: StoreRequest) -> HttpResponse:
 def never_recalled(request: StoreRequest) -> HttpResponse:
     store, directory = request.store, Directory.of(request.store)
     ids = figures.never_recalled(store).values_list("entry", flat=True)
-    paged = Paginator(ids, PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, ids, PER_PAGE)
     rows = listed(store, list(paged), directory, actor=request.actor)
     return render(request, "evaluation/never_recalled.html", {"paged": paged, "rows": rows, "directory": directory})
 
@@ -73,7 +73,7 @@ def _approvals(period: Period) -> Context:
     decided = sum(rate.decided for rate in found.by_kind.values())
     rejected = sum(rate.rejected for rate in found.by_kind.values())
     return {
-        "by_kind": _rates("Approval rate by kind", {_named(kind): rate for kind, rate in found.by_kind.items()}),
+        "by_kind": _rates("Approval rate by kind", {KIND_LABELS[kind]: rate for kind, rate in found.by_kind.items()}),
         "by_analyzer": _rates("Approval rate by analyzer", found.by_analyzer),
         "decided": decided,
         "rate": _share(decided - rejected, decided),
@@ -112,7 +112,7 @@ def _unused(request: StoreRequest) -> Context:
     ]
     notes = [f"{each[False]:,} of {each.total():,}" for each in kinds.values()]
     return {
-        "chart": bars("Entries never recalled", [_named(kind) for kind in kinds], series, notes),
+        "chart": bars("Entries never recalled", [KIND_LABELS[kind] for kind in kinds], series, notes),
         "never": never,
         "total": total,
         "share": _share(never, total),
@@ -162,7 +162,3 @@ def _share(part: int, total: int) -> str:
 
 def _dollars(amount: float) -> str:
     return dollars(Decimal(f"{amount:.6f}"))
-
-
-def _named(kind: str) -> str:
-    return kind.replace("_", " ").capitalize()

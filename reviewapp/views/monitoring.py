@@ -7,8 +7,16 @@ from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from memoryapp.errors import NotFound
+from memoryapp.models import Store
 from reviewapp.health import health
 from reviewapp.metrics import FromRows
+
+
+@login_not_required
+@require_safe
+def healthz(request: HttpRequest) -> HttpResponse:
+    Store.objects.exists()
+    return HttpResponse("ok\n", content_type="text/plain")
 
 
 @login_not_required

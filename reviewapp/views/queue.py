@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 from django.conf import settings
-from django.core.paginator import Paginator
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.utils.html import format_html_join
@@ -15,8 +14,8 @@ from django.views.decorators.http import require_safe
 from memoryapp.access import Right
 from memoryapp.models import PageRevision, Source, Store
 from memoryapp.revisions import states
-from memoryapp.vocabulary import LONGEST_TEXT, Kind
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.vocabulary import KIND_LABELS, LONGEST_TEXT
+from memoryapp.web import StoreRequest, number_in, page_of, store_page
 from reviewapp.branches import edits_for
 from reviewapp.cards import Card, add_excerpts, cards_for, reworded, side_of
 from reviewapp.decisions import LONGEST_REASON
@@ -96,7 +95,7 @@ def decided(request: StoreRequest) -> HttpResponse:
     if dream := number_in(request.GET, "dream"):
         rows = rows.filter(dream=dream)
     ids = rows.order_by("-decided_at", "-pk").values_list("pk", flat=True)
-    paged = Paginator(ids, 2 * PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, ids, 2 * PER_PAGE)
     cards = cards_for(store, list(paged), old_days=Policy.of(store).old_days)
     context = {"paged": paged, "cards": [cards[pk] for pk in paged if pk in cards], "by": by, "state": state}
     return render(request, "review/decided.html", {**context, "dream_id": dream, **_frame(store)})
@@ -125,7 +124,7 @@ def change_page(request: StoreRequest, change_id: int, status: int = 200, **more
 
 
 def dispute_context(request: StoreRequest) -> dict[str, Any]:
-    paged = Paginator(disputes_in(request.store), PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, disputes_in(request.store), PER_PAGE)
     rows = disputed(request.store).filter(entry__in=[pk for ids in paged for pk in ids])
     sides = {entry.id: side_of(entry) for entry in states(rows)}
     add_excerpts(list(sides.values()))
@@ -143,12 +142,6 @@ def filters_in(query: QueryDict) -> Filters:
     return Filters(**words, dream=number_in(query, "dream") or None)
 
 
-def number_in(query: QueryDict, name: str) -> int:
-    """0 for anything that is not one."""
-    text = query.get(name, "")
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 19 else 0
-
-
 def _frame(store: Store) -> dict[str, Any]:
     return {"dispute_count": len(disputes_in(store)), **FORMS}
 
@@ -159,7 +152,7 @@ def _choices(store: Store, filters: Filters) -> list[tuple[str, str, str, dict[s
     return [
         ("show", "Risk or age", filters.show, SHOWS),
         ("op", "Operation", filters.op, {op: op.capitalize() for op in Op}),
-        ("kind", "Kind", filters.kind, {kind: kind.replace("_", " ").capitalize() for kind in Kind}),
+        ("kind", "Kind", filters.kind, KIND_LABELS),
         ("project", "Project", filters.project, {name: name for name in sorted({*projects, filters.project}) if name}),
     ]
 

@@ -10,11 +10,10 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from memoryapp.access import Right
 from memoryapp.errors import DreamdeskError
-from memoryapp.web import StoreRequest, store_page
+from memoryapp.web import StoreRequest, shows_and_takes, store_page
 from reviewapp.digests import NO_MAIL, checked_recipients, checked_webhook, request_digest, set_digest, webhook_host
 from reviewapp.models.policy import Digest, Policy
 from reviewapp.policy import CLASSES, LONGEST_WAIT, set_policy
@@ -87,7 +86,7 @@ def _checked(check: Callable[[T], T], value: T) -> T:
         raise forms.ValidationError(str(error)) from None
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def review_settings(request: StoreRequest) -> HttpResponse:
     store, posted = request.store, request.POST.get("form")

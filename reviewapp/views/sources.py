@@ -1,7 +1,6 @@
 """The list of sources, and one transcript with what came of it."""
 
 from django.conf import settings
-from django.core.paginator import Paginator
 from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.db.models.functions import Left
 from django.http import HttpResponse
@@ -20,7 +19,7 @@ from memoryapp.revisions import latest, states
 from memoryapp.state import EntryState
 from memoryapp.transcripts import Role
 from memoryapp.vocabulary import CURRENT, Status
-from memoryapp.web import StoreRequest, ids_in, store_page
+from memoryapp.web import StoreRequest, ids_in, page_of, store_page
 from reviewapp.models import Change, Reading
 
 PER_PAGE, TURNS_PER_PAGE = 50, 100
@@ -58,7 +57,7 @@ def sources(request: StoreRequest) -> HttpResponse:
         known = known.filter(Q.create([(f"{field}__icontains", word) for field in fields], Q.OR), is_incognito=False)
     counts = known.aggregate(**{f"n_{name}": Count("pk", filter=rule) for name, (_, rule) in TABS.items()})
     found = known.filter(TABS[tab][1]).order_by(F("started_at").desc(nulls_last=True), "-pk")
-    paged = Paginator(found.values_list("pk", flat=True), PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, found.values_list("pk", flat=True), PER_PAGE)
     ids = list(paged)
     shown = found.filter(pk__in=ids).defer("paragraphs")
     shown = shown.annotate(error=Subquery(LAST_READING.values("error")), first_words=Subquery(FIRST_WORDS))
@@ -89,9 +88,7 @@ def transcript(request: StoreRequest, source_id: int) -> HttpResponse:
     evidence = get_object_or_404(source.evidence, pk=quoted[0]) if quoted else None
     turns, is_whole = open_transcript(source, evidence, actor=request.actor)
     holding_quote = evidence.turn // TURNS_PER_PAGE + 1 if evidence and is_whole else 1
-    paged = Paginator(turns.filter(number__in=only) if only else turns, TURNS_PER_PAGE).get_page(
-        request.GET.get("page", holding_quote)
-    )
+    paged = page_of(request, turns.filter(number__in=only) if only else turns, TURNS_PER_PAGE, holding_quote)
     kept = latest(store).exclude(status=Status.FORGOTTEN)
     # What is only proposed is not a member's to see.
     pending = store.changes.filter(state=Change.State.PENDING if "inspect" in request.may else "")

@@ -5,17 +5,27 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access import Right
 from memoryapp.errors import BadFile, DreamdeskError
 from memoryapp.models import Store
 from memoryapp.profiles import DEFAULT
-from memoryapp.web import StoreRequest, form_page, ids_in, next_url, posted, refusal_shown, store_page
+from memoryapp.web import (
+    StoreRequest,
+    form_page,
+    ids_in,
+    next_url,
+    page_of,
+    posted,
+    refusal_shown,
+    shows_and_takes,
+    store_page,
+)
+from memoryapp.words import count
 from reviewapp.cases.saving import cases_of
 from reviewapp.estimates import month_spend
 from reviewapp.models.trials import Arm, Trial, TrialTask
@@ -76,12 +86,12 @@ class TrialForm(forms.Form):
 @require_safe
 @store_page(Right.INSPECT)
 def trials(request: StoreRequest) -> HttpResponse:
-    paged = Paginator(request.store.trials.order_by("-pk"), TRIALS_PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, request.store.trials.order_by("-pk"), TRIALS_PER_PAGE)
     rows = [(each, figures_of(each)) for each in paged]
     return render(request, "evaluation/trials.html", {"paged": paged, "rows": rows, "not_set_up": _not_set_up()})
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_and_takes
 @store_page(Right.MANAGE)
 def start(request: StoreRequest) -> HttpResponse:
     store, form = request.store, TrialForm(posted(request), request.FILES or None)
@@ -112,7 +122,7 @@ def trial(request: StoreRequest, trial_id: int) -> HttpResponse:
     figures, tasks = figures_of(found), found.tasks.filter(state=TrialTask.State.DONE).order_by("number")
     if "failed" in request.GET:
         tasks = tasks.filter(answers__arm=Arm.MEMORY, answers__is_correct=False)
-    paged = Paginator(tasks.prefetch_related("answers"), TASKS_PER_PAGE).get_page(request.GET.get("page"))
+    paged = page_of(request, tasks.prefetch_related("answers"), TASKS_PER_PAGE)
     failed = failures(found)
     context |= {
         "figures": figures,
@@ -152,9 +162,7 @@ def save_failures(request: StoreRequest, trial_id: int) -> HttpResponse:
     tasks = [task for task in failed if (task.number in named if named else not task.is_judged)]
     with refusal_shown(request):
         new = save_as_cases(request.store, tasks, actor=request.actor, expect=request.POST.getlist("expect"))
-        messages.success(
-            request, f"Saved {new} new case{'s' * (new != 1)}." if new else "There was no new case to save."
-        )
+        messages.success(request, f"Saved {count(new, 'new case')}." if new else "There was no new case to save.")
     return redirect(next_url(request, reverse("trial", args=[request.store.name, trial_id])))
 
 

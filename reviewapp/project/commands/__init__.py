@@ -74,9 +74,5 @@ def indexing_afterwards() -> Iterator[None]:
         catch_up(store, deep=False, most=VECTORS_WAITED_FOR)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
 def store_flag(args: Namespace) -> str:
     return "" if args.store == DEFAULT_STORE else f" --store {args.store}"

@@ -10,8 +10,9 @@ from memoryapp.models import Store
 from memoryapp.models.agents import ProfileEdit, Token
 from memoryapp.serializers import Json, report_json
 from memoryapp.stores import ensure_store
+from memoryapp.words import count
 from reviewapp.agents import hosted
-from reviewapp.project.commands import count, show, store_flag, store_of, warn
+from reviewapp.project.commands import show, store_flag, store_of, warn
 from reviewapp.projection import project
 
 

@@ -12,11 +12,12 @@ from django.conf import settings
 
 from memoryapp.errors import DreamdeskError
 from memoryapp.profiles import find_profile
+from memoryapp.words import count
 from reviewapp.agents.connection import FILE, Connection
 from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING
 from reviewapp.agents.remote import RemoteMemory
 from reviewapp.agents.tool_settings import edits_for
-from reviewapp.project.commands import count, show, store_of, warn
+from reviewapp.project.commands import show, store_of, warn
 
 NEXT = {
     "claude-code": "Start a new Claude Code session; /mcp there lists dreamdesk.",

@@ -3,13 +3,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from memoryapp.access import OPERATOR
+from memoryapp.words import count
 from reviewapp.dreams import parked, start_dream, to_read
 from reviewapp.estimates import estimate_sources
 from reviewapp.models import Dream, Reading
 from reviewapp.prices import dollars
 from reviewapp.project.children import readers
-from reviewapp.project.commands import count, progress, show, store_flag, store_of, warn
+from reviewapp.project.commands import progress, show, store_flag, store_of, warn
 from reviewapp.projection import project
+from reviewapp.providers import BUILTIN
 from reviewapp.serializers import dream_json
 
 
@@ -22,7 +24,7 @@ def dream(args: Namespace) -> int:
     if args.dry_run:
         show(args, estimate.as_json(), [f"It would read {count(estimate.sources, 'source')}.", str(estimate)])
         return 0
-    if estimate.sources and estimate.provider != "builtin":
+    if estimate.sources and estimate.provider != BUILTIN:
         warn(str(estimate))
     started = start_dream(store, actor=OPERATOR, again=args.again)
     if started:

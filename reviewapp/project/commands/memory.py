@@ -13,10 +13,10 @@ from memoryapp.revisions import list_entries
 from memoryapp.serializers import entry_json
 from memoryapp.state import EntryState
 from memoryapp.vocabulary import Status
-from memoryapp.words import shorten
+from memoryapp.words import count, shorten
 from reviewapp import traces
 from reviewapp.agents.contract import HEADING
-from reviewapp.project.commands import VECTORS_WAITED_FOR, catch_up, count, show, store_flag, store_of, warn
+from reviewapp.project.commands import VECTORS_WAITED_FOR, catch_up, show, store_flag, store_of, warn
 from reviewapp.serializers import step_json
 
 

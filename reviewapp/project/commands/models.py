@@ -5,10 +5,11 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Count, Sum
 
+from memoryapp.words import count
 from reviewapp.estimates import month_spend, month_start
 from reviewapp.models.spending import ModelCall
 from reviewapp.prices import dollars, listed_price
-from reviewapp.project.commands import count, show, store_of, warn
+from reviewapp.project.commands import show, store_of, warn
 from reviewapp.providers import BUILTIN, Provider, configured_provider
 
 

@@ -7,9 +7,10 @@ from django.conf import settings
 from memoryapp.erasure.ledger import apply_ledger
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Store
+from memoryapp.words import count
 from reviewapp.project import backups
 from reviewapp.project.address import listen
-from reviewapp.project.commands import count, show
+from reviewapp.project.commands import show
 
 
 def web(args: Namespace) -> None:

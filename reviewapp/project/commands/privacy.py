@@ -14,8 +14,8 @@ from memoryapp.holds import holds_in_force, place_hold, release_hold
 from memoryapp.models import Hold, Source, Store
 from memoryapp.retention import set_retention
 from memoryapp.serializers import entry_json
-from memoryapp.words import printable, shorten
-from reviewapp.project.commands import count, show, store_flag, store_of, warn
+from memoryapp.words import count, printable, shorten
+from reviewapp.project.commands import show, store_flag, store_of, warn
 from reviewapp.projection import project
 
 MOST_LISTED = 20

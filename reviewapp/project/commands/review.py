@@ -5,13 +5,14 @@ from memoryapp.access import OPERATOR
 from memoryapp.revisions import states, with_states
 from memoryapp.serializers import entry_json
 from memoryapp.state import EntryState
+from memoryapp.words import count
 from reviewapp import decisions, disputes, undoing
 from reviewapp.approvals import Keep
 from reviewapp.digests import request_digest, set_digest, webhook_host
 from reviewapp.models import Change
 from reviewapp.models.policy import Digest, Policy
 from reviewapp.policy import CLASSES, set_policy
-from reviewapp.project.commands import count, show, store_of, warn
+from reviewapp.project.commands import show, store_of, warn
 from reviewapp.project.commands.memory import details
 from reviewapp.projection import project
 from reviewapp.serializers import change_json

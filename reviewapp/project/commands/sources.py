@@ -12,9 +12,9 @@ from memoryapp.models import Source, Store
 from memoryapp.selection import NO_PROJECT, Selection, Survey
 from memoryapp.serializers import report_json, source_json
 from memoryapp.stores import ensure_store
-from memoryapp.words import shorten
+from memoryapp.words import count, shorten
 from reviewapp.estimates import estimate
-from reviewapp.project.commands import count, progress, show, store_flag, store_of, warn
+from reviewapp.project.commands import progress, show, store_flag, store_of, warn
 from reviewapp.projection import project
 
 

@@ -11,9 +11,10 @@ from memoryapp.signin import issue_link
 from memoryapp.state import EntryState
 from memoryapp.stores import grant_role, remove_member
 from memoryapp.vocabulary import Kind
+from memoryapp.words import count
 from reviewapp.decisions import pending_changes
 from reviewapp.project.address import console_address
-from reviewapp.project.commands import count, show, store_flag, store_of
+from reviewapp.project.commands import show, store_flag, store_of
 from reviewapp.projection import project
 from reviewapp.verification import check_store
 

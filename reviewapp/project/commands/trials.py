@@ -6,9 +6,10 @@ from django.conf import settings
 from memoryapp.access import OPERATOR
 from memoryapp.errors import BadFile
 from memoryapp.models import Store
+from memoryapp.words import count
 from reviewapp.models.trials import Trial, TrialTask
 from reviewapp.prices import dollars
-from reviewapp.project.commands import count, progress, show, store_flag, store_of, warn
+from reviewapp.project.commands import progress, show, store_flag, store_of, warn
 from reviewapp.trials import reports
 from reviewapp.trials.figures import Figures, figures_of
 from reviewapp.trials.running import find_trial, resume_trial, start_trial, stop_trial

@@ -25,7 +25,6 @@ in_store: list[URLPattern] = [
     path("settings/invitations/<id:invitation_id>/withdraw/", members.withdraw, name="withdraw-invitation"),
 ]
 at_top = [
-    path("healthz", signin.healthz, name="healthz"),
     path("sign-in/", signin.sign_in, name="sign-in"),
     path("sign-in/<str:token>/", signin.redeem, name="redeem-link"),
     path("sign-out/", signin.sign_out, name="sign-out"),

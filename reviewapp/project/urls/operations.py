@@ -5,6 +5,7 @@ from reviewapp.views import monitoring
 
 in_store: list[URLPattern] = []
 at_top = [
+    path("healthz", monitoring.healthz, name="healthz"),
     path("health", monitoring.nights, name="health"),
     path("metrics", monitoring.metrics, name="metrics"),
     path("oidc/", oidc.start, name="oidc"),
