@@ -30,6 +30,10 @@ def vectors_for(store: Store, entries: Sequence[EntryState]) -> Vectors | None:
     return unpack([known[entry.text] for entry in entries], model.dimensions)
 
 
+def drop_recent() -> None:
+    _recent.clear()
+
+
 def stored(store: Store, entry_ids: Collection[int], model: Embedder) -> dict[str, bytes]:
     """By text, from any revision of these entries."""
     ids, known = sorted(entry_ids), {}

@@ -21,6 +21,8 @@ from tests.scripting import ops, scripted_claims
 from tests.support import git, session, write
 from workers import publishing, reading, runner
 from workers.claims import Claim, Quote
+from workers.organizing.slots import gist
+from workers.organizing.wording import wording_of
 
 pytestmark = pytest.mark.usefixtures("script")
 NAMES = ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir", "Gorse"]
@@ -228,3 +230,12 @@ def test_a_command_with_readers_reads_each_source_once(desk, tmp_path):
     assert desk.sql("SELECT state, tries, count(*) FROM memoryapp_job WHERE task = 'analyze' GROUP BY 1, 2") == [
         ("done", 1, 24)
     ]
+
+
+def test_a_worker_keeps_what_it_worked_out_only_while_a_dream_has_batches_to_come(store, hand_in):
+    hand_in(*history())
+    dream = start_dream(store, actor=OPERATOR)
+    run_until(store, store.changes.exists)
+    assert gist.cache_info().currsize
+    runner.finish_dream(dream)
+    assert (gist.cache_info().currsize, wording_of.cache_info().currsize) == (0, 0)

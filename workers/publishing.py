@@ -13,6 +13,7 @@ from memoryapp.blocks import TURNED_DOWN, blocked_in
 from memoryapp.jobs import Lease, Task, request_job
 from memoryapp.models import Source, Store
 from memoryapp.state import EntryState
+from memoryapp.vectors import drop_recent
 from reviewapp.dreams import changes_published, dream_ended, first_waiting_batch, organize_when_read, ready_readings
 from reviewapp.models import Dream, Reading
 from reviewapp.operations import Op, Risk
@@ -24,8 +25,9 @@ from workers.organizer import organize
 from workers.organizing.arranging import arrange
 from workers.organizing.feedback import take_reports
 from workers.organizing.hearing import Findings
-from workers.organizing.slots import Briefing, Plan, Slot
-from workers.risk import assess, echoes, is_suspect
+from workers.organizing.slots import Briefing, Plan, Slot, gist
+from workers.organizing.wording import wording_of
+from workers.risk import assess, drop_reasons, echoes, is_suspect
 from workers.saving import save_plan
 
 ECHOED = (Risk.QUARANTINED, "It repeats part of a quarantined claim.")
@@ -54,6 +56,7 @@ def publish(lease: Lease) -> None:
         if batch:
             _publish(batch)
         organize_when_read(store)
+    _drop_caches()
 
 
 def give_up(lease: Lease, error: str) -> None:
@@ -65,6 +68,13 @@ def give_up(lease: Lease, error: str) -> None:
         lost.update(state=Reading.State.SKIPPED, error="The dream failed before it was published.")
         unsettled.update(is_settled=True, findings=[])
         _finish(dream, Dream.State.FAILED)
+
+
+def _drop_caches() -> None:
+    """They serve a dream's later batches, and would otherwise fill with every store of the night."""
+    if not Dream.objects.filter(state=Dream.State.RUNNING, batches_published__gt=0).exists():
+        for drop in (gist.cache_clear, wording_of.cache_clear, drop_reasons, drop_recent):
+            drop()
 
 
 def _standing(store: Store) -> int:

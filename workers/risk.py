@@ -70,6 +70,10 @@ def _reason(said: str, quoted: str, trust: Trust, kind: Kind, with_text: bool) -
     return ""
 
 
+def drop_reasons() -> None:
+    _reason.cache_clear()
+
+
 def echoes(summary: EntryState, suspects: Iterable[EntryState]) -> bool:
     """Whether a summary repeats part of a quarantined claim, which it would carry past that claim's review."""
     said = "\n".join((summary.text, summary.subject, *summary.episodes))
