@@ -2,6 +2,7 @@
 
 import io
 import os
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,15 +15,18 @@ from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
 from memoryapp.errors import describe, outage
-from memoryapp.intake import Ingested, Intake
+from memoryapp.intake import Ingested, Intake, Parcel
 from memoryapp.models import Store
 from memoryapp.readers import UnknownFormat, read
 from memoryapp.redaction import redact
 from memoryapp.selection import Selection, Survey
+from memoryapp.transcripts import DOCUMENT
 from memoryapp.words import printable
 
 # Hidden names are otherwise read: .claude, .specstory and .aider.chat.history.md hold transcripts.
 NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "site-packages", "__pycache__", "__MACOSX"}
+# Files up to the first size are stored together up to the second, since a transaction costs more than reading one.
+SMALL_BYTES, LOT_BYTES = 1_000_000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,15 @@ class Report:
 
 
 @dataclass
+class Lot:
+    """Small files that have been read, and share no source."""
+
+    parcels: dict[Path, Parcel] = field(default_factory=dict)
+    names: set[object] = field(default_factory=set)
+    size: int = 0
+
+
+@dataclass
 class Ingestion:
     store: Store
     actor: Actor
@@ -56,6 +69,7 @@ class Ingestion:
     on_file: Callable[[str], None] | None = None
     selection: Selection = field(default_factory=Selection)
     survey: Survey | None = None  # with one, sessions are counted in it and nothing is stored
+    _lot: Lot = field(default_factory=Lot, init=False)
 
     def __post_init__(self) -> None:
         require(self.actor, self.store, Right.INGEST)
@@ -65,11 +79,14 @@ class Ingestion:
         return self.store.sources.roots()
 
     def add(self, path: Path) -> None:
-        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where a parent cannot be entered
-            for file in self.files_in(path):
-                self.add_file(file, was_named=False)
-        else:
-            self.add_file(path, was_named=True)
+        self.add_all([path])
+
+    def add_all(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises where a parent cannot be entered
+            for file in self.files_in(path) if is_folder else [path]:
+                self.add_file(file, was_named=not is_folder, may_wait=self.survey is None)
+        self._store_lot()
 
     def files_in(self, folder: Path) -> Iterator[Path]:
         """A folder's files come before its subfolders', and so a session before its subagents."""
@@ -83,7 +100,7 @@ class Ingestion:
             paths = (Path(parent, name) for name in sorted(names))
             yield from (path for path in paths if not (path.is_fifo() or path.is_socket()))
 
-    def add_file(self, path: Path, *, was_named: bool) -> bool:
+    def add_file(self, path: Path, *, was_named: bool, may_wait: bool = False) -> bool:
         """Returns whether the file is dealt with; one with an error should be tried again."""
         name = printable(path.name)
         if self.on_file:
@@ -92,12 +109,15 @@ class Ingestion:
             with path.open("rb") as file:
                 stream = file if file.seekable() else io.BytesIO(file.read())
                 date = min(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC), timezone.now())
-                self._take(stream, name, printable(str(path.absolute())), date, path.resolve())
+                parcel = Parcel(printable(str(path.absolute())), date, path.resolve(), read(stream, name))
+                if may_wait and (size := stream.seek(0, io.SEEK_END)) <= SMALL_BYTES and not zipfile.is_zipfile(stream):
+                    self._add_to_lot(path, parcel, size)
+                else:
+                    self._store_lot()
+                    self._take(parcel)
         except Exception as error:  # even a bug that one file brings out must not stop the others
-            if outage(error):  # no fault of the file's
-                raise
             passed_over = isinstance(error, UnknownFormat) and not was_named
-            (self.report.skipped if passed_over else self.report.errors).append(_problem(path, error))
+            (self.report.skipped if passed_over else self.report.errors).append(_fault_of(path, error))
             return passed_over
         return True
 
@@ -106,28 +126,58 @@ class Ingestion:
         name = printable(name)
         try:
             stream = stream if stream.seekable() else io.BytesIO(stream.read())
-            self._take(stream, Path(name).name, name, timezone.now(), None)
+            self._take(Parcel(name, timezone.now(), None, read(stream, Path(name).name)))
         except Exception as error:
-            if outage(error):
-                raise
-            self.report.errors.append(_problem(name, error))
+            self.report.errors.append(_fault_of(name, error))
             return False
         return True
 
-    def _take(self, stream: BinaryIO, name: str, full_name: str, date: datetime, path: Path | None) -> None:
+    def _add_to_lot(self, path: Path, parcel: Parcel, size: int) -> None:
+        found = list(parcel.found)
+        # Two that differ in this are two sources. Any document may be another's earlier wording.
+        names = {(each.format, each.external_id or (each.format != DOCUMENT and each.started_at)) for each in found}
+        if self._lot.size + size > LOT_BYTES or not self._lot.names.isdisjoint(names) or path in self._lot.parcels:
+            self._store_lot()
+        self._lot.parcels[path] = parcel._replace(found=found)
+        self._lot.names |= names
+        self._lot.size += size
+
+    def _store_lot(self) -> None:
+        parcels, self._lot = self._lot.parcels, Lot()
+        if parcels:
+            self._take_or_halve(list(parcels.items()))
+
+    def _take_or_halve(self, files: list[tuple[Path, Parcel]]) -> None:
+        try:
+            self._take(*(parcel for _, parcel in files))
+        except Exception as error:
+            problem = _fault_of(files[0][0], error)
+            if len(files) == 1:
+                self.report.errors.append(problem)
+            else:
+                self._take_or_halve(files[: len(files) // 2])
+                self._take_or_halve(files[len(files) // 2 :])
+
+    def _take(self, first: Parcel, *others: Parcel) -> None:
         choices = (self.incognito, self.project, self.selection, self.report.left_out, self._roots)
-        intake = Intake(self.store, self.actor, full_name, date, path, *choices)
+        intake = Intake(self.store, self.actor, first.file_name, first.file_date, first.path, *choices)
         if self.survey is None:
-            self.report.add(intake.take(read(stream, name)))
+            self.report.add(intake.take_all([first, *others]))
         else:
-            intake.survey(read(stream, name), self.survey)
+            intake.survey(first.found, self.survey)
 
 
 def ingest(store: Store, paths: Iterable[Path], *, actor: Actor, incognito: bool = False, project: str = "") -> Report:
     ingestion = Ingestion(store, actor, incognito, project)
-    for path in paths:
-        ingestion.add(path)
+    ingestion.add_all(paths)
     return ingestion.report
+
+
+def _fault_of(path: Path | str, error: Exception) -> Problem:
+    """Raises an outage again, since that is no fault of the file's."""
+    if outage(error):
+        raise error
+    return _problem(path, error)
 
 
 def _problem(path: Path | str, error: Exception) -> Problem:

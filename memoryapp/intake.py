@@ -1,4 +1,4 @@
-"""Stores the transcripts of one file: staged in short transactions, then published at once or not at all."""
+"""Stores the transcripts of a file, or of several small ones: staged, then published at once or not at all."""
 
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -43,6 +43,13 @@ class Ingested:
     state: str  # new, grown, unchanged or incognito
 
 
+class Parcel(NamedTuple):
+    file_name: str
+    file_date: datetime
+    path: Path | None
+    found: Iterable[Transcript]
+
+
 class Arrival(NamedTuple):
     transcript: Transcript
     identity: Identity
@@ -69,15 +76,19 @@ class Intake:
     _places: list[tuple[Source, str]] = field(default_factory=list, init=False)
     _shortened: list[Source] = field(default_factory=list, init=False)  # documents that only lost paragraphs
     _mended: list[Turn] = field(default_factory=list, init=False)
-    _excluded_lines: set[str] = field(default_factory=set, init=False)  # of this file, and not stored yet
+    _excluded_lines: set[str] = field(default_factory=set, init=False)  # of this intake, and not stored yet
 
     def take(self, found: Iterable[Transcript]) -> list[Ingested]:
+        return self.take_all([Parcel(self.file_name, self.file_date, self.path, found)])
+
+    def take_all(self, parcels: Iterable[Parcel]) -> list[Ingested]:
         # One intake at a time, so whatever is staged when this one starts was left by a crash.
         with exclusive(f"intake-{self.store.pk}"):
             discard_staged(self.store)
             try:
-                for arrival in self._arrivals(found):
-                    self._stage(arrival)
+                for self.file_name, self.file_date, self.path, found in parcels:
+                    for arrival in self._arrivals(found):
+                        self._stage(arrival)
                 self._staging.write()
                 self._publish()
             except BaseException:
@@ -97,10 +108,10 @@ class Intake:
                 survey.unchanged.add(identity.name)
 
     def _arrivals(self, found: Iterable[Transcript]) -> Iterator[Arrival]:
-        rules = Rules.of(self.store)
+        rules = self._rules
         for transcript in found:
             untagged = _without_tag(transcript)  # so that a copy is the same session with the tag or without
-            identity = identify(self.store, untagged, self.path if self._is_whole_file else None)
+            identity = identify(self.store, untagged, self._page_path(transcript))
             own = find_project(transcript, self.path, self.roots)
             project = Project(printable(self.project or own.name), printable(own.root))
             is_incognito = self.incognito or transcript.incognito or untagged is not transcript
@@ -130,8 +141,12 @@ class Intake:
                 self.left_out.add(identity.name)
 
     def _place(self, transcript: Transcript) -> str:
-        is_page = transcript.format in (DOCUMENT, IMPORT) and self._is_whole_file
-        return self.store.digest(str(self.path)) if is_page else ""
+        return self.store.digest(str(path)) if (path := self._page_path(transcript)) else ""
+
+    def _page_path(self, transcript: Transcript) -> Path | None:
+        """A pipe's path, or a zip's, does not say which document this is."""
+        path = self.path if transcript.format in (DOCUMENT, IMPORT) else None
+        return path if path and path.is_file() and not zipfile.is_zipfile(path) else None
 
     def _is_excluded_twin(self, transcript: Transcript) -> bool:
         """One file can come as a document and as an import. What was excluded the one way must not enter the other."""
@@ -191,9 +206,8 @@ class Intake:
         return growth.added
 
     @cached_property
-    def _is_whole_file(self) -> bool:
-        """A pipe's path, or a zip's, does not say which document this is."""
-        return self.path is not None and self.path.is_file() and not zipfile.is_zipfile(self.path)
+    def _rules(self) -> Rules:
+        return Rules.of(self.store)
 
     @cached_property
     def _staging(self) -> Staging:
@@ -272,11 +286,15 @@ def _without_tag(transcript: Transcript) -> Transcript:
     """The transcript itself, if nobody typed the tag."""
     turns = [
         replace(turn, text=INCOGNITO_LINE.sub("", turn.text).strip())
-        if turn.role in (Role.HUMAN, Role.COMMAND, Role.DOCUMENT) and INCOGNITO_LINE.search(turn.text)
+        if turn.role in (Role.HUMAN, Role.COMMAND, Role.DOCUMENT) and _has_tag(turn.text)
         else turn
         for turn in transcript.turns
     ]
     return transcript if turns == transcript.turns else replace(transcript, turns=[t for t in turns if t.text])
+
+
+def _has_tag(text: str) -> bool:
+    return "#" in text and INCOGNITO_LINE.search(text) is not None
 
 
 def _redacted(transcript: Transcript, project: Project, file_name: str, mask: Finder) -> dict[str, str]:

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import secrets
 import string
 import sys
@@ -257,3 +258,52 @@ def test_sessions_that_are_sent_again_open_no_transaction_each(transactional_db,
         return sum(query["sql"].startswith("BEGIN") for query in queries)
 
     assert transactions(5) == transactions(1)
+
+
+def some_files(chance):
+    """Copies of a few sessions, grown, cut, forked and excluded, among notes and bad files."""
+    for _ in range(12):
+        said = ["one", "two", "three"][: chance.randint(1, 3)]
+        yield chance.choice(
+            [
+                ("json", session(*said, id=chance.choice("abc"), incognito=chance.random() < 0.1)),
+                ("json", session(*said, id="", day=chance.randint(1, 2))),
+                ("json", chat(*said, *["#incognito"] * (chance.random() < 0.1))),
+                ("json", [session("fine", id="d"), {"id": "e", "messages": "broken"}]),
+                ("md", "\n\n".join(f"We agreed on plan {words}." for words in said)),
+            ]
+        )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_small_files_stored_together_end_as_if_stored_one_by_one(tmp_path, monkeypatch, db, seed):
+    chance, stores, reports = random.Random(seed), [ensure_store("together"), ensure_store("singly")], [[], []]
+    for _ in range(2):
+        for number, (suffix, content) in enumerate(some_files(chance)):
+            write(tmp_path / "in" / f"{number:02}.{suffix}", content)
+        for store, told, small in zip(stores, reports, (10**6, -1), strict=True):
+            monkeypatch.setattr("memoryapp.ingest.SMALL_BYTES", small)
+            report = ingest(store, [tmp_path / "in"], actor=OPERATOR)
+            told += [[each.state for each in report.sources.values()], report.errors]
+
+    def held(store):
+        sources = store.sources.order_by("pk")
+        turns = [list(each.turns.order_by("number").values_list("role", "text", "at")) for each in sources]
+        return list(sources.values_list("format", "path", "is_incognito", "is_published", "turn_count")), turns
+
+    assert reports[0] == reports[1]
+    assert held(stores[0]) == held(stores[1])
+
+
+def test_small_files_share_their_transactions(store, tmp_path):
+    for number in range(50):
+        write(tmp_path / "in" / f"{number}.json", session(RULE, id=f"s{number}"))
+    with CaptureQueriesContext(connection) as queries:
+        assert len(ingest(store, [tmp_path / "in"], actor=OPERATOR).sources) == 50
+    assert sum(each["sql"].startswith("SAVEPOINT") for each in queries) < 10
+
+
+@pytest.mark.parametrize("at", ["2026-03-01T09:00:00Z", "2026-03-01T09:00:00.250+02:00"])
+def test_a_turn_is_found_by_its_time(hand_in, at):
+    hand_in(session("hello") | {"started_at": at})
+    assert Turn.objects.filter(at=datetime.fromisoformat(at)).count() == 2

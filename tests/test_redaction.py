@@ -96,6 +96,9 @@ PROSE = [
     "la contraseña es § gracias",
     "Пароль: § спасибо",
     "密码是§，谢谢",
+    "密碼: § ok",
+    "パスワードは§ です",
+    "비밀번호는 § 입니다",
 ]
 LOOSE = [
     "use § as the password",

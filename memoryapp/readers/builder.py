@@ -19,7 +19,10 @@ WEB_TOOL = re.compile(
 
 
 def clean(text: str) -> str:
-    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text or "\r" in text:
+        text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    if text.isascii():
+        return text
     try:
         text.encode()  # far quicker than the search
     except UnicodeEncodeError:

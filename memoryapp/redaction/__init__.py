@@ -8,7 +8,7 @@ each rule names literal cues and is tried only where one occurs.
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from itertools import chain
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -27,6 +27,7 @@ _AFTERWARDS_CUES = "pass pw log sudo"
 _CUES = sorted({cue for cues in (_AFTERWARDS_CUES, HINTS, *(rule.cues for rule in RULES)) for cue in cues.split()})
 _ASCII_CUES = [cue for cue in _CUES if cue.isascii()]
 _OTHER_CUES = [cue for cue in _CUES if not cue.isascii()]
+_RULE_CUES = [(rule, frozenset(rule.cues.split())) for rule in RULES]
 _CUE_FINDER = BytesAhoCorasick([cue.encode() for cue in _ASCII_CUES], implementation=Implementation.DFA)
 
 
@@ -84,21 +85,23 @@ def _replace(text: str, spans: list[Span]) -> str:
 def _find(texts: list[str]) -> Iterator[tuple[int, Span]]:
     batch = Batch(texts)
     # One byte for each character, so that offsets carry over. A marker's kind must not serve as a cue.
-    narrow = MARKER.sub(lambda marker: " " * len(marker[0]), batch.joined).encode("ascii", "replace")
+    bare = batch.joined
+    if "[REDACTED:" in bare:
+        bare = MARKER.sub(lambda marker: " " * len(marker[0]), bare)
+    narrow = bare.encode("ascii", "replace")
     places = defaultdict(list)
     for cue, position, _ in _CUE_FINDER.find_matches_as_indexes(narrow.lower(), overlapping=True):
         places[_ASCII_CUES[cue]].append(batch.locate(position))
-    if not batch.joined.isascii():
+    if not bare.isascii() and b"??" in narrow:  # each of the other cues has two such characters in a row
         places.update((cue, list(map(batch.locate, find_all(batch.joined, cue)))) for cue in _OTHER_CUES)
 
-    @cache
     def at(cues: str) -> list[tuple[int, int]]:
-        return sorted(place for cue in cues.split() for place in places.get(cue, ()))
+        return sorted(chain.from_iterable(places[cue] for cue in cues.split() if cue in places))
 
     yield from provider_keys(batch, narrow)
-    for rule in RULES:
-        if cued := at(rule.cues):
-            yield from apply_rule(rule, texts, cued)
+    for rule, cues in _RULE_CUES:
+        if not cues.isdisjoint(places):
+            yield from apply_rule(rule, texts, at(rule.cues))
     for number, position in at(_AFTERWARDS_CUES):
         if AFTERWARDS.match(texts[number], position) and (span := named_afterwards(texts[number], position)):
             yield number, span

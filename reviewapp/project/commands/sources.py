@@ -32,8 +32,7 @@ def ingest(args: Namespace) -> int:
         selection=Selection(args.only, args.skip, args.since, args.until),
         survey=Survey() if args.dry_run else None,
     )
-    for path in args.paths:
-        ingestion.add(path)
+    ingestion.add_all(args.paths)
     progress("")
     report = ingestion.report
     for problem in report.skipped:
