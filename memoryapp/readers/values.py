@@ -18,7 +18,10 @@ def dig(value: object, *keys: str) -> object:
 
 def first(record: Record, *keys: str) -> object:
     """The first of several spellings of a field that has a value."""
-    return next((record[key] for key in keys if record.get(key) not in (None, "")), None)
+    for key in keys:
+        if (value := record.get(key)) is not None and value != "":
+            return value
+    return None
 
 
 def as_record(value: object) -> Record:
