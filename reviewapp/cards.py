@@ -75,7 +75,8 @@ class Card:
 
     @property
     def linked_pages(self) -> list[str]:
-        return sorted({end.page.removesuffix(".md") for _, end in self.other_links if end.page != self.change.page})
+        paths = {end.page for _, end in self.other_links} - {self.change.page}
+        return sorted(path.removesuffix(".md").removesuffix("/SKILL") for path in paths)
 
     @property
     def opened_turns(self) -> int:

@@ -135,9 +135,16 @@ def test_an_invitation_makes_an_account_once(client, store, olga):
     assert guest.get(path).status_code == 200
     assert "too short" in guest.post(path, twice("short")).text
     assert not User.objects.filter(username="max").exists()
-    assert guest.post(path, twice(PASSWORD), follow=True).redirect_chain == [("/s/default/", 302)]
+    assert guest.post(path, twice(PASSWORD), follow=True).redirect_chain == [("/s/default/review/", 302)]
     assert roles(store)["max"] == "reviewer"
     assert Client().post(path, twice(NEW)).status_code == 404
+
+
+@pytest.mark.parametrize(("role", "task", "page"), [("member", "hands in", ""), ("auditor", "reads traces", "audit/")])
+def test_a_newcomer_is_told_their_role_and_led_to_its_page(client, store, role, task, page):
+    path = reverse("join", args=[invite(store, "max", role, actor=OPERATOR)])
+    assert task in client.get(path).text
+    assert client.post(path, twice(PASSWORD)).url == client.get("/").url == f"/s/default/{page}"
 
 
 @pytest.mark.parametrize("name", ["rita", "RITA", "ｒita", "fresh"])

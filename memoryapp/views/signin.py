@@ -14,11 +14,13 @@ from django.views.decorators.http import require_GET, require_POST
 
 from memoryapp import invitations
 from memoryapp.errors import DreamdeskError
-from memoryapp.models import User
+from memoryapp.models import Membership, User
 from memoryapp.signin import LIFETIME, Throttled, check_password, redeem_link, set_password
+from memoryapp.views.members import ROLES
 from memoryapp.web import form_page, next_url, posted, refusal_shown, shows_and_takes
 
 BY_LINK_AT = "by_link_at"  # in the session
+FIRST_PAGES: dict[str, str] = {Membership.Role.REVIEWER: "review", Membership.Role.AUDITOR: "audit"}
 
 
 def _password(label: str, autocomplete: str, help_text: str = "") -> forms.CharField:
@@ -128,8 +130,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             else:
                 auth.login(request, invitations.accept_as_new(invitation, form.cleaned_data["password"]))
             messages.success(request, f"Welcome to {invitation.store.name}.")
-            return redirect("memory", invitation.store.name)
-    return form_page(request, "join.html", form, invitation=invitation, account=user, has_provider=_has_provider())
+            return redirect(FIRST_PAGES.get(invitation.role, "memory"), invitation.store.name)
+    context = {"invitation": invitation, "account": user, "task": ROLES[Membership.Role(invitation.role)]}
+    return form_page(request, "join.html", form, has_provider=_has_provider(), **context)
 
 
 def _door(request: HttpRequest, form: SignInForm, onward: str, status: int, **more: object) -> HttpResponse:

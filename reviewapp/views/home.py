@@ -17,7 +17,9 @@ def home(request: HttpRequest) -> HttpResponse:
     rows = _rows(request)
     if len(rows) != 1:
         return _inbox(request, rows)
-    [(store, _, morning)] = rows
+    [(store, role, morning)] = rows
+    if role == Membership.Role.AUDITOR:
+        return redirect("audit", store.name)
     return redirect("review" if morning and morning.pending else "memory", store.name)
 
 

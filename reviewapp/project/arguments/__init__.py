@@ -30,6 +30,10 @@ AREAS = (
     "stores",
     "operations",
 )
+FIRST_STEPS = (
+    "To look around, run `dreamdesk up --demo`. For your own sessions: `ingest PATH`, `dream`, and then `up` to review."
+    " Each command has a --help of its own."
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -49,7 +53,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 
 def build_parser() -> Parser:
-    parser = Parser(prog="dreamdesk", description="Reviewed memory for AI agents.")
+    parser = Parser(prog="dreamdesk", description="Reviewed memory for AI agents.", epilog=FIRST_STEPS)
     parser.add_argument("--version", action="version", version=f"dreamdesk {version('dreamdesk')}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
