@@ -75,7 +75,7 @@ def test_a_day_ends_at_the_stores_midnight(store):
     assert insights.use(Period(store, 2)) == ([1, 1], [0, 0], [100, 100])
 
 
-def test_approval_rates_count_peoples_decisions_by_kind_and_analyzer(store):
+def test_approval_rates_count_peoples_decisions_by_kind_and_analyzer(store, client, user_with):
     remember(store, PORT)
     long_ago = remember(store, "The cache holds ten items.")
     store.changes.filter(pk=long_ago.pk).update(decided_at=ago(31))
@@ -92,6 +92,8 @@ def test_approval_rates_count_peoples_decisions_by_kind_and_analyzer(store):
         {"builtin": Rate(1, 1, 0), "anthropic": Rate(0, 0, 1)},
         1,
     )
+    client.force_login(user_with("owner"))
+    assert "Upkeep" in client.get(reverse("insights", args=[store.name])).text
 
 
 def test_the_queue_is_counted_by_age_and_risk(store):

@@ -22,6 +22,7 @@ from reviewapp.trials.figures import measured_saving
 PERIODS = {"month": ("30 days", 30, 1), "quarter": ("13 weeks", 13, 7), "year": ("52 weeks", 26, 14)}
 AGES = ("Under a day", "1 to 2 days", "3 to 6 days", "7 to 13 days", "14 to 27 days", "28 days and up")
 RISKS = {Risk.LOW: ("Low risk", "main"), Risk.HIGH: ("High risk", "warn"), Risk.QUARANTINED: ("Quarantined", "bad")}
+LABELS = KIND_LABELS | {figures.UPKEEP: "Upkeep"}
 FIRST_FEW, PER_PAGE = 5, 50
 
 Context = dict[str, object]
@@ -73,7 +74,7 @@ def _approvals(period: Period) -> Context:
     decided = sum(rate.decided for rate in found.by_kind.values())
     rejected = sum(rate.rejected for rate in found.by_kind.values())
     return {
-        "by_kind": _rates("Approval rate by kind", {KIND_LABELS[kind]: rate for kind, rate in found.by_kind.items()}),
+        "by_kind": _rates("Approval rate by kind", {LABELS[kind]: rate for kind, rate in found.by_kind.items()}),
         "by_analyzer": _rates("Approval rate by analyzer", found.by_analyzer),
         "decided": decided,
         "rate": _share(decided - rejected, decided),
@@ -112,7 +113,7 @@ def _unused(request: StoreRequest) -> Context:
     ]
     notes = [f"{each[False]:,} of {each.total():,}" for each in kinds.values()]
     return {
-        "chart": bars("Entries never recalled", [KIND_LABELS[kind] for kind in kinds], series, notes),
+        "chart": bars("Entries never recalled", [LABELS[kind] for kind in kinds], series, notes),
         "never": never,
         "total": total,
         "share": _share(never, total),
