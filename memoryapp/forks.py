@@ -44,10 +44,14 @@ def note_lines(store: Store, source_ids: Collection[int]) -> None:
     Place.objects.bulk_create(Place(source_id=pk, digest=line) for pk, line in sorted(lines) if line)
 
 
+def stored_line(source: Source) -> str:
+    return dict(_stored_lines(source.store, [source.pk])).get(source.pk, "")
+
+
 def forks_of(source: Source) -> list[Source]:
     """Those that hold all of it. Where two have each gone their own way, nothing tells which is the original."""
     store = source.store
-    if not (line := dict(_stored_lines(store, [source.pk])).get(source.pk)):
+    if not (line := stored_line(source)):
         return []
     typed = source.turns.filter(role__in=TYPED, thread="").earliest("number")
     alike = Turn.objects.filter(source__store=store, number__lt=FIRST_TURNS, digest=typed.digest, at=typed.at)

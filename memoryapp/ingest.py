@@ -143,28 +143,27 @@ class Ingestion:
         self._lot.size += size
 
     def _store_lot(self) -> None:
-        parcels, self._lot = self._lot.parcels, Lot()
-        if parcels:
-            self._take_or_halve(list(parcels.items()))
+        paths, parcels, self._lot = list(self._lot.parcels), list(self._lot.parcels.values()), Lot()
+        done, most = 0, len(parcels)
+        while done < len(parcels):
+            try:
+                done += self._take(*parcels[done : done + most])
+            except Exception as error:
+                problem = _fault_of(paths[done], error)
+                if most == 1:
+                    self.report.errors.append(problem)
+                    done += 1
+                most = 1  # to find the file that is at fault
 
-    def _take_or_halve(self, files: list[tuple[Path, Parcel]]) -> None:
-        try:
-            self._take(*(parcel for _, parcel in files))
-        except Exception as error:
-            problem = _fault_of(files[0][0], error)
-            if len(files) == 1:
-                self.report.errors.append(problem)
-            else:
-                self._take_or_halve(files[: len(files) // 2])
-                self._take_or_halve(files[len(files) // 2 :])
-
-    def _take(self, first: Parcel, *others: Parcel) -> None:
+    def _take(self, first: Parcel, *others: Parcel) -> int:
+        """Returns how many of them it has stored."""
         choices = (self.incognito, self.project, self.selection, self.report.left_out, self._roots)
         intake = Intake(self.store, self.actor, first.file_name, first.file_date, first.path, *choices)
         if self.survey is None:
             self.report.add(intake.take_all([first, *others]))
         else:
             intake.survey(first.found, self.survey)
+        return intake.taken
 
 
 def ingest(store: Store, paths: Iterable[Path], *, actor: Actor, incognito: bool = False, project: str = "") -> Report:

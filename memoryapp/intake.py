@@ -71,6 +71,8 @@ class Intake:
     selection: Selection = field(default_factory=Selection)
     left_out: set[str] = field(default_factory=set)
     roots: dict[str, str] = field(default_factory=dict)  # the project of each repository met so far
+    taken: int = field(default=0, init=False)  # parcels
+    _erases: bool = field(default=False, init=False)
     _results: list[Ingested] = field(default_factory=list, init=False)
     _seen: dict[int, Ingested] = field(default_factory=dict, init=False)  # those of the results that have an id
     _places: list[tuple[Source, str]] = field(default_factory=list, init=False)
@@ -82,6 +84,7 @@ class Intake:
         return self.take_all([Parcel(self.file_name, self.file_date, self.path, found)])
 
     def take_all(self, parcels: Iterable[Parcel]) -> list[Ingested]:
+        """Stops after one that excludes a stored source, which is an erasure with a receipt of its own. See `taken`."""
         # One intake at a time, so whatever is staged when this one starts was left by a crash.
         with exclusive(f"intake-{self.store.pk}"):
             discard_staged(self.store)
@@ -89,6 +92,9 @@ class Intake:
                 for self.file_name, self.file_date, self.path, found in parcels:
                     for arrival in self._arrivals(found):
                         self._stage(arrival)
+                    self.taken += 1
+                    if self._erases:
+                        break
                 self._staging.write()
                 self._publish()
             except BaseException:
@@ -133,6 +139,9 @@ class Intake:
                 is_incognito = line in self._excluded_lines or forks.is_excluded(line)
             if is_incognito:
                 self._excluded_lines.add(line)
+                if source and not source.is_incognito:  # this copy may lack the turns that its forks share
+                    self._erases = True
+                    self._excluded_lines.add(forks.stored_line(source))
             elif project.root:
                 self.roots.setdefault(project.root, project.name)
             if is_wanted or is_incognito:

@@ -59,7 +59,7 @@ class Staging:
             return
         waiting, self._waiting, self._turns, self._characters = self._waiting, [], 0, 0
         Source.objects.bulk_create(source for source, _ in waiting if not source.pk)
-        moment = _as_sqlite_text if connection.vendor == "sqlite" else lambda at: at
+        moment = _as_sqlite_text if connection.vendor == "sqlite" else connection.ops.adapt_datetimefield_value
         rows = ((source.pk, moment(turn.at), *turn[1:]) for source, turns in waiting for turn in turns)
         # Twice, so that the session which tipped it over needs no commit of its own.
         while batch := list(islice(rows, 2 * TURNS_PER_TRANSACTION)):

@@ -293,6 +293,16 @@ def test_small_files_stored_together_end_as_if_stored_one_by_one(tmp_path, monke
 
     assert reports[0] == reports[1]
     assert held(stores[0]) == held(stores[1])
+    assert stores[0].erasures.count() == stores[1].erasures.count()
+
+
+def test_each_file_that_excludes_a_stored_session_has_its_own_receipt(store, hand_in, tmp_path):
+    hand_in(session(RULE, id="a"), session(RULE, id="b"))
+    for name in "abc":
+        write(tmp_path / "later" / f"{name}.json", session(RULE, id=name, incognito=name != "c"))
+    report = ingest(store, [tmp_path / "later"], actor=OPERATOR)
+    assert [each.state for each in report.sources.values()] == ["incognito", "incognito", "new"]
+    assert [len(each.source_ids) for each in store.erasures.all()] == [1, 1]
 
 
 def test_small_files_share_their_transactions(store, tmp_path):

@@ -5,9 +5,11 @@ import pytest
 from memoryapp.access import OPERATOR, Actor
 from memoryapp.erasure import requests
 from memoryapp.erasure.previews import preview
+from memoryapp.ingest import ingest
 from memoryapp.models import Turn
 from memoryapp.stores import ensure_store
 from tests.erasure.support import SECRET, everything, exclude
+from tests.readers.samples import zipped
 from tests.support import session
 
 OPENING = (SECRET, "Noted.")
@@ -68,3 +70,14 @@ def test_a_member_does_not_take_anothers_fork(store, hand_in, user_with):
     hand_in(log("fork", *OPENING, "And now?"))
     exclude(store, "first", actor=member)
     assert states(store) == {"first": "incognito", "fork": "unread"}
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_fork_stays_out_beside_a_copy_that_lacks_the_opening(store, hand_in, tmp_path, is_zipped):
+    hand_in(log("first", *OPENING))
+    files = {"1.jsonl": log("first", "#incognito"), "2.jsonl": log("fork", *OPENING, "And now?")}
+    (folder := tmp_path / "later").mkdir()
+    for name, content in ({"all.zip": zipped(files)} if is_zipped else files).items():
+        (folder / name).write_bytes(content if is_zipped else content.encode())
+    ingest(store, [folder], actor=OPERATOR)
+    assert states(store) == {"first": "incognito", "fork": "incognito"}
