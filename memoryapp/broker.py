@@ -34,7 +34,7 @@ def drop_delivered() -> None:
 
 
 def _embedded() -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(settings.BROKER_FILE, timeout=30))
+    return closing(sqlite3.connect(str(settings.BROKER_FILE), timeout=30))
 
 
 @contextmanager

@@ -67,6 +67,8 @@ def describe(error: Exception) -> str:
             else "the data folder's rights and free space"
         )
         return f"The database cannot be used: {cause}. Check {where}."
+    if name == "DisallowedHost":
+        return "A request named a host that is not this one's. Set base_url, and have the proxy pass Host on."
     if away:
         return away
     frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Max, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Exists, Min, OuterRef, Q, QuerySet, Subquery, When
 from django.utils import timezone
 
 from memoryapp.jobs import due_jobs
 from memoryapp.models import Store
-from reviewapp.models import Night
+from reviewapp.models import Dream, Night, Reading
 
 PATIENCE = timedelta(hours=1)
 
@@ -26,13 +27,21 @@ class Health:
 
 def stores_behind() -> QuerySet[Store]:
     """Those whose last night failed, or whose next is overdue."""
-    last = Night.objects.filter(store=OuterRef("pk")).order_by("-pk").values("outcome")[:1]
+    last = _nights().filter(store=OuterRef("pk")).values("has_failed")[:1]
     overdue = Q(next_night_at__lt=timezone.now() - PATIENCE)
-    return Store.objects.alias(last=Subquery(last)).filter(overdue | Q(last=Night.Outcome.FAILED))
+    return Store.objects.alias(has_failed=Subquery(last)).filter(overdue | Q(has_failed=True))
+
+
+def _nights() -> QuerySet[Any]:
+    """The latest first. A night is recorded when its dream starts, so the dream tells how it ended."""
+    readings = Reading.objects.filter(dream=OuterRef("dream"))
+    read_none = Q(Exists(readings), ~Exists(readings.filter(state=Reading.State.READ)), dream__state=Dream.State.DONE)
+    failed = Q(outcome=Night.Outcome.FAILED) | Q(dream__state=Dream.State.FAILED) | read_none
+    return Night.objects.annotate(has_failed=Case(When(failed, then=True), default=False)).order_by("-pk")
 
 
 def health() -> Health:
-    now = timezone.now()
-    good = Night.objects.exclude(outcome=Night.Outcome.FAILED).aggregate(at=Max("at"))["at"]
+    now, ended_well = timezone.now(), _nights().filter(has_failed=False).exclude(dream__state=Dream.State.RUNNING)
+    good = ended_well.values_list("at", flat=True).first()
     waiting_since = due_jobs().aggregate(at=Min("due_at"))["at"] or now
     return Health(good, stores_behind().count(), max(0, int((now - waiting_since).total_seconds())))

@@ -4,6 +4,7 @@ import json
 import logging
 import secrets
 import sys
+from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
@@ -11,6 +12,8 @@ import time_machine
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
+from memoryapp.errors import DreamdeskError
+from reviewapp.project.config import load_config
 from reviewapp.project.logs import Formatter
 from tests.servers import free_port
 from tests.support import RULE, session
@@ -27,6 +30,41 @@ def test_health_tells_the_last_good_night_and_names_no_store(store, client):
     assert (answer.status_code, answer.json()["last_good_night"][:19]) == (503, good.at.isoformat()[:19])
     assert store.name not in answer.text
     assert client.get("/healthz").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("state", "readings", "status", "is_good"),
+    [
+        ("done", ["read", "failed"], 200, True),
+        ("done", [], 200, True),
+        ("running", ["waiting", "failed"], 200, False),
+        ("done", ["failed", "skipped"], 503, False),
+        ("failed", ["read", "skipped"], 503, False),
+    ],
+)
+def test_a_night_is_as_good_as_its_dream(store, hand_in, client, state, readings, status, is_good):
+    dream = store.dreams.create(state=state)
+    for each, reading in zip(hand_in(session(RULE), session(RULE, id="s2")), readings, strict=False):
+        dream.readings.create(source=each.source, state=reading, first_turn=0, end_turn=2)
+    store.nights.create(outcome="dreamed", dream=dream)
+    answer = client.get("/health")
+    assert (answer.status_code, answer.json()["last_good_night"] is not None) == (status, is_good)
+
+
+def test_probes_answer_by_any_name_and_pages_do_not(store, client, configure):
+    configure(metrics_token=secrets.token_hex(16))
+    paths = ("/healthz", "/health", "/metrics", "/sign-in/")
+    assert [client.get(path, headers={"Host": "web:8420"}).status_code for path in paths] == [200, 200, 401, 400]
+
+
+@pytest.mark.parametrize(
+    ("typed", "patterns"),
+    [('[ "a+", "b" ]', ("a+", "b")), ("[ ]", ()), ("[a-f]{8}", ("[a-f]{8}",)), ("['a+']", None), ('["a+",]', None)],
+)
+def test_a_list_in_a_variable_is_never_taken_for_one_pattern(tmp_path, monkeypatch, typed, patterns):
+    monkeypatch.setenv("DREAMDESK_REDACT_PATTERNS", typed)
+    with pytest.raises(DreamdeskError, match="redact_patterns") if patterns is None else nullcontext():
+        assert load_config(tmp_path).redact_patterns == patterns
 
 
 def test_metrics_need_their_token(dream_over, client, configure):
@@ -58,9 +96,10 @@ def test_doctor_passes_a_new_installation_and_names_remedies(desk):
     folder.rmdir()
     desk.env |= {"DREAMDESK_MODEL_PROVIDR": "openai", "DREAMDESK_MODEL_PROVIDER": "anthropic"}
     desk.env |= {"REDIS_URL": f"redis://127.0.0.1:{free_port()}", "DREAMDESK_EMBEDDING_MODEL": str(desk.folder)}
+    desk.env["DREAMDESK_BASE_URL"] = "https://example.org/desk"
     done = desk.run("doctor", "--json")
     remedies = {check["check"]: check["remedy"] for check in json.loads(done.stdout)["checks"] if not check["ok"]}
-    assert (done.returncode, set(remedies)) == (1, {"settings", "broker", "search", "analyzer", "nights"})
+    assert (done.returncode, set(remedies)) == (1, {"settings", "broker", "search", "analyzer", "nights", "address"})
     assert "DREAMDESK_MODEL_PROVIDER" in remedies["settings"]
 
 
@@ -72,7 +111,12 @@ def test_the_deployment_check_is_clean_behind_a_tls_proxy(desk):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("DATABASE_URL", "mysql://a:hunter2@b/c"), ("REDIS_URL", "hunter2"), ("DREAMDESK_SECRET_KEY", "hunter2")],
+    [
+        ("DATABASE_URL", "mysql://a:hunter2@b/c"),
+        ("REDIS_URL", "hunter2"),
+        ("REDIS_URL", "redis://127.0.0.1/hunter2"),
+        ("DREAMDESK_SECRET_KEY", "hunter2"),
+    ],
 )
 def test_a_bad_setting_stops_the_start_with_its_name_and_not_its_value(desk, name, value):
     desk.env[name] = value

@@ -62,9 +62,9 @@ def _url(*schemes: str) -> Callable[[str], str]:
 
 def _each(parse: Callable[[str], str]) -> Callable[[str], tuple[str, ...]]:
     """A list in the file; in a variable, a JSON list or one item."""
-    return lambda text: tuple(
-        parse(str(item)) for item in (json.loads(text) if text.startswith(('["', "[]")) else [text])
-    )
+    # What only looks like a list is refused: as one pattern it would be valid, and redact nothing.
+    is_list = re.compile(r"""\["|\[\]|\s*\[\s*(["'].*["'][\s,]*)?\]\s*$""", re.DOTALL).match
+    return lambda text: tuple(parse(str(item)) for item in (json.loads(text) if is_list(text) else [text]))
 
 
 def _at_least(characters: int) -> Callable[[str], str]:

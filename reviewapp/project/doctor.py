@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core import checks
@@ -141,7 +142,9 @@ def _promises() -> Findings:
 
 def _address() -> Findings:
     url = settings.CONFIG.base_url
-    if url.startswith("http:"):
+    if urlsplit(url).path.strip("/"):
+        yield f"{url} has a path.", "The console is served at the top of a host. Give it one of its own."
+    elif url.startswith("http:"):
         yield f"{url} is not encrypted.", "Put a TLS proxy in front, and set base_url to its https address."
     elif url:
         faults = checks.run_checks(tags=[checks.Tags.security], include_deployment_checks=True)

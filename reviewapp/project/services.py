@@ -1,6 +1,7 @@
 """The database and the broker: embedded by default, or those that DATABASE_URL and REDIS_URL name."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -28,7 +29,10 @@ def database(home: Path) -> dict[str, Any]:
 
 
 def redis_url() -> str:
-    return _url("REDIS_URL", ("redis", "rediss", "redis+socket", "sentinel"), "redis://host:6379/0")
+    url = _url("REDIS_URL", ("redis", "rediss", "redis+socket", "sentinel"), "redis://host:6379/0")
+    if url.startswith(("redis:", "rediss:")) and not re.fullmatch(r"/?\d*", urlsplit(url.partition(";")[0]).path):
+        raise DreamdeskError("The setting REDIS_URL must end with a database's number, as in redis://host:6379/0.")
+    return url
 
 
 def _url(name: str, schemes: tuple[str, ...], example: str) -> str:
