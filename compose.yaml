@@ -13,7 +13,8 @@ x-dreamdesk: &dreamdesk
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
-  volumes: [data:/data, cache:/home/dreamdesk/.cache]
+  # Analysis and beat want only config.toml and prices.toml from the data folder. On other hosts, give them copies.
+  volumes: [data:/data, backups:/backups, cache:/home/dreamdesk/.cache]
 
 services:
   web:
@@ -29,11 +30,9 @@ services:
   analysis:
     <<: *dreamdesk
     command: [worker, --queue, analysis, --threads, "4"]
-    volumes: [cache:/home/dreamdesk/.cache]
   beat:
     <<: *dreamdesk
     command: [beat]
-    volumes: []
   postgres:
     image: postgres:17
     restart: unless-stopped
@@ -54,5 +53,6 @@ services:
 
 volumes:
   data:
+  backups:
   cache:
   postgres:

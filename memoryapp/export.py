@@ -1,6 +1,7 @@
 """The approved wiki as a folder of read-only files: written once, or kept in step with main as a mirror."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from memoryapp.models import Export, Mirror, Store
 from memoryapp.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.served_pages import ServedPages, served_stamp
 from memoryapp.serving import EVERYTHING, Scope
+from memoryapp.transcripts import MEMORY_MARKER
 
 
 def export(store: Store, folder: Path, *, actor: Actor) -> list[str]:
@@ -72,6 +74,18 @@ def rewrite_all(store: Store) -> None:
                 problems.append(describe(error))
     if problems:
         raise DreamdeskError(" ".join(problems))
+
+
+def adopt_pages(store: Store) -> None:
+    """After a restore. The pages written since the backup would count as someone else's, and outlast every erasure."""
+    for row in store.exports.all():
+        folder = Path(row.path)
+        with suppress(OSError):  # the next rewrite reports it
+            marked, _ = folders.survey(folder, lambda _, text: MEMORY_MARKER in text)
+            ours = [name for name in marked if not (folder / name).stat().st_mode & 0o222]
+            row.digests += [store.digest(name, marked[name]) for name in ours]
+            row.save(update_fields=["digests"])
+    mirrors(store).update(stamp="")
 
 
 def _export(store: Store, folder: Path, actor: Actor, profile: str | None) -> list[str]:

@@ -60,14 +60,14 @@ class Unnamed(Identity):
     is_dated: bool = False
 
     def find(self, sources: QuerySet[Source], project: str, is_incognito: bool) -> Source | None:
-        alike = [each for each in sources.filter(identity=self.key) if _agree(self.opening, each.opening)]
+        alike = [each for each in sources.filter(identity=self.key) if agree(self.opening, each.opening)]
         excluded = [source for source in alike if source.is_incognito]
         stored = [source for source in alike if not source.is_incognito]
         if self.is_dated:
             return next(iter(excluded + stored), None)
         # With no time to go by, all the turns must agree; and a few words, handed in as incognito, must not take
         # with them a longer session that merely starts the same way.
-        stored = [s for s in stored if _agree(self.turn_digests, self._known(s))]
+        stored = [s for s in stored if agree(self.turn_digests, self._known(s))]
         same = [source for source in stored if source.turn_count == len(self.turn_digests)]
         shorter = [source for source in stored if source.turn_count < len(self.turn_digests)]
         return next(iter(same + excluded + shorter + ([] if is_incognito else stored)), None)
@@ -117,6 +117,6 @@ def _is_kept_as(name: str, kept: str) -> bool:
     return len(name) == len(kept) and all(theirs in (ours, MASK) for ours, theirs in zip(name, kept, strict=True))
 
 
-def _agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+def agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     """Whether one begins with the other."""
     return all(one == other for one, other in zip(ours, theirs, strict=False))

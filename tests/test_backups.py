@@ -8,7 +8,7 @@ from memoryapp.access import OPERATOR
 from memoryapp.erasure import ledger, requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.holds import place_hold
-from tests.support import OTHER_RULE, RULE, Desk, git, session, write
+from tests.support import OTHER_RULE, RULE, Desk, git, session, wait_for, write
 
 NAMED, PRIVATE = "Always copy Zanzibrook on release notes.", "Never mention the Quillfeather merger in commits."
 
@@ -66,6 +66,84 @@ def test_a_newer_ledger_takes_out_again_what_was_taken_out_since(tmp_path):
     assert not any(word in new.stored_bytes() for word in (b"zanzibrook", b"quillfeather"))
     assert new.json("ledger", newer, "--apply")["erasures"] == 0
     assert new.json("verify")["findings"] == []
+
+
+@pytest.mark.parametrize("is_of_release_0_3", [False, True])
+def test_a_ledger_applied_late_spares_what_has_been_given_its_ids_since(tmp_path, is_of_release_0_3):
+    old, backup, newer = filled(desk_in(tmp_path / "old")), tmp_path / "backup.zip", tmp_path / "ledger.json"
+    old.json("backup", backup)
+    [forgotten] = old.json("add", "The old office is closed.")["entries"]
+    old.json("ingest", resent := write(tmp_path / "resent.json", session("Hush.", id="resent")))
+    for arguments in (("forget", forgotten), ("exclude", 4, "--yes"), ("exclude", 2, "--yes")):
+        old.json(*arguments)
+    old.json("ledger", newer)
+    if is_of_release_0_3:
+        written = json.loads(newer.read_text())
+        [own] = written["stores"].values()
+        del own["restores"]
+        write(newer, written)
+
+    new = desk_in(tmp_path / "new")
+    new.json("restore", backup)
+    assert new.json("add", "The new office is open.")["entries"] == [forgotten]
+    new.json("ingest", write(tmp_path / "other.json", session("Hello.", id="other")), resent)
+    new.json("ledger", newer, "--apply")
+    assert new.sql("SELECT id FROM memoryapp_source WHERE is_incognito ORDER BY id") == [(2,), (5,)]
+    assert forgotten in [entry["id"] for entry in new.json("entries")]
+
+
+def test_a_foreign_ledger_restores_nothing(tmp_path):
+    for name, command in (("one", "backup"), ("other", "ledger")):
+        desk = desk_in(tmp_path / name)
+        desk.json("add", RULE)
+        desk.json(command, tmp_path / command)
+    new = desk_in(tmp_path / "new")
+    done = new.run("restore", tmp_path / "backup", "--ledger", tmp_path / "ledger")
+    assert (done.returncode, "another installation's" in done.stderr, new.json("entries")) == (1, True, [])
+
+
+def test_a_restore_takes_its_folders_back_and_a_drill_leaves_them(tmp_path):
+    old, backup, folder = filled(desk_in(tmp_path / "old")), tmp_path / "backup.zip", tmp_path / "wiki"
+    old.json("export", folder)
+    old.json("backup", backup)
+    old.json("add", "Always ask Zanzibrook first.", "--page", "Later")
+    old.json("export", folder)
+    own = write(folder / "mine.md", (folder / "_index.md").read_text().partition("#")[0])
+    for name, flags, is_left in (("drill", ["--drill"], True), ("new", [], False)):
+        desk = desk_in(tmp_path / name)
+        desk.json("restore", backup, *flags)
+        desk.json("erase", "--text", "Zanzibrook", "--yes")
+        assert any("Zanzibrook" in page.read_text() for page in folder.rglob("*.md")) == is_left
+    assert own.exists()
+
+
+def test_a_backup_is_of_one_moment_while_memory_is_written(tmp_path):
+    old = filled(desk_in(tmp_path / "old"))
+    code = """
+import itertools, time
+from memoryapp.access import OPERATOR
+from memoryapp.editing import add_entries
+for number in itertools.count():
+    add_entries(Store.objects.get(), [f"Shelf {number} holds bolts."], actor=OPERATOR)
+    time.sleep(0.02)
+"""
+    with old.start("shell", "-v", 0, "-c", code) as writer:
+        try:
+            wait_for(lambda: old.sql("SELECT version FROM memoryapp_store")[0][0] > 4)
+            old.json("backup", tmp_path / "backup.zip")
+            assert writer.poll() is None
+        finally:
+            writer.kill()
+    new = desk_in(tmp_path / "new")
+    new.json("restore", tmp_path / "backup.zip")
+    shelves = [entry for entry in new.json("entries") if entry["text"].startswith("Shelf")]
+    assert (len(shelves), new.json("verify")["findings"]) == (new.json("status")["version"] - 2, [])
+
+
+def test_a_backup_into_no_folder_names_it_and_is_not_recorded(desk, tmp_path):
+    desk.json("status")
+    assert f"no folder {tmp_path / 'none'}." in desk.run("backup", tmp_path / "none" / "backup.zip").stderr
+    assert desk.sql("SELECT 1 FROM memoryapp_auditevent WHERE action = 'backup.made'") == []
 
 
 def test_a_hold_in_the_ledger_outranks_its_erasure(store, dream_over):

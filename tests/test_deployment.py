@@ -1,4 +1,4 @@
-"""The Compose file's processes, on real PostgreSQL and Redis. Those without its volume get a folder of their own."""
+"""The Compose file's processes, on real PostgreSQL and Redis. Those that need no disk get a folder of their own."""
 
 import json
 from contextlib import ExitStack, closing
@@ -19,7 +19,7 @@ def test_a_night_and_an_approval_through_separate_processes(tmp_path):
         desks, processes = {}, {}
         for name, service in services.items():
             if "build" in service:
-                folder = tmp_path / ("shared" if "data:/data" in service["volumes"] else name)
+                folder = tmp_path / ("shared" if name in ("web", "git") else name)
                 folder.mkdir(exist_ok=True)
                 desk = desks[name] = Desk(folder, embedded=True)
                 desk.env |= service["environment"] | servers | {"DREAMDESK_LOG_LEVEL": "info"}

@@ -1,22 +1,27 @@
 """What has been taken out of each store, as ids and keyed hashes, so that a restored backup can take it out again."""
 
+from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Max, QuerySet
 
 from memoryapp.access import OPERATOR
 from memoryapp.audit import record_event
-from memoryapp.erasure.requests import set_going
+from memoryapp.erasure.requests import Kind, Request, accept, set_going
+from memoryapp.errors import DreamdeskError
 from memoryapp.forgetting import forget
 from memoryapp.holds import holds_in_force, place_hold, release_hold
+from memoryapp.identity import agree
 from memoryapp.jobs import lock_store
-from memoryapp.models import Block, Source, Store
+from memoryapp.models import Block, Entry, Source, Store
 from memoryapp.revisions import latest
 from memoryapp.vocabulary import Status
 
 FORMAT = "dreamdesk-ledger-1"
 BLOCK_FIELDS = ("digest", "token_count", "length", "hint", "seal")
+RESTORED, ANY_ID = "backup.restored", 2**63 - 1
 Json = dict[str, Any]
 
 
@@ -27,8 +32,35 @@ def ledger() -> Json:
 @transaction.atomic
 def apply_ledger(written: Json) -> int:
     """Returns how many erasures were new here. They are accepted, and `finish` carries them out."""
-    known = ((store, written["stores"].get(_name(store))) for store in Store.objects.order_by("pk"))
+    known = [(store, written["stores"].get(_name(store))) for store in Store.objects.order_by("pk")]
+    if known and not any(own for _, own in known):
+        raise DreamdeskError("That ledger is another installation's: it knows none of these stores. Nothing was done.")
     return sum(_apply(store, own) for store, own in known if own)
+
+
+def stores_missing_from(written: Json) -> list[str]:
+    return [store.name for store in Store.objects.order_by("name") if _name(store) not in written["stores"]]
+
+
+def note_restore(store: Store) -> None:
+    """From here on, this installation and the one that was backed up give the same ids to different things."""
+    last = {name: getattr(store, name).aggregate(last=Max("pk"))["last"] or 0 for name in ("sources", "entries")}
+    record_event(store, RESTORED, actor=OPERATOR, last_source=last["sources"], last_entry=last["entries"])
+
+
+def _restores(store: Store) -> Json:
+    return dict(store.audit_events.filter(action=RESTORED).order_by("number").values_list("hash", "details"))
+
+
+def _shared_ids(store: Store, own: Json) -> tuple[int, int]:
+    """The highest source and entry that are the same here as where the ledger was written."""
+    ours = _restores(store)
+    theirs = own.get("restores", dict(list(ours.items())[:-1]))  # a ledger of release 0.3 is taken to lack the last
+    partings = [details for event, details in (ours | theirs).items() if (event in ours) != (event in theirs)]
+    source, entry = (
+        min((each.get(name, ANY_ID) for each in partings), default=ANY_ID) for name in ("last_source", "last_entry")
+    )
+    return source, entry
 
 
 def _name(store: Store) -> str:
@@ -40,6 +72,7 @@ def _ledger_of(store: Store) -> Json:
     blocks = store.blocks.filter(cause=Block.Cause.ERASED)
     incognito = Source.objects.published().filter(store=store, is_incognito=True).prefetch_related("places")
     return {
+        "restores": _restores(store),
         "erasures": [
             {"at": each.requested_at.isoformat(), "kind": each.kind, "entries": each.entry_ids}
             | {"sources": each.source_ids, "blocks": list(blocks.filter(cause_id=each.pk).values(*BLOCK_FIELDS))}
@@ -62,11 +95,12 @@ def _ledger_of(store: Store) -> Json:
 
 def _apply(store: Store, own: Json) -> int:
     lock_store(store)
+    last_source, last_entry = _shared_ids(store, own)
+    sources, entries = store.sources.filter(pk__lte=last_source), store.entries.filter(pk__lte=last_entry)
     for hold in own["holds"]:  # first, since a hold outranks an erasure
-        _apply_hold(store, hold)
-    forget(
-        store, list(latest(store).filter(entry__in=own["forgotten"]).values_list("entry", flat=True)), actor=OPERATOR
-    )
+        _apply_hold(store, hold, sources)
+    forgotten = latest(store).filter(entry__in=own["forgotten"], entry__lte=last_entry)
+    forget(store, list(forgotten.values_list("entry", flat=True)), actor=OPERATOR)
     # What was turned down or forgotten later. Its id may yet be given to something else, so it is kept negative.
     present = set(store.blocks.values_list("cause", "digest"))
     Block.objects.bulk_create(
@@ -75,9 +109,11 @@ def _apply(store: Store, own: Json) -> int:
         if (each["cause"], each["digest"]) not in present
     )
     known = set(store.erasures.values_list("requested_at", flat=True))
+    before = store.erasures.count()
     new = [each for each in own["erasures"] if datetime.fromisoformat(each["at"]) not in known]
     for each in new:
-        _accept(store, each)
+        _accept(store, each, sources, entries)
+    _exclude_resent(store, own["incognito"], store.sources.filter(pk__gt=last_source, is_incognito=False))
     excluded = [*store.sources.filter(is_incognito=True).values_list("identity", "opening")]
     for each in own["incognito"]:
         if (each["identity"], each["opening"]) not in excluded:
@@ -85,30 +121,40 @@ def _apply(store: Store, own: Json) -> int:
             source = store.sources.create(external_id=each["identity"], is_incognito=True, is_published=True, **hashes)
             for digest in each["places"]:
                 source.places.create(digest=digest)
-    record_event(store, "ledger.applied", actor=OPERATOR, erasures=len(new))
-    return len(new)
+    added = store.erasures.count() - before
+    record_event(store, "ledger.applied", actor=OPERATOR, erasures=added)
+    return added
 
 
-def _apply_hold(store: Store, written: Json) -> None:
+def _apply_hold(store: Store, written: Json, sources: QuerySet[Source]) -> None:
     placed_at, source = datetime.fromisoformat(written["at"]), written["source"]
     if written["is_released"]:
         for hold in holds_in_force(store).filter(placed_at=placed_at):
             release_hold(store, hold.pk, actor=OPERATOR)
-    elif not store.holds.filter(placed_at=placed_at).exists() and (not source or store.sources.filter(pk=source)):
+    elif not store.holds.filter(placed_at=placed_at).exists() and (not source or sources.filter(pk=source)):
         hold = place_hold(store, source, actor=OPERATOR, reason="Placed after the backup was made.")
         store.holds.filter(pk=hold.pk).update(placed_at=placed_at)
 
 
-def _accept(store: Store, written: Json) -> None:
+def _exclude_resent(store: Store, incognito: list[Json], stored_since: QuerySet[Source]) -> None:
+    """Sessions that came again between a restore and its ledger, under new ids."""
+    openings = defaultdict(list)
+    for each in incognito:
+        openings[each["identity"]].append(each["opening"])
+    for pk, identity, opening in list(stored_since.filter(is_published=True).values_list("pk", "identity", "opening")):
+        if any(agree(opening, other) for other in openings[identity]):
+            accept(Request(store, OPERATOR, Kind.EXCLUSION, source_ids=[pk]))
+
+
+def _accept(store: Store, written: Json, sources: QuerySet[Source], entries: QuerySet[Entry]) -> None:
     """What came after the backup is not here to be erased, but its words are blocked all the same."""
-    sources = store.sources.filter(pk__in=written["sources"])
     erasure = store.erasures.create(
         kind=written["kind"],
         actor_kind=OPERATOR.kind,
         requested_at=datetime.fromisoformat(written["at"]),
-        entry_ids=sorted(store.entries.filter(pk__in=written["entries"]).values_list("pk", flat=True)),
-        source_ids=sorted(sources.values_list("pk", flat=True)),
-        skipped_ids=written.get("skipped", []),
+        entry_ids=sorted(entries.filter(pk__in=written["entries"]).values_list("pk", flat=True)),
+        source_ids=sorted(sources.filter(pk__in=written["sources"]).values_list("pk", flat=True)),
+        skipped_ids=sorted(sources.filter(pk__in=written.get("skipped", [])).values_list("pk", flat=True)),
     )
     cause = {"store": store, "cause": Block.Cause.ERASED, "cause_id": erasure.pk}
     Block.objects.bulk_create(

@@ -18,9 +18,11 @@ from memoryapp.audit import record_event
 from memoryapp.erasure import ledger
 from memoryapp.erasure.finishing import finish
 from memoryapp.errors import DreamdeskError
+from memoryapp.export import adopt_pages
 from memoryapp.jobs import take_over
-from memoryapp.models import Job, Membership, Source, Store
+from memoryapp.models import Export, Hosted, Job, Membership, Source, Store, WatchedFolder
 from memoryapp.models.agents import Token
+from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
 from reviewapp.projection import project
 
@@ -34,9 +36,9 @@ def back_up(file: Path) -> None:
     _require_outside(file)
     if file.exists():
         _opened(file).close()
-    for store in Store.objects.all():
-        record_event(store, "backup.made", actor=OPERATOR)
     with _scratch(file.parent, f".{file.name}.partial") as folder:
+        for store in Store.objects.all():  # beforehand, so that no copy is made without a record
+            record_event(store, "backup.made", actor=OPERATOR)
         snapshots.take(folder)
         with zipfile.ZipFile(folder / "backup", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.comment = FORMAT
@@ -48,7 +50,7 @@ def back_up(file: Path) -> None:
         (folder / "backup").replace(file)
 
 
-def restore(file: Path, newer_ledger: Path | None = None) -> int:
+def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = False) -> int:
     """Returns how many erasures the ledger added. The rows and the ledger go in together, or not at all."""
     written = read_ledger(newer_ledger) if newer_ledger else None
     _require_empty()
@@ -64,12 +66,15 @@ def restore(file: Path, newer_ledger: Path | None = None) -> int:
             _require_empty()
             snapshots.load(folder)
             take_over(Job.objects.all())
+            for model in (Digest, Export, Hosted, WatchedFolder) if is_drill else ():
+                model._default_manager.all().delete()
             for store in Store.objects.all():
-                record_event(store, "backup.restored", actor=OPERATOR)
+                ledger.note_restore(store)
+                adopt_pages(store)
             erasures = ledger.apply_ledger(written) if written else 0
-    for each, content in files.items():
-        if each == "secret.key" or not (settings.HOME / each).exists():
-            (settings.HOME / each).write_bytes(content)
+            for each, content in files.items():  # before the commit, after which a second try would be refused
+                if each == "secret.key" or not (settings.HOME / each).exists():
+                    (settings.HOME / each).write_bytes(content)
     shutil.rmtree(settings.HOME / "repositories", ignore_errors=True)
     settle()
     return erasures
@@ -128,6 +133,8 @@ def _require_outside(file: Path) -> None:
 
 @contextmanager
 def _scratch(parent: Path, name: str) -> Iterator[Path]:
+    if not parent.is_dir():
+        raise DreamdeskError(f"There is no folder {parent}. Make it, or name another.")
     # One fixed place, so that the next run clears what a killed one left.
     shutil.rmtree(folder := parent / name, ignore_errors=True)
     folder.mkdir()

@@ -14,6 +14,7 @@ def add(command: Command) -> None:
     backup = command("backup", "Write everything, of all stores, to one file. It can run while the rest does.")
     restore = command("restore", "Restore a backup into an empty installation, on either database.")
     restore.add_argument("--ledger", type=Path, metavar="FILE", help="a newer erasure ledger, or backup, to apply")
+    restore.add_argument("--drill", action="store_true", help="leave its folders, digests and hosted stores out")
     ledger = command("ledger", "Write the erasure ledger, with which a restore takes out what was erased since.")
     ledger.add_argument("--apply", action="store_true", help="apply the file here instead")
     for each in (backup, restore, ledger):

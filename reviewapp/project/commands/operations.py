@@ -1,16 +1,21 @@
 """The parts of `up` as processes of their own, backups, and `doctor`."""
 
+import logging
 from argparse import Namespace
+from pathlib import Path
 
 from django.conf import settings
+from django.db import connection
 
-from memoryapp.erasure.ledger import apply_ledger
+from memoryapp.erasure.ledger import apply_ledger, stores_missing_from
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Store
 from memoryapp.words import count
 from reviewapp.project import backups
 from reviewapp.project.address import listen
-from reviewapp.project.commands import show
+from reviewapp.project.commands import show, warn
+
+logger = logging.getLogger(__name__)
 
 
 def web(args: Namespace) -> None:
@@ -37,6 +42,8 @@ def worker(args: Namespace) -> None:
     from workers.celery import run_worker
 
     _require_redis()
+    if connection.vendor == "sqlite":
+        logger.warning("DATABASE_URL is not set, so this worker knows only the jobs in %s.", settings.HOME)
     queues = {None: settings.QUEUES, "analysis": [settings.ANALYSIS_QUEUE], "git": [settings.GIT_QUEUE]}[args.queue]
     run_worker(args.threads or settings.CONFIG.worker_threads, f"--queues={','.join(queues)}")
 
@@ -54,7 +61,9 @@ def backup(args: Namespace) -> None:
 
 
 def restore(args: Namespace) -> None:
-    erasures, stores = backups.restore(args.file, args.ledger), Store.objects.count()
+    erasures, stores = backups.restore(args.file, args.ledger, is_drill=args.drill), Store.objects.count()
+    if args.ledger:
+        _warn_of_gaps(args.ledger)
     since = "What was erased after the backup is back; `dreamdesk ledger FILE --apply` takes it out again."
     lines = [
         f"Restored {count(stores, 'store')}.",
@@ -67,6 +76,7 @@ def ledger(args: Namespace) -> None:
     if args.apply:
         erasures = apply_ledger(backups.read_ledger(args.file))
         backups.settle()
+        _warn_of_gaps(args.file)
         show(args, {"erasures": erasures}, [f"Applied {count(erasures, 'new erasure')}."])
     else:
         backups.write_ledger(args.file)
@@ -83,6 +93,11 @@ def doctor(args: Namespace) -> int:
     ]
     show(args, {"checks": [vars(each) | {"ok": not each.remedy} for each in results]}, lines)
     return int(any(each.remedy for each in results))
+
+
+def _warn_of_gaps(ledger_file: Path) -> None:
+    if missing := stores_missing_from(backups.read_ledger(ledger_file)):
+        warn(f"The ledger says nothing of {', '.join(missing)}. Is there a newer one?")
 
 
 def _require_redis() -> None:
