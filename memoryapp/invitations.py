@@ -2,9 +2,10 @@
 
 import secrets
 from datetime import timedelta
+from typing import TypeVar
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
@@ -14,6 +15,7 @@ from memoryapp.models import Invitation, Store, User
 from memoryapp.signin import hash_token, set_password
 from memoryapp.stores import admit, check_membership
 
+M = TypeVar("M", bound=Model)
 LIFETIME = timedelta(days=7)
 
 
@@ -51,8 +53,14 @@ def find_invitation(token: str) -> Invitation | None:
 
 def account_of(invitation: Invitation) -> User | None:
     """Case is ignored, as it is when entries are matched to the person whom they are about."""
-    named = User.objects.filter(username__iexact=invitation.name)
-    return named.filter(username=invitation.name).first() or named.first()
+    users = named(User.objects.all(), "username", invitation.name)
+    return min(users, key=lambda user: user.username != invitation.name, default=None)
+
+
+def named(rows: QuerySet[M], field: str, name: str) -> list[M]:
+    """In any case. PostgreSQL alone would also take ß for ss, and a dotless i for i."""
+    alike = rows.filter(**{f"{field}__iexact": name}).order_by("pk")
+    return [row for row in alike if getattr(row, field).lower() == name.lower()]
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.db import transaction
 from memoryapp.access import Actor, stores_of
 from memoryapp.audit import record_event
 from memoryapp.errors import Forbidden
-from memoryapp.invitations import open_invitations
+from memoryapp.invitations import named, open_invitations
 from memoryapp.models import ProviderAccount, User
 from memoryapp.signin import hash_token
 
@@ -35,11 +35,12 @@ def user_for(claims: Mapping[str, Any]) -> User:
 
 def _named(claims: Mapping[str, Any]) -> User:
     claim = settings.CONFIG.oidc_name_claim
-    name = User.normalize_username(str(claims.get(claim) or ""))
+    name = str(claims.get(claim) or "")
     if not name or (claim == "email" and claims.get("email_verified") not in (True, "true")):
         raise Forbidden(f"The provider gave no verified {claim}. The operator can choose another oidc_name_claim.")
-    if user := User.objects.filter(username__iexact=name).order_by("pk").first():
-        return user
-    if invitation := open_invitations().filter(name__iexact=name).first():
-        return User.objects.create_user(invitation.name)
+    if name == User.normalize_username(name):  # or one address could pass for another
+        if users := named(User.objects.all(), "username", name):
+            return users[0]
+        if invitations := named(open_invitations(), "name", name):
+            return User.objects.create_user(invitations[0].name)
     raise Forbidden(f"{name} has no account here. Ask an owner to invite that name.")

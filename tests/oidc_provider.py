@@ -23,6 +23,7 @@ class Provider(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.issuer, self.key, self.codes = f"http://127.0.0.1:{self.server_port}", new_key(), {}
+        self.userinfo = {}
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def authorize(self, url, claims, key=None):
@@ -37,9 +38,14 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         issuer = self.server.issuer
         places = {"authorization_endpoint": "/authorize", "token_endpoint": "/token", "jwks_uri": "/keys"}
+        places["userinfo_endpoint"] = "/userinfo"
+        if self.path == "/userinfo":
+            return self.answer(200, self.server.userinfo)
         metadata = {"issuer": issuer, "id_token_signing_alg_values_supported": ["ES256"]}
         metadata |= {name: issuer + path for name, path in places.items()}
-        self.answer(200, {"keys": [self.server.key.as_dict(private=False)]} if self.path == "/keys" else metadata)
+        return self.answer(
+            200, {"keys": [self.server.key.as_dict(private=False)]} if self.path == "/keys" else metadata
+        )
 
     def do_POST(self):
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))

@@ -1,6 +1,7 @@
 """Signing in, against a provider on loopback."""
 
 import re
+import secrets
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -19,12 +20,11 @@ def sign_in(client, configure, store):
     with Provider() as provider:
         configure(oidc_issuer=provider.issuer, oidc_client_id=CLIENT, oidc_client_secret=SECRET)
 
-        def sign_in(subject, *, onward="/s/default/", change=lambda url: url, key=None, **claims):
+        def sign_in(subject, *, onward="/s/default/", change=lambda url: url, key=None, userinfo=None, **claims):
             client.logout()
             at_provider = client.get("/oidc/", {"next": onward}).url
-            return client.get(
-                change(provider.authorize(at_provider, {"sub": subject, "email_verified": True} | claims, key))
-            )
+            provider.userinfo, claims = userinfo, ({} if userinfo else {"email_verified": True}) | claims
+            return client.get(change(provider.authorize(at_provider, {"sub": subject} | claims, key)))
 
         yield sign_in
         provider.shutdown()
@@ -44,6 +44,37 @@ def test_whoever_took_the_name_first_loses_the_password(sign_in, user_with):
     user.save()
     sign_in("u1", email="ines@example.org")
     assert not User.objects.get(pk=user.pk).has_usable_password()
+
+
+@pytest.mark.parametrize(
+    ("in_token", "more", "status"),
+    [
+        ({}, {}, 302),
+        ({"email": "ines@example.org"}, {}, 302),
+        ({"email": "ines@example.org"}, {"email": "own@example.org"}, 403),
+        ({}, {"sub": "u2"}, 403),
+    ],
+)
+def test_what_the_token_lacks_is_asked_of_the_provider(sign_in, user_with, in_token, more, status):
+    user_with("member", "ines@example.org")
+    userinfo = {"sub": "u1", "email": "ines@example.org", "email_verified": True} | more
+    assert sign_in("u1", userinfo=userinfo, **in_token).status_code == status
+
+
+@pytest.mark.parametrize("address", ["\u0131ness@example.org", "ineß@example.org", "ine\u017fs@example.org"])
+def test_an_address_that_only_resembles_a_name_opens_nothing(sign_in, user_with, address):
+    user_with("member", "iness@example.org")
+    assert "has no account here" in sign_in("u1", email=address).text
+
+
+def test_only_the_operators_link_lets_a_linked_user_choose_a_password(sign_in, client, user_with):
+    ines, typed = user_with("member", "ines@example.org"), dict.fromkeys(("password", "again"), secrets.token_hex(8))
+    sign_in("u1", email=ines.username)
+    assert "You have no password here" in client.post("/account/", typed).text
+    assert not User.objects.get(pk=ines.pk).has_usable_password()
+    client.get(f"/sign-in/{issue_link(ines.username)}/")
+    client.post("/account/", typed)
+    assert User.objects.get(pk=ines.pk).has_usable_password()
 
 
 def test_an_invited_name_gets_an_account_but_no_role_yet(sign_in, store, client):

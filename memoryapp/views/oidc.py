@@ -38,9 +38,12 @@ def callback(request: HttpRequest) -> HttpResponse:
     with _provider() as provider:
         token = provider.authorize_access_token(request)
         claims = dict(token["userinfo"])
-        if settings.CONFIG.oidc_name_claim not in claims:  # some providers keep it out of the ID token
+        name = settings.CONFIG.oidc_name_claim
+        is_lacking = name not in claims or (name == "email" and "email_verified" not in claims)
+        if is_lacking and "userinfo_endpoint" in provider.load_server_metadata():  # some keep these out of the ID token
             more = provider.userinfo(token=token)
-            claims = {**more, **claims} if more["sub"] == claims["sub"] else claims
+            if all(claims.get(each, more.get(each)) == more.get(each) for each in ("sub", name)):
+                claims = {**more, **claims}
     onward = request.session.pop(ONWARD, reverse("home"))
     auth.login(request, user_for(claims))
     return redirect(onward)

@@ -100,7 +100,10 @@ def account(request: HttpRequest) -> HttpResponse:
     # A fresh link stands in for a forgotten password.
     by_link = time.time() - request.session.get(BY_LINK_AT, 0) < LIFETIME.total_seconds()
     form = PasswordForm(request, asks_current=user.has_usable_password() and not by_link)
-    if form.is_valid():
+    # A password of their own choosing would go round the provider's checks.
+    is_linked = _has_provider() and user.provider_accounts.exists()
+    is_the_providers = is_linked and not (by_link or user.has_usable_password())
+    if not is_the_providers and form.is_valid():
         with refusal_shown(form):
             if "current" in form.fields and not _checked(request, user.username, form.cleaned_data["current"]):
                 raise DreamdeskError("That is not your current password.")
@@ -110,7 +113,7 @@ def account(request: HttpRequest) -> HttpResponse:
             messages.success(request, "Your password is set. Any other browser has been signed out.")
             return redirect("home")
     roles = user.memberships.select_related("store").order_by("store__name")
-    return form_page(request, "account.html", form, roles=roles)
+    return form_page(request, "account.html", form, roles=roles, is_the_providers=is_the_providers)
 
 
 @login_not_required
