@@ -83,6 +83,8 @@ def adopt_pages(store: Store) -> None:
         with suppress(OSError):  # the next rewrite reports it
             marked, _ = folders.survey(folder, lambda _, text: MEMORY_MARKER in text)
             ours = [name for name in marked if not (folder / name).stat().st_mode & 0o222]
+            others = Export.objects.exclude(pk=row.pk).filter(path__startswith=row.path).values_list("path", flat=True)
+            ours = [name for name in ours if not any(map((folder / name).is_relative_to, others))]
             row.digests += [store.digest(name, marked[name]) for name in ours]
             row.save(update_fields=["digests"])
     mirrors(store).update(stamp="")
@@ -124,6 +126,9 @@ def _rewrite(store: Store, row: Export, actor: Actor, *, is_asked_for: bool = Fa
     ours, foreign = _survey(store, row)
     if ours == files and folder.is_dir() and not is_asked_for:
         return foreign
+    rivals = Export.objects.exclude(store=store).filter(path=row.path, pk__gt=0 if foreign else row.pk)
+    if not (ours or is_asked_for) and rivals.exists():
+        return foreign  # it was deleted, and has become another store's
     digests = [store.digest(name, text) for name, text in files.items()]
     with transaction.atomic():
         # Both sets count as ours until the swap is done, in case of a crash on either side of it.

@@ -43,7 +43,7 @@ class Forgotten:
 
 def forget(store: Store, entry_ids: Collection[int], *, actor: Actor) -> int:
     """Returns the store's version afterwards; one is made for the lot."""
-    version = _forget(store, entry_ids, actor)
+    version = forget_in_rows(store, entry_ids, actor)
     try:
         rewrite_all(store)  # agents read those folders too
     except DreamdeskError as error:
@@ -52,7 +52,8 @@ def forget(store: Store, entry_ids: Collection[int], *, actor: Actor) -> int:
 
 
 @transaction.atomic
-def _forget(store: Store, entry_ids: Collection[int], actor: Actor) -> int:
+def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor) -> int:
+    """The caller brings the exported folders up to date."""
     lock_store(store)
     going = [entry for entry in _own_entries(store, entry_ids, actor) if entry.status != Status.FORGOTTEN]
     if not going:

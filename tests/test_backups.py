@@ -5,9 +5,17 @@ import pytest
 from django.db import transaction
 
 from memoryapp.access import OPERATOR
+from memoryapp.blocks import block
 from memoryapp.erasure import ledger, requests
 from memoryapp.erasure.finishing import finish
+from memoryapp.export import export
 from memoryapp.holds import place_hold
+from memoryapp.revisions import latest
+from reviewapp.decisions import reject
+from reviewapp.project.backups import settle
+from reviewapp.undoing import undo
+from tests.erasure.test_forks import log
+from tests.proposals import remember
 from tests.support import OTHER_RULE, RULE, Desk, git, session, wait_for, write
 
 NAMED, PRIVATE = "Always copy Zanzibrook on release notes.", "Never mention the Quillfeather merger in commits."
@@ -92,6 +100,69 @@ def test_a_ledger_applied_late_spares_what_has_been_given_its_ids_since(tmp_path
     assert forgotten in [entry["id"] for entry in new.json("entries")]
 
 
+@pytest.mark.parametrize("command", ["ledger", "backup"])
+def test_a_file_that_may_know_more_is_put_aside_and_not_overwritten(tmp_path, command):
+    old = filled(desk_in(tmp_path / "old"))
+    (kept := tmp_path / "kept").mkdir()
+    old.json("backup", tmp_path / "backup.zip")
+    old.json("erase", "--text", "Zanzibrook", "--yes")
+    for _ in range(2):
+        old.json(command, kept / "file")
+    new = desk_in(tmp_path / "new")
+    new.json("restore", tmp_path / "backup.zip")
+    warnings = [new.run(command, kept / "file").stderr for _ in range(2)]
+    [aside] = kept.glob("file-*")
+    assert (str(aside) in warnings[0], warnings[1]) == (True, "")
+    assert new.json("ledger", aside, "--apply")["erasures"] == 1
+
+
+def test_a_session_that_was_only_staged_in_the_backup_stays_excluded(tmp_path):
+    old, private = desk_in(tmp_path / "old"), write(tmp_path / "private.json", session(PRIVATE))
+    old.json("ingest", private)
+    old.sql("UPDATE memoryapp_source SET is_published = false, has_staged_turns = true")
+    old.json("backup", tmp_path / "backup.zip")
+    old.sql("UPDATE memoryapp_source SET is_published = true, has_staged_turns = false")
+    old.json("exclude", 1, "--yes")
+    old.json("ledger", tmp_path / "ledger.json")
+    new = desk_in(tmp_path / "new")
+    new.json("restore", tmp_path / "backup.zip", "--ledger", tmp_path / "ledger.json")
+    assert new.json("ingest", private)["sources"][0]["state"] == "incognito"
+
+
+def ledger_after(act):
+    """As it would be written then. The store stays as it is, like a restored one."""
+    with transaction.atomic():
+        act()
+        written = json.loads(json.dumps(ledger.ledger()))
+        transaction.set_rollback(True)
+    return written
+
+
+def test_a_ledger_takes_out_what_was_rejected_after_its_approval_and_no_other(store, tmp_path):
+    regretted, _ = remember(store, RULE), remember(store, OTHER_RULE)
+
+    def act():
+        undo(store, [regretted.pk], actor=OPERATOR)
+        reject(store, [regretted.pk], actor=OPERATOR)
+        block(store, OTHER_RULE, "rejected", 99)  # as for another project
+
+    written = ledger_after(act)
+    store.refresh_from_db()
+    export(store, tmp_path / "wiki", actor=OPERATOR)
+    ledger.apply_ledger(written)
+    assert list(latest(store).filter(status="active").values_list("text", flat=True)) == [OTHER_RULE]
+    settle()
+    assert not any(RULE in page.read_text() for page in (tmp_path / "wiki").rglob("*.md"))
+
+
+def test_a_late_ledger_excludes_a_fork_that_came_meanwhile(store, hand_in):
+    written = ledger_after(lambda: hand_in(log("first", PRIVATE, "Noted."), incognito=True))
+    ledger.note_restore(store)
+    hand_in(log("fork", PRIVATE, "Noted.", "And now?"), log("other", RULE, "Noted."))
+    assert ledger.apply_ledger(written) == 1
+    assert store.sources.get(is_incognito=False).external_id == "other"
+
+
 def test_a_foreign_ledger_restores_nothing(tmp_path):
     for name, command in (("one", "backup"), ("other", "ledger")):
         desk = desk_in(tmp_path / name)
@@ -148,12 +219,12 @@ def test_a_backup_into_no_folder_names_it_and_is_not_recorded(desk, tmp_path):
 
 def test_a_hold_in_the_ledger_outranks_its_erasure(store, dream_over):
     dream_over(session(NAMED))
-    with transaction.atomic():
+
+    def act():
         place_hold(store, actor=OPERATOR)
         requests.accept(requests.of_phrases(store, ["Zanzibrook"], actor=OPERATOR))
-        written = json.loads(json.dumps(ledger.ledger()))
-        transaction.set_rollback(True)
-    ledger.apply_ledger(written)
+
+    ledger.apply_ledger(ledger_after(act))
     finish(store)
     assert (store.erasures.get().state, store.sources.get().turns.get(number=0).text) == ("deferred", NAMED)
 

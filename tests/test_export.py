@@ -1,11 +1,14 @@
+import shutil
+
 import pytest
 
 from memoryapp.access import OPERATOR
 from memoryapp.errors import DreamdeskError
-from memoryapp.export import export
+from memoryapp.export import adopt_pages, export, rewrite_all
 from memoryapp.stores import ensure_store
 from reviewapp.decisions import approve_all
 from reviewapp.projection import project
+from tests.proposals import remember
 from tests.support import OTHER_RULE, RULE, session, tree, write
 
 
@@ -60,3 +63,25 @@ def test_a_folder_keeps_its_mode_and_is_not_replaced_from_inside(store, exported
     monkeypatch.chdir(exported / "notes")
     with pytest.raises(DreamdeskError, match="from inside"):
         export(store, exported, actor=OPERATOR)
+
+
+def other_store(*texts):
+    other = ensure_store("other")
+    for text in texts:
+        remember(other, text)
+    return other
+
+
+@pytest.mark.parametrize("texts", [[], [OTHER_RULE]])
+def test_a_deleted_folder_that_another_store_has_taken_is_left_to_it(store, exported, texts):
+    shutil.rmtree(exported)
+    theirs = export(other_store(*texts), exported, actor=OPERATOR)
+    rewrite_all(store)
+    assert sorted(path.relative_to(exported).as_posix() for path in exported.rglob("*.md")) == theirs
+
+
+def test_a_restore_adopts_no_page_of_a_store_that_is_exported_within(store, exported):
+    export(other_store(OTHER_RULE), exported / "other", actor=OPERATOR)
+    adopt_pages(store)
+    rewrite_all(store)
+    assert (exported / "other" / "_index.md").exists()

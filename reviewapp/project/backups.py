@@ -5,7 +5,8 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,10 +19,11 @@ from memoryapp.audit import record_event
 from memoryapp.erasure import ledger
 from memoryapp.erasure.finishing import finish
 from memoryapp.errors import DreamdeskError
-from memoryapp.export import adopt_pages
+from memoryapp.export import adopt_pages, rewrite_all
 from memoryapp.jobs import take_over
 from memoryapp.models import Export, Hosted, Job, Membership, Source, Store, WatchedFolder
 from memoryapp.models.agents import Token
+from memoryapp.staging import discard_staged
 from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
 from reviewapp.projection import project
@@ -31,8 +33,8 @@ SETTINGS = ("config.toml", "prices.toml", "secret.key")
 LEDGER = "ledger.json"
 
 
-def back_up(file: Path) -> None:
-    """An earlier backup of that name is replaced only when the new one is whole."""
+def back_up(file: Path) -> Path | None:
+    """An earlier backup of that name is replaced only when the new one is whole. See `_replace` for the result."""
     _require_outside(file)
     if file.exists():
         _opened(file).close()
@@ -47,7 +49,7 @@ def back_up(file: Path) -> None:
             for name in SETTINGS:
                 if (settings.HOME / name).is_file():
                     archive.write(settings.HOME / name, name)
-        (folder / "backup").replace(file)
+        return _replace(file, folder / "backup")
 
 
 def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = False) -> int:
@@ -69,6 +71,7 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
             for model in (Digest, Export, Hosted, WatchedFolder) if is_drill else ():
                 model._default_manager.all().delete()
             for store in Store.objects.all():
+                discard_staged(store)  # of an ingest that was in flight
                 ledger.note_restore(store)
                 adopt_pages(store)
             erasures = ledger.apply_ledger(written) if written else 0
@@ -76,24 +79,27 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
                 if each == "secret.key" or not (settings.HOME / each).exists():
                     (settings.HOME / each).write_bytes(content)
     shutil.rmtree(settings.HOME / "repositories", ignore_errors=True)
-    settle()
+    settle(with_folders=written is not None)
     return erasures
 
 
-def settle() -> None:
+def settle(*, with_folders: bool = True) -> None:
+    """Without a ledger the exported folders are left to the worker, since they would get back what was erased."""
     for store in Store.objects.all():
         finish(store)
         project(store)
+    for store in Store.objects.all() if with_folders else ():
+        rewrite_all(store)
 
 
-def write_ledger(file: Path) -> None:
+def write_ledger(file: Path) -> Path | None:
     if file.exists() and zipfile.is_zipfile(file):
         raise DreamdeskError(f"{file} is a zip, and was left alone. Name another file for the ledger.")
     if file.exists():
         read_ledger(file)  # nothing else is overwritten
     with _scratch(file.parent, f".{file.name}.partial") as folder:
         (folder / LEDGER).write_text(json.dumps(ledger.ledger()))
-        (folder / LEDGER).replace(file)
+        return _replace(file, folder / LEDGER)
 
 
 def read_ledger(file: Path) -> dict[str, Any]:
@@ -111,6 +117,17 @@ def read_ledger(file: Path) -> dict[str, Any]:
     raise DreamdeskError(
         f"{file} is not an erasure ledger that this release reads. `dreamdesk ledger FILE` writes one."
     )
+
+
+def _replace(file: Path, new: Path) -> Path | None:
+    """Returns where the old file went, if it may be the only record of something. A timer must not destroy that."""
+    aside = None
+    with suppress(DreamdeskError):  # a damaged one records nothing
+        if file.exists() and not ledger.is_outdated_by_ours(read_ledger(file)):
+            aside = file.with_stem(f"{file.stem}-{datetime.fromtimestamp(file.stat().st_mtime, UTC):%Y%m%dT%H%M%S%f}")
+            file.replace(aside)
+    new.replace(file)
+    return aside
 
 
 def _opened(file: Path) -> zipfile.ZipFile:

@@ -7,7 +7,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
-from memoryapp.erasure.ledger import apply_ledger, stores_missing_from
+from memoryapp.erasure.ledger import apply_ledger, stores_missing_from, stores_unknown_here
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Store
 from memoryapp.words import count
@@ -56,7 +56,7 @@ def beat(args: Namespace) -> None:
 
 
 def backup(args: Namespace) -> None:
-    backups.back_up(args.file)
+    _warn_of_aside(backups.back_up(args.file))
     show(args, {"path": str(args.file)}, [f"Wrote {args.file}. It is not encrypted, and erasures do not reach it."])
 
 
@@ -79,7 +79,7 @@ def ledger(args: Namespace) -> None:
         _warn_of_gaps(args.file)
         show(args, {"erasures": erasures}, [f"Applied {count(erasures, 'new erasure')}."])
     else:
-        backups.write_ledger(args.file)
+        _warn_of_aside(backups.write_ledger(args.file))
         show(args, {"path": str(args.file)}, [f"Wrote {args.file}. It holds ids and keyed hashes, and no text."])
 
 
@@ -95,9 +95,17 @@ def doctor(args: Namespace) -> int:
     return int(any(each.remedy for each in results))
 
 
+def _warn_of_aside(aside: Path | None) -> None:
+    if aside:
+        warn(f"The file that was there is from before a restore, or from another installation. It is kept as {aside}.")
+
+
 def _warn_of_gaps(ledger_file: Path) -> None:
-    if missing := stores_missing_from(backups.read_ledger(ledger_file)):
+    written = backups.read_ledger(ledger_file)
+    if missing := stores_missing_from(written):
         warn(f"The ledger says nothing of {', '.join(missing)}. Is there a newer one?")
+    if unknown := stores_unknown_here(written):
+        warn(f"It also covers {count(unknown, 'store')} that the backup lacks. Nothing is kept out of a new one.")
 
 
 def _require_redis() -> None:
