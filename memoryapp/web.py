@@ -42,10 +42,14 @@ class Day(forms.DateField):
 
     widget = forms.DateInput({"type": "date"})
 
+    def __init__(self, first: date = date(1971, 1, 1), last: date = date(9998, 12, 31), **options: Any) -> None:
+        super().__init__(**options)
+        self.first, self.last = first, last
+
     def validate(self, value: date | None) -> None:
         super().validate(value)
-        if value and not 1 < value.year < 9999:
-            raise forms.ValidationError("Enter a date such as 2026-03-14.")
+        if value and not self.first <= value <= self.last:
+            raise forms.ValidationError(f"Enter a date from {self.first} to {self.last}.")
 
 
 class StoreRequest(HttpRequest):

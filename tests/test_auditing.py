@@ -169,3 +169,19 @@ def test_an_auditors_path(store, decided, console):
     check(page, "checks")
     page.goto("/s/default/my-data/")
     check(page, "my-data")
+
+
+@pytest.mark.parametrize(
+    ("page", "day", "is_taken"),
+    [
+        ("audit/", "1970-12-31", False),
+        ("audit/", "1971-01-01", True),
+        ("audit/", "9999-01-01", False),
+        ("", "0001-12-31", False),
+        ("", "1970-12-31", True),
+        ("", "9998-01-02", False),
+    ],
+)
+def test_the_days_that_a_filter_takes(store, client, user_with, page, day, is_taken):
+    client.force_login(user_with("owner"))
+    assert client.get(f"/s/default/{page}", {"since": day}).context["form"].is_valid() == is_taken

@@ -1,6 +1,7 @@
 """The wiki: its entries, searched and filtered, its pages and their index."""
 
 from collections import Counter
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -26,6 +27,7 @@ PER_PAGE, PAGES_PER_INDEX = 50, 150
 MOST_BESIDE = 10  # pages of one domain in the side bar; the index has the rest
 MOST_LINKS = 30
 MOST_SOURCES = 100  # in the filter; an older one is reached from its own page
+DAYS = date(2, 1, 1), date(9998, 1, 1)  # a transcript may bear any date
 STATUSES = [(status.value, status.capitalize()) for status in (*SHOWN, Status.EXPIRED)]
 
 
@@ -38,7 +40,7 @@ class FilterForm(forms.Form):
     )
     project = forms.ChoiceField(required=False)
     source = forms.ChoiceField(required=False)
-    since, until = Day(required=False), Day(required=False)
+    since, until = Day(*DAYS, required=False), Day(*DAYS, required=False)
 
     def __init__(self, request: StoreRequest) -> None:
         super().__init__(request.GET)
