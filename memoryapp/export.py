@@ -122,13 +122,12 @@ def _rewrite(store: Store, row: Export, actor: Actor, *, is_asked_for: bool = Fa
     """Returns the names of what is foreign. A stray file must not keep forgotten words there."""
     folder = Path(row.path)
     store.refresh_from_db(fields=["version"])
-    files = ServedPages(store, _scope(store, row), history=True).files()
     ours, foreign = _survey(store, row)
+    if not (ours or is_asked_for) and _is_taken_over(row, holds_files=bool(foreign)):
+        return foreign
+    files = ServedPages(store, _scope(store, row), history=True).files()
     if ours == files and folder.is_dir() and not is_asked_for:
         return foreign
-    rivals = Export.objects.exclude(store=store).filter(path=row.path, pk__gt=0 if foreign else row.pk)
-    if not (ours or is_asked_for) and rivals.exists():
-        return foreign  # it was deleted, and has become another store's
     digests = [store.digest(name, text) for name, text in files.items()]
     with transaction.atomic():
         # Both sets count as ours until the swap is done, in case of a crash on either side of it.
@@ -141,6 +140,12 @@ def _rewrite(store: Store, row: Export, actor: Actor, *, is_asked_for: bool = Fa
     row.digests = digests
     store.exports.filter(pk=row.pk).update(digests=digests)
     return foreign
+
+
+def _is_taken_over(row: Export, *, holds_files: bool) -> bool:
+    """Whether a folder with none of its pages is now another store's. An empty one is the later comer's."""
+    rivals = Export.objects.exclude(store=row.store_id).filter(path=row.path)
+    return (rivals if holds_files else rivals.filter(pk__gt=row.pk)).exists()
 
 
 def _survey(store: Store, row: Export) -> tuple[dict[str, str], list[str]]:

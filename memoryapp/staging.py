@@ -68,7 +68,7 @@ class Staging:
 
 
 def _as_sqlite_text(at: datetime) -> str:
-    """What Django would write, in a third of the time."""
+    """What Django would write, without the checks that it makes for each value."""
     return at.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
 
 

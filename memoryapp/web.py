@@ -26,7 +26,6 @@ POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-PROBES = ("/healthz", "/health", "/metrics")
 TYPES = {
     "csv": "text/csv; charset=utf-8",
     "json": "application/json",
@@ -64,7 +63,7 @@ class ConsoleMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         timezone.deactivate()
-        if request.path in PROBES:  # they go round the proxy, by any name, and their answers hold no address
+        if request.path in settings.PROBES:  # they come by any name, and their answers hold no address
             request.META["HTTP_HOST"] = "localhost"
         response = self.get_response(request)
         response["Content-Security-Policy"] = POLICY

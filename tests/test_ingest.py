@@ -261,7 +261,7 @@ def test_sessions_that_are_sent_again_open_no_transaction_each(transactional_db,
 
 
 def some_files(chance):
-    """Copies of a few sessions, grown, cut, forked and excluded, among notes and bad files."""
+    """Copies of a few sessions, grown, cut and excluded, among notes and bad files."""
     for _ in range(12):
         said = ["one", "two", "three"][: chance.randint(1, 3)]
         yield chance.choice(

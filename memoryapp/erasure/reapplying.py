@@ -30,13 +30,13 @@ def reapply(store: Store, own: Json, last_source: int, last_entry: int) -> int:
     for hold in own["holds"]:  # first, since a hold outranks an erasure
         _apply_hold(store, hold, sources)
     _forget_and_block(store, own, last_entry)
-    known = list(store.erasures.values_list("requested_at", flat=True))
+    known, before = set(store.erasures.values_list("requested_at", flat=True)), store.erasures.count()
     for each in own["erasures"]:
         if datetime.fromisoformat(each["at"]) not in known:
             _accept(store, each, sources, entries)
     _exclude_resent(store, own["incognito"], store.sources.filter(pk__gt=last_source, is_incognito=False))
     _note_incognito(store, own["incognito"])
-    added = store.erasures.count() - len(known)
+    added = store.erasures.count() - before
     record_event(store, "ledger.applied", actor=OPERATOR, erasures=added)
     return added
 

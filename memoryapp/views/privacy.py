@@ -1,11 +1,13 @@
 """Forgotten entries, blocks, legal holds and receipts."""
 
+import json
 import re
 from typing import Any
 
 from django.contrib import messages
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import F
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
@@ -16,7 +18,16 @@ from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
 from memoryapp.errors import DreamdeskError
 from memoryapp.holds import place_hold, release_hold
 from memoryapp.models.privacy import Erasure
-from memoryapp.web import StoreRequest, ids_in, next_url, page_of, refusal_shown, shows_and_takes, store_page
+from memoryapp.web import (
+    StoreRequest,
+    attachment,
+    ids_in,
+    next_url,
+    page_of,
+    refusal_shown,
+    shows_and_takes,
+    store_page,
+)
 
 PER_PAGE = 50
 
@@ -110,8 +121,7 @@ def receipt(request: StoreRequest, erasure_id: int) -> HttpResponse:
     found = find_receipt(request.store, erasure_id, actor=request.actor)
     if "json" not in request.GET:
         return render(request, "privacy/receipt.html", {"receipt": found, "erasure": found.erasure})
-    headers = {"Content-Disposition": f'attachment; filename="receipt-{erasure_id}.json"'}
-    return JsonResponse(found.json(), json_dumps_params={"indent": 2}, headers=headers)
+    return attachment(f"receipt-{erasure_id}", "json", json.dumps(found.json(), indent=2, cls=DjangoJSONEncoder))
 
 
 def _listing(request: StoreRequest, name: str, rows: Any, **context: object) -> HttpResponse:

@@ -76,7 +76,15 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
+def _start_up() -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    from reviewapp.project.home import prepare
+
+    prepare(migrate=False)
+
+
 def _run(role: str) -> None:
+    _start_up()
     from django.conf import settings
 
     from workers.celery import run_beat, run_worker, tick
@@ -89,6 +97,10 @@ def _run(role: str) -> None:
 
 
 def _read(dream_id: int) -> None:
+    from reviewapp.project.cli import start_quickly
+
+    start_quickly()
+    _start_up()
     from django.db import Error
 
     from reviewapp.models import Dream
@@ -98,19 +110,8 @@ def _read(dream_id: int) -> None:
         read_along(Dream.objects.get(pk=dream_id))
 
 
-def _main(role: str, dream_id: str = "") -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    from reviewapp.project.cli import start_quickly
-    from reviewapp.project.home import prepare
-
-    if dream_id:
-        start_quickly()
-    prepare(migrate=False)
-    if dream_id:
-        _read(int(dream_id))
-    else:
-        _run(role)
-
-
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    if sys.argv[1] == "reader":
+        _read(int(sys.argv[2]))
+    else:
+        _run(sys.argv[1])

@@ -19,6 +19,7 @@ _NINJA = Path(getattr(find_spec("ninja"), "origin", "")).parent
 
 SECRET_KEY = CONFIG.secret_key or ((HOME / "secret.key").read_text() if (HOME / "secret.key").is_file() else "")
 DEBUG = False
+PROBES = ("/healthz", "/health", "/metrics")  # they go round the proxy
 _PUBLIC = urlsplit(CONFIG.base_url)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", *filter(None, [_PUBLIC.hostname])]
 CSRF_TRUSTED_ORIGINS = [f"{_PUBLIC.scheme}://{_PUBLIC.netloc}"] if CONFIG.base_url else []
@@ -26,7 +27,7 @@ if _PUBLIC.scheme == "https":  # a proxy ends TLS
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_HOST = _PUBLIC.netloc
-    SECURE_REDIRECT_EXEMPT = ["^(healthz|health|metrics)$"]  # probes go round the proxy
+    SECURE_REDIRECT_EXEMPT = [f"^{path[1:]}$" for path in PROBES]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 ROOT_URLCONF = "reviewapp.project.urls"

@@ -3,6 +3,7 @@
 import logging
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
@@ -63,7 +64,7 @@ def backup(args: Namespace) -> None:
 def restore(args: Namespace) -> None:
     erasures, stores = backups.restore(args.file, args.ledger, is_drill=args.drill), Store.objects.count()
     if args.ledger:
-        _warn_of_gaps(args.ledger)
+        _warn_of_gaps(backups.read_ledger(args.ledger))
     since = "What was erased after the backup is back; `dreamdesk ledger FILE --apply` takes it out again."
     lines = [
         f"Restored {count(stores, 'store')}.",
@@ -74,9 +75,10 @@ def restore(args: Namespace) -> None:
 
 def ledger(args: Namespace) -> None:
     if args.apply:
-        erasures = apply_ledger(backups.read_ledger(args.file))
+        written = backups.read_ledger(args.file)
+        erasures = apply_ledger(written)
         backups.settle()
-        _warn_of_gaps(args.file)
+        _warn_of_gaps(written)
         show(args, {"erasures": erasures}, [f"Applied {count(erasures, 'new erasure')}."])
     else:
         _warn_of_aside(backups.write_ledger(args.file))
@@ -100,8 +102,7 @@ def _warn_of_aside(aside: Path | None) -> None:
         warn(f"The file that was there is from before a restore, or from another installation. It is kept as {aside}.")
 
 
-def _warn_of_gaps(ledger_file: Path) -> None:
-    written = backups.read_ledger(ledger_file)
+def _warn_of_gaps(written: dict[str, Any]) -> None:
     if missing := stores_missing_from(written):
         warn(f"The ledger says nothing of {', '.join(missing)}. Is there a newer one?")
     if unknown := stores_unknown_here(written):
