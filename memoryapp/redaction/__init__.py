@@ -7,20 +7,22 @@ each rule names literal cues and is tried only where one occurs.
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from memoryapp.redaction.optional import optional_spans
 from memoryapp.redaction.prose import AFTERWARDS, HINTS, named_afterwards, near_hints
 from memoryapp.redaction.providers import provider_keys
-from memoryapp.redaction.recurrences import recurrences
+from memoryapp.redaction.recurrences import may_recur, recurrences
 from memoryapp.redaction.rules import RULES, apply_rule
 from memoryapp.redaction.scanner import scan
 from memoryapp.redaction.spans import MARKER, Batch, Span, find_all
+from memoryapp.transcripts import Turn
 
-__all__ = ["MARKER", "redact", "redact_all"]
+__all__ = ["MARKER", "redact", "redact_all", "redact_session"]
 
 _MOST_PASSES = 12
 _AFTERWARDS_CUES = "pass pw log sudo"
@@ -31,6 +33,11 @@ _RULE_CUES = [(rule, frozenset(rule.cues.split())) for rule in RULES]
 _CUE_FINDER = BytesAhoCorasick([cue.encode() for cue in _ASCII_CUES], implementation=Implementation.DFA)
 
 
+class Redacted(NamedTuple):
+    texts: dict[str, str]  # the clean form of each text
+    secrets: dict[str, str]  # the kind of each value that counts as a secret wherever it stands in them
+
+
 def redact(text: str) -> str:
     return redact_all([text])[0]
 
@@ -39,21 +46,27 @@ def redact_all(texts: Sequence[str]) -> list[str]:
     """Redacts each text by itself; no match runs from one into the next.
 
     Deliberately stricter than `redact` on each: a secret recognised in one text is also removed where it recurs in
-    the others, unless it is too short or too plain to be told from an ordinary word.
+    the others, unless it is too short or too plain to be told from an ordinary word or name.
     """
-    distinct = list(dict.fromkeys(texts))
+    clean = redact_session([], texts).texts
+    return [clean[text] for text in texts]
+
+
+def redact_session(turns: Sequence[Turn], labels: Iterable[str]) -> Redacted:
+    """Redacts a session's turns together with its other texts, such as its title."""
+    distinct = list(dict.fromkeys([*labels, *(turn.text for turn in turns)]))
     results = list(distinct)
     pending = list(range(len(results)))
+    secrets: dict[str, str] = {}
     # A replacement can bring another secret into a rule's reach, so changed texts are read again.
     for _ in range(_MOST_PASSES):
         found: dict[int, list[Span]] = defaultdict(list)
         for index, span in _find([results[number] for number in pending]):
             found[pending[index]].append(span)
-        secrets: dict[str, str] = {}
-        for number, spans in found.items():
-            for start, end, kind in spans:
-                secrets.setdefault(results[number][start:end], kind)
-        for number, span in recurrences(results, secrets):
+        values = {results[number][start:end]: kind for number, spans in found.items() for start, end, kind in spans}
+        recurring = {value: kind for value, kind in values.items() if may_recur(value, kind)}
+        secrets |= recurring
+        for number, span in recurrences(results, recurring):
             found[number].append(span)
         pending = []
         for number, spans in found.items():
@@ -64,8 +77,7 @@ def redact_all(texts: Sequence[str]) -> list[str]:
             break
     for number in pending:  # Only text built to unravel one secret at a time gets here.
         results[number] = "[REDACTED:secret]"
-    redacted = dict(zip(distinct, results, strict=True))
-    return [redacted[text] for text in texts]
+    return Redacted(dict(zip(distinct, results, strict=True)), secrets)
 
 
 def _replace(text: str, spans: list[Span]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from memoryapp.redaction.spans import Batch, Span, find_all
 from memoryapp.redaction.values import is_unusual
@@ -12,12 +12,13 @@ _HEAD = 64  # A longer secret is known again by this many characters.
 _REST = re.compile(r"(?:\.?[\w+/=%~-])++")
 
 
-def recurrences(texts: list[str], secrets: dict[str, str]) -> Iterator[tuple[int, Span]]:
-    heads = {
-        secret[:_HEAD]: kind
-        for secret, kind in secrets.items()
-        if len(secret) >= _SHORTEST_RECURRING and kind != "private-key" and is_unusual(secret[:_HEAD])
-    }
+def may_recur(value: str, kind: str) -> bool:
+    """Whether a value is so much its own that it must be the secret wherever else it stands."""
+    return len(value) >= _SHORTEST_RECURRING and kind != "private-key" and is_unusual(value[:_HEAD])
+
+
+def recurrences(texts: list[str], secrets: Mapping[str, str]) -> Iterator[tuple[int, Span]]:
+    heads = {secret[:_HEAD]: kind for secret, kind in secrets.items()}
     if not heads:
         return
     lengths = defaultdict(set)
