@@ -58,6 +58,7 @@ class Transcript:
     repository_url: str = ""
     in_repository: bool = False  # the file shows that `folder` lay in a Git repository
     skipped: Counter[str] = field(default_factory=Counter)  # unknown record types, by name
+    rewound: list[Turn] = field(default_factory=list)  # taken back, or on an abandoned branch; not among `turns`
 
     @property
     def first_date(self) -> datetime | None:

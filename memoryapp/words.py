@@ -70,6 +70,13 @@ def slug(name: str) -> str:
     return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", plain))[:56].strip("-")
 
 
+def storable(text: str) -> str:
+    """Text that either database takes: no NUL, no lone surrogate, and \\n for every line end."""
+    if "\0" in text or "\r" in text:
+        text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def printable(name: str) -> str:
     """A name from the file system can hold bytes that are no text, and that the database would refuse."""
     return name.encode(errors="surrogateescape").decode(errors="replace")

@@ -2,26 +2,32 @@
 
 import io
 from collections.abc import Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 from memoryapp.errors import BadFile
 from memoryapp.readers import limits
 from memoryapp.readers.archive import Unpacker
-from memoryapp.readers.contract import UnknownFormat
+from memoryapp.readers.contract import Skip, UnknownFormat
 from memoryapp.transcripts import Transcript
 
-__all__ = ["UnknownFormat", "read"]
+__all__ = ["Skip", "UnknownFormat", "read"]
 
 
-def read(stream: BinaryIO, name: str) -> Iterator[Transcript]:
+def read(
+    stream: BinaryIO, name: str, skips: list[Skip] | None = None, path: Path | None = None
+) -> Iterator[Transcript]:
     """The conversations in a seekable stream, one at a time. The format is found from the content.
+
+    What is passed over is added to `skips`, which is complete once the last conversation is taken. `path` is where
+    the file lies, if it is on this disk: the files around it can show that no person wrote it.
 
     Raises BadFile, possibly after yielding, and then nothing from the file should be kept.
     """
     try:
         limits.check(stream.seek(0, io.SEEK_END), limits.FILE_BYTES, "bytes in a file")
         stream.seek(0)
-        yield from Unpacker().read(stream, name)
+        yield from Unpacker([] if skips is None else skips).read(stream, name)
     except OSError as error:
         raise BadFile(f"the file cannot be read ({error.strerror or 'input/output error'})") from None
     except RecursionError:

@@ -9,7 +9,7 @@ from typing import IO
 
 from memoryapp.errors import BadFile
 from memoryapp.readers import limits
-from memoryapp.readers.contract import UnknownFormat, located
+from memoryapp.readers.contract import Skip, UnknownFormat, located
 from memoryapp.readers.detection import read_file
 from memoryapp.transcripts import Transcript
 
@@ -23,7 +23,8 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError
 class Unpacker:
     """Reads a file, zipped or not. The limits hold for all the zips within it together."""
 
-    def __init__(self) -> None:
+    def __init__(self, skips: list[Skip]) -> None:
+        self.skips = skips
         self.members = 0
         self.packed = 0
         self.expanded = 0
@@ -53,6 +54,7 @@ class Unpacker:
                     if _holds_conversations(member):
                         raise BadFile(str(error)) from None
                     unknown += 1
+                    self.skips.append(Skip(str(error)))
             if unknown == len(members):
                 raise UnknownFormat("a zip with no transcript or text document in it")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Protocol
 
 from memoryapp.errors import BadFile
@@ -14,6 +15,14 @@ FENCED = re.compile(r"^(`{3,}+)[^`\n]*$.*?(?:^\1[ \t]*$|\Z)", re.M | re.S)
 
 class UnknownFormat(BadFile):
     """The file is no transcript or document at all, as opposed to a damaged one."""
+
+
+@dataclass(frozen=True)
+class Skip:
+    """A part of a file that was not read, though the rest was. The message never quotes the content."""
+
+    message: str
+    is_error: bool = False  # a damaged file in a zip, which would have been an error on its own
 
 
 class JsonReader(Protocol):
