@@ -7,8 +7,8 @@ x-dreamdesk: &dreamdesk
   restart: unless-stopped
   env_file: .env
   environment:
-    DATABASE_URL: postgresql://dreamdesk:${POSTGRES_PASSWORD:?set it in .env}@postgres/dreamdesk
-    REDIS_URL: redis://redis:6379/0
+    DREAMDESK_DATABASE_URL: postgresql://dreamdesk:${POSTGRES_PASSWORD:?set it in .env}@postgres/dreamdesk
+    DREAMDESK_REDIS_URL: redis://redis:6379/0
     DREAMDESK_LOG_FORMAT: json
   depends_on:
     postgres: {condition: service_healthy}

@@ -18,10 +18,10 @@ class Installation(Desk):
         super().__init__(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dreamdesk-"))), embedded=True)
         self.stack = stack
         self.env |= {"HOME": os.environ["HOME"], "PYTHONPATH": str(ROOT)}  # the model's cache lies in the real home
-        self.env |= {"DREAMDESK_MODEL_PROVIDER": "builtin", "DREAMDESK_TICK_SECONDS": "10", "REDIS_URL": ""}
+        self.env |= {"DREAMDESK_MODEL_PROVIDER": "builtin", "DREAMDESK_TICK_SECONDS": "10", "DREAMDESK_REDIS_URL": ""}
         if postgresql:
-            self.env["DATABASE_URL"] = stack.enter_context(PostgreSQL(durable=True)).url
-            self.env["REDIS_URL"] = stack.enter_context(Redis()).url
+            self.env["DREAMDESK_DATABASE_URL"] = stack.enter_context(PostgreSQL(durable=True)).url
+            self.env["DREAMDESK_REDIS_URL"] = stack.enter_context(Redis()).url
 
     def call(self, function, *arguments):
         """Runs a function of a benchmark inside the installation."""

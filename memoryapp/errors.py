@@ -1,7 +1,6 @@
 """Errors that are shown to people. Each message names the cause and, where there is one, the remedy."""
 
 import errno
-import os
 import traceback
 from pathlib import Path
 
@@ -12,7 +11,7 @@ OUTAGES = {
     DISK_FULL: ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"),
     DATABASE_AWAY: ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "08", "25006", "53300", "57P"),
 }
-REMEDIES = {DISK_FULL: "Free some space where the data lies.", BROKER_AWAY: "Check REDIS_URL and its server."}
+REMEDIES = {DISK_FULL: "Free some space where the data lies.", BROKER_AWAY: "Check DREAMDESK_REDIS_URL and its server."}
 
 
 class DreamdeskError(Exception):
@@ -61,11 +60,8 @@ def describe(error: Exception) -> str:
         return f"{away} {REMEDIES[away]}"
     if name in ("OperationalError", "DatabaseError", "InterfaceError"):  # by name, since this module is free of Django
         cause = str(error).partition("\n")[0].rstrip(".")  # PostgreSQL's further lines may quote a row
-        where = (
-            "DATABASE_URL and its server"
-            if os.environ.get("DATABASE_URL")
-            else "the data folder's rights and free space"
-        )
+        is_postgresql = any(type(link).__module__.startswith("psycopg") for link in (error, error.__cause__))
+        where = "DREAMDESK_DATABASE_URL and its server" if is_postgresql else "the data folder's rights and free space"
         return f"The database cannot be used: {cause}. Check {where}."
     if name == "DisallowedHost":
         return "A request named a host that is not this one's. Set base_url, and have the proxy pass Host on."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.servers import PostgreSQL
 
-FOREIGN = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "DREAMDESK_", "DATABASE_URL", "REDIS_URL")
+FOREIGN = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "DREAMDESK_", "PG", "CELERY_")
 for name in [name for name in os.environ if name.startswith(FOREIGN)]:
     del os.environ[name]
 os.environ["DREAMDESK_HOME"] = _home = tempfile.mkdtemp(prefix="dreamdesk-tests-")
@@ -22,11 +22,11 @@ if os.environ.get("TEST_DATABASE") == "postgresql":
         _server = PostgreSQL().__enter__()
         atexit.register(_server.__exit__)
         os.environ["TEST_SERVER_URL"] = _server.url
-    os.environ["DATABASE_URL"] = os.environ["TEST_SERVER_URL"]
+    os.environ["DREAMDESK_DATABASE_URL"] = os.environ["TEST_SERVER_URL"]
 
 from reviewapp.project.settings import *  # noqa: E402, F403
 
 SECRET_KEY = "only for tests"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # for speed
-if "DATABASE_URL" not in os.environ:
+if "DREAMDESK_DATABASE_URL" not in os.environ:
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}  # noqa: F405 - a file, so that threads share it

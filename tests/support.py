@@ -71,23 +71,25 @@ class Desk:
         self.folder, self.home, self.command = folder, folder / "a home?%20", list(command)
         self.env = {**os.environ, "HOME": str(folder), "DREAMDESK_HOME": str(self.home), "DREAMDESK_TICK_SECONDS": "1"}
         self.env.pop("DJANGO_SETTINGS_MODULE", None)
-        if (server := self.env.pop("DATABASE_URL", None)) and not embedded:
-            self.env["DATABASE_URL"] = new_database(server)
+        if (server := self.env.pop("DREAMDESK_DATABASE_URL", None)) and not embedded:
+            self.env["DREAMDESK_DATABASE_URL"] = new_database(server)
 
     def migrated(self):
         """Starts from a copy of an empty database, since migrating takes most of a short test's time."""
         self.home.mkdir(mode=0o700)
-        if "DATABASE_URL" in self.env:
-            self.env["DATABASE_URL"] = new_database(os.environ["DATABASE_URL"], template=_empty_database(False))
+        if "DREAMDESK_DATABASE_URL" in self.env:
+            self.env["DREAMDESK_DATABASE_URL"] = new_database(
+                os.environ["DREAMDESK_DATABASE_URL"], template=_empty_database(False)
+            )
         else:
             shutil.copy(_empty_database(True), self.home)
         return self
 
     def sql(self, statement):
-        if "DATABASE_URL" in self.env:
+        if "DREAMDESK_DATABASE_URL" in self.env:
             import psycopg
 
-            database = psycopg.connect(self.env["DATABASE_URL"])
+            database = psycopg.connect(self.env["DREAMDESK_DATABASE_URL"])
         else:
             database = sqlite3.connect(self.home / "dreamdesk.sqlite3", timeout=30)
         with closing(database), database:
@@ -124,7 +126,7 @@ class Desk:
 
     def stored_bytes(self):
         parts = [path.read_bytes() for path in self.home.rglob("*") if path.is_file()]
-        if "DATABASE_URL" in self.env:  # its rows; its files and its WAL are beyond an erasure's reach
+        if "DREAMDESK_DATABASE_URL" in self.env:  # its rows; its files and its WAL are beyond an erasure's reach
             for [table] in self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"):
                 parts.append(str(self.sql(f"SELECT * FROM {table}")).encode())
         for repository in self.home.glob("repositories/*.git"):
@@ -136,4 +138,4 @@ class Desk:
 def _empty_database(embedded):
     desk = Desk(Path(tempfile.mkdtemp(dir=os.environ["DREAMDESK_HOME"])), embedded=embedded)
     assert desk.run("shell", "-c", "from django.db import connection; connection.close()").returncode == 0
-    return desk.home / "dreamdesk.sqlite3" if embedded else desk.env["DATABASE_URL"].rpartition("/")[2]
+    return desk.home / "dreamdesk.sqlite3" if embedded else desk.env["DREAMDESK_DATABASE_URL"].rpartition("/")[2]

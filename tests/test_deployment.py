@@ -15,7 +15,10 @@ def test_a_night_and_an_approval_through_separate_processes(tmp_path):
     program("redis-server"), program(postgres_program("initdb"))
     services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
     with ExitStack() as stack:
-        servers = {"DATABASE_URL": stack.enter_context(PostgreSQL()).url, "REDIS_URL": stack.enter_context(Redis()).url}
+        servers = {
+            "DREAMDESK_DATABASE_URL": stack.enter_context(PostgreSQL()).url,
+            "DREAMDESK_REDIS_URL": stack.enter_context(Redis()).url,
+        }
         desks, processes = {}, {}
         for name, service in services.items():
             if "build" in service:
@@ -70,7 +73,7 @@ print(*(Job.objects.get(pk=job.pk).announced_at is not None for job in lost))
 """
     with Redis() as redis:
         desk = Desk(tmp_path, embedded=True).migrated()
-        desk.env["REDIS_URL"] = redis.url
+        desk.env["DREAMDESK_REDIS_URL"] = redis.url
         assert desk.run("shell", "-v", 0, "-c", code).stdout.split() == ["False", "True", "False", "True"]
 
     desk.sql("UPDATE memoryapp_store SET next_night_at = '2020-01-01 00:00:00'")

@@ -95,7 +95,10 @@ def test_doctor_passes_a_new_installation_and_names_remedies(desk):
     desk.json("watch", folder)
     folder.rmdir()
     desk.env |= {"DREAMDESK_MODEL_PROVIDR": "openai", "DREAMDESK_MODEL_PROVIDER": "anthropic"}
-    desk.env |= {"REDIS_URL": f"redis://127.0.0.1:{free_port()}", "DREAMDESK_EMBEDDING_MODEL": str(desk.folder)}
+    desk.env |= {
+        "DREAMDESK_REDIS_URL": f"redis://127.0.0.1:{free_port()}",
+        "DREAMDESK_EMBEDDING_MODEL": str(desk.folder),
+    }
     desk.env["DREAMDESK_BASE_URL"] = "https://example.org/desk"
     done = desk.run("doctor", "--json")
     remedies = {check["check"]: check["remedy"] for check in json.loads(done.stdout)["checks"] if not check["ok"]}
@@ -112,9 +115,9 @@ def test_the_deployment_check_is_clean_behind_a_tls_proxy(desk):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("DATABASE_URL", "mysql://a:hunter2@b/c"),
-        ("REDIS_URL", "hunter2"),
-        ("REDIS_URL", "redis://127.0.0.1/hunter2"),
+        ("DREAMDESK_DATABASE_URL", "mysql://a:hunter2@b/c"),
+        ("DREAMDESK_REDIS_URL", "hunter2"),
+        ("DREAMDESK_REDIS_URL", "redis://127.0.0.1/hunter2"),
         ("DREAMDESK_SECRET_KEY", "hunter2"),
     ],
 )
@@ -130,6 +133,10 @@ def test_a_bad_setting_stops_the_start_with_its_name_and_not_its_value(desk, nam
 
 
 def test_a_database_that_is_away_is_named(desk):
-    desk.env["DATABASE_URL"] = f"postgresql://desk:hunter2@127.0.0.1:{free_port()}/desk"
+    desk.env["DREAMDESK_DATABASE_URL"] = f"postgresql://desk:hunter2@127.0.0.1:{free_port()}/desk"
     done = desk.run("doctor")
-    assert (done.returncode, "Check DATABASE_URL" in done.stderr, "hunter2" in done.stderr) == (1, True, False)
+    assert (done.returncode, "Check DREAMDESK_DATABASE_URL" in done.stderr, "hunter2" in done.stderr) == (
+        1,
+        True,
+        False,
+    )

@@ -27,7 +27,7 @@ def broker(request, desk):
         return
     program("redis-server")
     with Redis() as server:
-        desk.env["REDIS_URL"] = server.url
+        desk.env["DREAMDESK_REDIS_URL"] = server.url
         yield
 
 

@@ -19,6 +19,8 @@ from tzlocal import get_localzone_name
 
 from memoryapp.errors import DreamdeskError
 
+SERVERS = ("database_url", "redis_url")  # the settings that say where an installation's data lies
+
 
 def data_home() -> Path:
     return Path(os.environ.get("DREAMDESK_HOME") or user_data_path("dreamdesk")).expanduser().resolve()
@@ -60,6 +62,20 @@ def _url(*schemes: str) -> Callable[[str], str]:
     return parse
 
 
+def _server_url(*schemes: str) -> Callable[[str], str]:
+    """Unlike a web address it may name a socket and no host, or several sentinels."""
+
+    def parse(text: str) -> str:
+        first = urlsplit(text.partition(";")[0])
+        if text and (first.scheme not in schemes or first.port == 0):
+            raise ValueError
+        if first.scheme in ("redis", "rediss") and not re.fullmatch(r"/?\d*", first.path):
+            raise ValueError
+        return text
+
+    return parse
+
+
 def _each(parse: Callable[[str], str]) -> Callable[[str], tuple[str, ...]]:
     """A list in the file; in a variable, a JSON list or one item."""
     # What only looks like a list is refused: as one pattern it would be valid, and redact nothing.
@@ -82,6 +98,8 @@ def _one_of(*choices: str) -> Callable[[str], str]:
 
 @dataclass(frozen=True)
 class Config:
+    database_url: str = field(default="", repr=False)  # empty for SQLite
+    redis_url: str = field(default="", repr=False)  # empty for the embedded broker
     dream_time: time = time(3)
     zone: str = field(default_factory=_local_zone)
     tick_seconds: int = 10
@@ -120,6 +138,14 @@ class Config:
 
 # How each setting is read, and what to say when it cannot be.
 PARSERS: dict[str, tuple[Callable[[str], Any], str]] = {
+    "database_url": (
+        _server_url("postgres", "postgresql"),
+        "a URL such as postgresql://user:password@host/name, with odd characters %-encoded",
+    ),
+    "redis_url": (
+        _server_url("redis", "rediss", "redis+socket", "sentinel"),
+        "a URL such as redis://host:6379/0, with odd characters %-encoded",
+    ),
     "dream_time": (time_of_day, "a time such as 03:00"),
     "zone": (lambda text: ZoneInfo(text).key, "a time zone such as Europe/Stockholm"),
     "tick_seconds": (_positive, "a whole number from 1"),
@@ -155,6 +181,20 @@ PARSERS: dict[str, tuple[Callable[[str], Any], str]] = {
 }
 
 
+def variable_for(setting: str) -> str:
+    return f"DREAMDESK_{setting.upper()}"
+
+
+def without_servers(written: bytes) -> bytes:
+    """Returns a config.toml for another installation, which must not reach into this one's database or broker."""
+    import tomlkit
+
+    document = tomlkit.parse(written.decode("utf-8-sig"))
+    for name in SERVERS:
+        document.pop(name, None)
+    return tomlkit.dumps(document).encode()
+
+
 def load_config(home: Path) -> Config:
     file = home / "config.toml"
     try:
@@ -165,7 +205,7 @@ def load_config(home: Path) -> Config:
         raise DreamdeskError(f"{file} has an unknown setting, {unknown[0]}. The settings are {', '.join(PARSERS)}.")
     values = {}
     for name, (parse, expected) in PARSERS.items():
-        variable = f"DREAMDESK_{name.upper()}"
+        variable = variable_for(name)
         origin, value = (variable, os.environ[variable]) if os.environ.get(variable) else (file, written.get(name))
         try:
             if value is not None:

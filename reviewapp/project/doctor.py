@@ -80,7 +80,7 @@ def _broker() -> Findings:
             broker.ensure_connection(max_retries=0)
         yield "Redis answers.", ""
     except OperationalError as error:
-        yield f"Redis cannot be reached ({error}).", "Start it, or correct REDIS_URL."
+        yield f"Redis cannot be reached ({error}).", "Start it, or correct DREAMDESK_REDIS_URL."
 
 
 def _git() -> Findings:

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from memoryapp.errors import DreamdeskError
 from reviewapp.project.config import data_home
+from reviewapp.project.environment import drop_foreign_variables
 
 APPS = ("memoryapp", "reviewapp")
 
@@ -20,6 +21,7 @@ APPS = ("memoryapp", "reviewapp")
 def prepare(*, migrate: bool = True) -> None:
     if not shutil.which("git"):
         raise DreamdeskError("Git is not installed, or not on PATH. Install it and try again.")
+    drop_foreign_variables()
     os.umask(0o077)  # transcripts are private, whatever the folder's own mode
     home = data_home()
     if home.is_dir() and {path.name for path in home.iterdir()} <= {"config.toml"}:  # made for us, and still new

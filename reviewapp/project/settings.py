@@ -75,7 +75,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static", _NINJA / "static"]
 WHITENOISE_USE_FINDERS = True
 
-DATABASES = {"default": services.database(HOME)}
+DATABASES = {"default": services.database(HOME, CONFIG.database_url)}
 
 AUTH_USER_MODEL = "memoryapp.User"
 AUTH_PASSWORD_VALIDATORS = [
@@ -107,8 +107,8 @@ LOGGING = {
     | {name: {"level": _LEVEL} for name in ("memoryapp", "reviewapp", "workers")},
 }
 
-BROKER_FILE = None if services.redis_url() else HOME / "broker.sqlite3"
-CELERY_BROKER_URL = services.redis_url() or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
+BROKER_FILE = None if CONFIG.redis_url else HOME / "broker.sqlite3"
+CELERY_BROKER_URL = CONFIG.redis_url or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 if not BROKER_FILE:

@@ -13,7 +13,7 @@ from tests.support import ON_POSTGRESQL, program
 @pytest.fixture(scope="package")
 def stage(tmp_path_factory):
     """For commands, on the database that the suite runs on."""
-    return Stage(tmp_path_factory.mktemp("stage"), os.environ.get("DATABASE_URL"))
+    return Stage(tmp_path_factory.mktemp("stage"), os.environ.get("DREAMDESK_DATABASE_URL"))
 
 
 @pytest.fixture(scope="package")

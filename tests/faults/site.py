@@ -106,10 +106,10 @@ class Site(Desk, ExitStack):
         self.env["DREAMDESK_HOME"] = str(self.home)
         self.configure(**settings)
         if database:
-            template = like.env["DATABASE_URL"].rpartition("/")[2] if like else "template1"
-            self.env["DATABASE_URL"] = new_database(database, template)
+            template = like.env["DREAMDESK_DATABASE_URL"].rpartition("/")[2] if like else "template1"
+            self.env["DREAMDESK_DATABASE_URL"] = new_database(database, template)
         if broker:
-            self.env["REDIS_URL"] = broker
+            self.env["DREAMDESK_REDIS_URL"] = broker
         if like:
             shutil.copytree(like.home, self.home, dirs_exist_ok=True)
         self.numbers, self.processes, self.services = count(), [], []

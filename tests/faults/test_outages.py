@@ -48,7 +48,9 @@ def test_the_database_is_away_for_a_while(deployment, postgresql):
     with deployment.run(Services) as run:
         for phase, role in ROLES.items():
             at = run.moments(phase, role, chance)
-            spell(run, phase, role, at, postgresql.stop, postgresql.start, "Check DATABASE_URL and its server")
+            spell(
+                run, phase, role, at, postgresql.stop, postgresql.start, "Check DREAMDESK_DATABASE_URL and its server"
+            )
 
         token = run.site.json("token")["token"]
         run.site.browser.headers["Authorization"] = f"Bearer {token}"
@@ -61,7 +63,7 @@ def test_the_database_is_away_for_a_while(deployment, postgresql):
         finally:
             postgresql.start()
     assert [(each.status_code, "database is not available" in each.text) for each in answers] == [(503, True)] * 2
-    assert (command.status, "Check DATABASE_URL and its server" in command.said()) == (1, True)
+    assert (command.status, "Check DREAMDESK_DATABASE_URL and its server" in command.said()) == (1, True)
 
 
 def test_a_command_names_a_full_disk_and_is_run_again(stage, disk):

@@ -83,7 +83,9 @@ def _open_broker() -> None:
             broker.ensure_connection(max_retries=0)
             app.amqp.queues[settings.CELERY_TASK_DEFAULT_QUEUE](broker.default_channel).declare()
     except OperationalError as error:
-        raise DreamdeskError(f"The broker cannot be reached ({error}). Start it, or unset REDIS_URL.") from None
+        raise DreamdeskError(
+            f"The broker cannot be reached ({error}). Start it, or unset DREAMDESK_REDIS_URL."
+        ) from None
 
 
 def _demo(name: str) -> Store:
