@@ -26,6 +26,7 @@ from memoryapp.models.agents import Token
 from memoryapp.staging import discard_staged
 from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
+from reviewapp.project.config import without_servers
 from reviewapp.projection import project
 
 FORMAT = b"dreamdesk-backup-1"  # the zip's comment
@@ -61,6 +62,8 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
         try:
             archive.extract(snapshots.FILE, folder)
             files = {each: archive.read(each) for each in held}
+            if "config.toml" in files:
+                files["config.toml"] = without_servers(files["config.toml"])
         except (zipfile.BadZipFile, zlib.error, KeyError, EOFError):
             raise DreamdeskError(f"{file} is damaged, so nothing was restored. Use another backup.") from None
         snapshots.migrate(folder)

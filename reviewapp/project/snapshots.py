@@ -39,7 +39,7 @@ def take(folder: Path) -> None:
 
 def migrate(folder: Path) -> None:
     """Brings the file up to this release, as any data folder would be; a missing one is made."""
-    env = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    env = {name: value for name, value in os.environ.items() if name != "DREAMDESK_DATABASE_URL"}
     env |= {"DREAMDESK_HOME": str(folder), "DREAMDESK_TRACEBACK": ""}
     start = "from reviewapp.project.cli import main; raise SystemExit(main(['shell', '--no-imports', '-c', 'pass']))"
     done = subprocess.run([sys.executable, "-P", "-c", start], env=env, capture_output=True, text=True)

@@ -44,7 +44,7 @@ def worker(args: Namespace) -> None:
 
     _require_redis()
     if connection.vendor == "sqlite":
-        logger.warning("DATABASE_URL is not set, so this worker knows only the jobs in %s.", settings.HOME)
+        logger.warning("DREAMDESK_DATABASE_URL is not set, so this worker knows only the jobs in %s.", settings.HOME)
     queues = {None: settings.QUEUES, "analysis": [settings.ANALYSIS_QUEUE], "git": [settings.GIT_QUEUE]}[args.queue]
     run_worker(args.threads or settings.CONFIG.worker_threads, f"--queues={','.join(queues)}")
 
@@ -111,4 +111,6 @@ def _warn_of_gaps(written: dict[str, Any]) -> None:
 
 def _require_redis() -> None:
     if settings.BROKER_FILE:
-        raise DreamdeskError("Separate processes need a broker. Set REDIS_URL, or run them all with `dreamdesk up`.")
+        raise DreamdeskError(
+            "Separate processes need a broker. Set DREAMDESK_REDIS_URL, or run them all with `dreamdesk up`."
+        )
