@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from memoryapp.access import Actor, stores_of
 from memoryapp.audit import record_event
@@ -27,7 +28,8 @@ def user_for(claims: Mapping[str, Any]) -> User:
         user.provider_accounts.create(**who)
         # Whoever held an invitation may have taken this name first. Their password and sessions end here.
         user.set_unusable_password()
-        user.save(update_fields=["password"])
+        user.password_changed_at = timezone.now()
+        user.save(update_fields=["password", "password_changed_at"])
         for store in stores_of(Actor.of(user)):
             record_event(store, "account.linked", actor=Actor.of(user))
     return user

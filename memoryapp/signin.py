@@ -71,6 +71,7 @@ def set_password(user: User, password: str) -> None:
     except ValidationError as error:
         raise DreamdeskError(" ".join(error.messages)) from None
     user.set_password(password)  # slow, so before the database is locked
+    user.password_changed_at = timezone.now()
     with transaction.atomic():
         user.save()
         SignInLink.objects.filter(user=user).delete()

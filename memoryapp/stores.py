@@ -15,6 +15,7 @@ from memoryapp.jobs import lock_store
 from memoryapp.models import Membership, Store, User
 from memoryapp.own_words import clean_lines
 from memoryapp.schedule import next_night
+from memoryapp.tokens import revoke_unsupported
 from memoryapp.versions import commit_version
 
 STORE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -124,6 +125,7 @@ def remove_member(store: Store, username: str, *, actor: Actor) -> None:
     record_event(store, "member.removed", actor=actor, member=membership.user_id)
     store.invitations.filter(invited_by=membership.user).delete()
     membership.delete()
+    revoke_unsupported(store, membership.user, actor=actor)
 
 
 def admit(store: Store, user: User, role: str, *, actor: Actor) -> Membership:
@@ -133,6 +135,7 @@ def admit(store: Store, user: User, role: str, *, actor: Actor) -> Membership:
     if role != Membership.Role.OWNER:  # or a link kept from before would be a way back in
         store.invitations.filter(invited_by=user).delete()
     record_event(store, "member.granted", actor=actor, member=user.pk, role=role)
+    revoke_unsupported(store, user, actor=actor)
     return membership
 
 

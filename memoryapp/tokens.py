@@ -2,6 +2,8 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import transaction
@@ -9,8 +11,9 @@ from django.db.models import Case, F, Q, QuerySet, When
 from django.utils import timezone
 
 from memoryapp.access import RIGHTS, Actor, Grant, Right, require, rights_of
-from memoryapp.audit import record_event
+from memoryapp.audit import record_event, record_events
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.jobs import lock_store
 from memoryapp.models import Membership, Store, Token, User
 from memoryapp.own_words import clean
 from memoryapp.profiles import DEFAULT, find_profile
@@ -46,7 +49,8 @@ def issue_token(
     pinned_edit: int | None = None,
     member: str = "",
 ) -> tuple[Token, str]:
-    """The row, and the secret, which cannot be shown again. A member's token ends with their role."""
+    """The row, and the secret, which cannot be shown again. See `revoke_unsupported` for when it ends."""
+    lock_store(store)  # or its maker could be removed meanwhile
     require(actor, store, Right.MANAGE)
     if len(name) > LONGEST_NAME:
         raise DreamdeskError(f"The name has {len(name)} characters. Shorten it to {LONGEST_NAME}.")
@@ -61,6 +65,7 @@ def issue_token(
         name=clean(store, name),
         role=role,
         user=user,
+        made_by=actor.user,
         profile=find_profile(store, profile, pinned_edit).profile,
         pinned_edit=pinned_edit,
     )
@@ -74,13 +79,48 @@ def revoke_token(store: Store, token_id: int, *, actor: Actor) -> None:
     token = list_tokens(store, actor=actor).filter(pk=token_id)
     if not token.exists():
         raise NotFound(f"{store.name} has no token {token_id}. `dreamdesk token --list` lists them.")
-    if token.filter(revoked_at=None).update(revoked_at=timezone.now()):
-        record_event(store, "token.revoked", actor=actor, token=token_id)
+    revoke_all(store, [token_id], actor=actor)
+
+
+def revoke_unsupported(store: Store, user: User, *, actor: Actor) -> None:
+    """Revokes the tokens that the user's role no longer allows. Call it after any change to their membership.
+
+    A token for them must need no right that they lack. One that they made for others needs them to be an owner.
+    """
+    rights = rights_of(Actor.of(user), store)
+    theirs = store.tokens.filter(Q(user=user) | Q(made_by=user))
+    needs = {token.pk: TOKEN_RIGHTS[token.role] if token.user_id == user.pk else {Right.MANAGE} for token in theirs}
+    revoke_all(store, [pk for pk, needed in needs.items() if not needed <= rights], actor=actor)
+
+
+def revoke_all(store: Store, token_ids: Collection[int], *, actor: Actor) -> None:
+    """Revokes those that are still live. The caller has checked the right to it, and begun a transaction."""
+    lock_store(store)
+    live = list(store.tokens.filter(pk__in=token_ids, revoked_at=None).order_by("pk").values_list("pk", flat=True))
+    store.tokens.filter(pk__in=live).update(revoked_at=timezone.now())
+    record_events(store, [("token.revoked", {"token": pk}) for pk in live], actor=actor)
+
+
+@contextmanager
+def revocations(store: Store) -> Iterator[list[int]]:
+    """Yields a list that holds, after the block, the ids of the tokens that were revoked during it."""
+    revoked: list[int] = []
+    began = timezone.now()
+    yield revoked
+    revoked += store.tokens.filter(revoked_at__gte=began).order_by("pk").values_list("pk", flat=True)
+
+
+def describe_revoked(token_ids: Sequence[int]) -> str:
+    """A sentence for the end of a message about a role; empty if no token was revoked."""
+    which = ", ".join(map(str, token_ids))
+    return which and f" {'Token' if len(token_ids) == 1 else 'Tokens'} {which}, made by or for them, ended with that."
 
 
 def list_tokens(store: Store, *, actor: Actor) -> QuerySet[Token]:
     require(actor, store, Right.MANAGE)
-    return store.tokens.select_related("profile", "user").order_by(F("revoked_at").desc(nulls_first=True), "pk")
+    return store.tokens.select_related("profile", "user", "made_by").order_by(
+        F("revoked_at").desc(nulls_first=True), "pk"
+    )
 
 
 def admit(authorization: str) -> Token:

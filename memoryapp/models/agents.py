@@ -60,6 +60,7 @@ class Token(models.Model):
     name = models.TextField(default="")
     role = models.CharField(max_length=16, choices=Role, default=Role.AGENT)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # for whom it acts
+    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # who has seen its secret
     profile = models.ForeignKey(Profile, models.CASCADE, related_name="tokens")
     pinned_edit = models.PositiveIntegerField(null=True)  # None follows the profile's newest
     created_at = models.DateTimeField(default=timezone.now)

@@ -16,6 +16,8 @@ def new_key() -> str:
 class User(AbstractUser):
     """The one superuser is the local operator, who owns every store."""
 
+    password_changed_at = models.DateTimeField(null=True)  # by which a restore tells the newer of two
+
 
 class Store(models.Model):
     name = models.CharField(max_length=64, unique=True)
@@ -97,3 +99,25 @@ class Invitation(models.Model):
     invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     token_hash = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+
+
+class Submission(models.Model):
+    """A keyed hash of a form that has been sent, by which a reload is told from a new request."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class LiftedBlock(models.Model):
+    """An erasure's block that was lifted. It keeps nothing out here, but an older backup still has its words."""
+
+    erasure = models.ForeignKey("Erasure", models.CASCADE, related_name="lifted_blocks")
+    hashes = models.JSONField()  # as a ledger lists a block
+
+
+class AwaitedHold(models.Model):
+    """A ledger's legal hold on a source that the backup lacked. It is placed when that source is handed in again."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="awaited_holds")
+    placed_at = models.DateTimeField()
+    hashes = models.JSONField()  # by which the source is known

@@ -11,6 +11,7 @@ from memoryapp import invitations
 from memoryapp.access import Right, rights_of
 from memoryapp.models import Membership
 from memoryapp.stores import change_role, remove_member
+from memoryapp.tokens import describe_revoked, revocations
 from memoryapp.web import StoreRequest, form_page, own_address, posted, refusal_shown, shows_and_takes, store_page
 
 ROLES = {
@@ -59,12 +60,14 @@ def member(request: StoreRequest, member_id: int) -> HttpResponse:
     store = request.store
     name = get_object_or_404(store.memberships, user=member_id).user.username
     with refusal_shown(request):
-        if "remove" in request.POST:
-            remove_member(store, name, actor=request.actor)
-            messages.success(request, f"{name} no longer has a role in {store.name}.")
-        else:
-            role = change_role(store, name, request.POST.get("role", ""), actor=request.actor).role
-            messages.success(request, f"{name} is now {role}.")
+        with revocations(store) as revoked:
+            if "remove" in request.POST:
+                remove_member(store, name, actor=request.actor)
+                done = f"{name} no longer has a role in {store.name}."
+            else:
+                role = change_role(store, name, request.POST.get("role", ""), actor=request.actor).role
+                done = f"{name} is now {role}."
+        messages.success(request, done + describe_revoked(revoked))
     return redirect("members", store.name) if Right.MANAGE in rights_of(request.actor, store) else redirect("home")
 
 

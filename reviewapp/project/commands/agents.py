@@ -132,6 +132,7 @@ def _token_json(token: Token) -> Json:
         "name": token.name,
         "role": token.role,
         "member": token.user and token.user.username,
+        "made_by": token.made_by and token.made_by.username,
         "profile": token.profile.name,
         "pinned_edit": token.pinned_edit,
         **{name: at and at.isoformat() for name, at in times.items()},
