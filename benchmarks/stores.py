@@ -111,6 +111,7 @@ class _Builder:
     def approve(self, claims, versions):
         from memoryapp.access import OPERATOR
         from memoryapp.revisions import save_with_evidence
+        from memoryapp.seals import resealing
         from memoryapp.versions import commit_version
         from reviewapp.models import Change
 
@@ -122,7 +123,8 @@ class _Builder:
                 [(self._change(dream, "add", claim, version=version, **decided), claim) for claim in lot]
                 for version, lot in enumerate(lots, self.store.version + 1)
             ]
-            save_with_evidence(Change, [pair for lot in changes for pair in lot])
+            with resealing(self.store, dream.changes.all()):
+                save_with_evidence(Change, [pair for lot in changes for pair in lot])
             for lot in changes:
                 commit_version(
                     self.store,

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC
 
 from django.db import transaction
@@ -13,7 +13,9 @@ from memoryapp.access import Actor
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import AuditEvent, Store
 
-Detail = int | str | list[int] | None  # a string is an enum's value, never anyone's words
+Detail = int | str | list[int] | None  # a string is an enum's value or a hash, never anyone's words
+SEALS = "seals"  # the detail by which an event carries the seals that were made since the one before
+SEAL_FIELDS = ("kind", "row", "subject", "digest", "is_removal")
 
 
 def record_event(store: Store, action: str, *, actor: Actor, **details: Detail) -> None:
@@ -25,10 +27,13 @@ def record_events(store: Store, events: Iterable[tuple[str, Mapping[str, Detail]
     chain = Store.objects.select_for_update(no_key=True).filter(pk=store.pk)
     number, head = chain.values_list("audit_length", "audit_head").get()
     now, rows = timezone.now(), []
+    seals = list(store.seals.filter(event=number + 1).order_by("pk").values_list(*SEAL_FIELDS))
     for action, details in events:
         number += 1
         if actor.grant and actor.grant.token_id:
             details = {**details, "by_token": actor.grant.token_id}
+        if seals and not rows:
+            details = {**details, SEALS: hash_of_seals(seals)}
         row = AuditEvent(
             store=store, number=number, at=now, action=action, actor_kind=actor.kind, user=actor.user, details=details
         )
@@ -55,6 +60,11 @@ def _link(previous: str, event: AuditEvent) -> str:
     at = event.at.astimezone(UTC).isoformat()
     fields = [previous, event.store_id, event.number, at, event.action, event.actor_kind, event.user_id, event.details]
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
+def hash_of_seals(seals: Sequence[tuple[object, ...]]) -> str:
+    """Hashes an event's seals, each given as its `SEAL_FIELDS`."""
+    return hashlib.sha256(json.dumps(seals).encode()).hexdigest()
 
 
 def chain_head(store: Store) -> str:

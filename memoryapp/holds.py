@@ -10,6 +10,7 @@ from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.jobs import Task, lock_store, request_job
 from memoryapp.models import Erasure, Hold, Source, Store
 from memoryapp.own_words import clean
+from memoryapp.seals import resealing
 
 LONGEST_REASON = 2000
 
@@ -36,7 +37,8 @@ def place_hold(store: Store, source_id: int | None = None, *, actor: Actor, reas
         raise NotFound(f"{store.name} has no source {source_id}. `dreamdesk sources` lists them.")
     if len(reason) > LONGEST_REASON:
         raise DreamdeskError(f"The reason has {len(reason)} characters. Shorten it to {LONGEST_REASON}.")
-    hold = store.holds.create(source_id=source_id, reason=clean(store, reason), placed_by=actor.name)
+    with resealing(store, store.holds.all()):
+        hold = store.holds.create(source_id=source_id, reason=clean(store, reason), placed_by=actor.name)
     record_event(store, "hold.placed", actor=actor, hold=hold.pk, source=source_id)
     return hold
 
@@ -50,7 +52,8 @@ def release_hold(store: Store, hold_id: int, *, actor: Actor) -> Hold:
     if hold is None:
         raise NotFound(f"{store.name} has no hold {hold_id} in force. `dreamdesk holds` lists them.")
     hold.released_at = timezone.now()
-    hold.save(update_fields=["released_at"])
+    with resealing(store, store.holds.all()):
+        hold.save(update_fields=["released_at"])
     record_event(store, "hold.released", actor=actor, hold=hold.pk, source=hold.source_id)
     if store.erasures.filter(is_held=True).update(state=Erasure.State.ACCEPTED):
         request_job(store, Task.ERASE)

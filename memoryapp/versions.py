@@ -14,6 +14,7 @@ from memoryapp.jobs import Task, lock_store, request_job
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
 from memoryapp.placing import Move, Revised, settle, shown_on
 from memoryapp.revisions import content_fields, latest, pages, save_with_evidence
+from memoryapp.seals import resealing
 from memoryapp.state import EntryState, Page
 from memoryapp.vocabulary import SHOWN
 
@@ -43,15 +44,21 @@ def commit_version(
     lock_store(store)
     store.version = number = store.version + 1
     store.save(update_fields=["version"])
-    version = store.versions.create(
-        number=number, actor=actor.name, change_ids=change_ids, source_ids=source_ids, cause=cause, cause_id=cause_id
-    )
     entry_ids = [*(entry.id for entry in entries), *removed]
     ending = latest(store).filter(entry__in=entry_ids)
     was_on = {entry: shown_on(page, status) for entry, page, status in ending.values_list("entry", "page", "status")}
-    ending.update(valid_to=number)
-    revisions = [(_revision(store, entry, version.at), entry) for entry in entries]
-    save_with_evidence(EntryRevision, revisions)
+    with resealing(store, store.versions.filter(number=number), ending):
+        version = store.versions.create(
+            number=number,
+            actor=actor.name,
+            change_ids=change_ids,
+            source_ids=source_ids,
+            cause=cause,
+            cause_id=cause_id,
+        )
+        ending.update(valid_to=number)
+        revisions = [(_revision(store, entry, version.at), entry) for entry in entries]
+        save_with_evidence(EntryRevision, revisions)
     search.index(revisions)
 
     is_on = {entry.id: shown_on(entry.page, entry.status) for entry in entries}
@@ -75,10 +82,14 @@ def _revise_pages(store: Store, new_pages: Sequence[Page], moves: list[Move], fi
         known, moves, occupied.__contains__
     )
     revised = {path: page for path, page in (revised | fixed).items() if page != known.get(path)}
-    rows.filter(valid_to=None, path__in=revised).update(valid_to=store.version)
-    PageRevision.objects.bulk_create(
-        PageRevision(store=store, valid_from=store.version, **asdict(page)) for page in revised.values() if page
-    )
+    if not revised:
+        return
+    ending = rows.filter(valid_to=None, path__in=revised)
+    with resealing(store, ending):
+        ending.update(valid_to=store.version)
+        PageRevision.objects.bulk_create(
+            PageRevision(store=store, valid_from=store.version, **asdict(page)) for page in revised.values() if page
+        )
 
 
 def _revision(store: Store, entry: EntryState, now: datetime) -> EntryRevision:

@@ -20,6 +20,7 @@ from memoryapp.holdings import strings_in, table_of, tables
 from memoryapp.holds import is_held
 from memoryapp.jobs import Task, lock_store, take_over
 from memoryapp.models import EntryRevision, Erasure, Evidence, Job, PageRevision, Source, Store, Turn, Version
+from memoryapp.seals import resealing_all
 from memoryapp.transcripts import Role
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Kind, Status
@@ -55,13 +56,16 @@ def remove(erasure: Erasure) -> None:
     reach = reach_of(erasure)
     erasure.is_held = reach.meets_a_hold
     if not is_held(store):
-        removed = _remove(erasure, reach)
-        erasure.removed = dict(Counter(erasure.removed) + removed)
-        if removed.keys() & {table_of(EntryRevision).place, table_of(PageRevision).place}:
-            made = commit_version(
-                store, actor=actor, revised_pages=pages.emptied(store), cause=Version.Cause.ERASE, cause_id=erasure.pk
-            )
-            table_of(Version).scrub(store.versions.filter(pk=made.pk), reach.find)  # people erase their own names
+        with resealing_all(store):
+            removed = _remove(erasure, reach)
+            erasure.removed = dict(Counter(erasure.removed) + removed)
+            if removed.keys() & {table_of(EntryRevision).place, table_of(PageRevision).place}:
+                emptied = pages.emptied(store)
+                made = commit_version(
+                    store, actor=actor, revised_pages=emptied, cause=Version.Cause.ERASE, cause_id=erasure.pk
+                )
+                # People erase their own names.
+                table_of(Version).scrub(store.versions.filter(pk=made.pk), reach.find)
         store.versions.update(commit="")  # Git is then built afresh
         search.purge(store)
     hide(erasure, reach_of(erasure).touched if erasure.is_held else ())

@@ -20,6 +20,23 @@ class AuditEvent(models.Model):
         constraints = [models.UniqueConstraint(fields=["store", "number"], name="one_event_per_number")]
 
 
+class Seal(models.Model):
+    """A keyed digest of a row as Dreamdesk wrote it. A row's newest seal counts; see memoryapp.seals."""
+
+    store = models.ForeignKey(Store, models.PROTECT, related_name="seals", db_index=False)
+    event = models.PositiveIntegerField()  # the number of the audit event that carries it into the chain
+    kind = models.CharField(max_length=16)
+    row = models.BigIntegerField()
+    subject = models.BigIntegerField()  # the entry, member or the like, by which a finding names a row that is gone
+    digest = models.CharField(max_length=32)
+    # Emptied when the row is sealed again, after which no guess at its former text can be tested.
+    salt = models.CharField(max_length=32)
+    is_removal = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["store", "event"]), models.Index(fields=["row", "kind"])]
+
+
 class Job(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
