@@ -7,7 +7,7 @@ from memoryapp.erasure import pages
 from memoryapp.erasure.wording import contents, mentions, quoted_by
 from memoryapp.finding import Finder, Span, masked
 from memoryapp.holdings import table_of, tables
-from memoryapp.models import Evidence, PageRevision, Source, Store, Turn
+from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn
 from memoryapp.vocabulary import Kind
 
 NAMES = ("name", "description", "subject", "project", "page_name", "page_description")
@@ -15,6 +15,24 @@ NAMES = ("name", "description", "subject", "project", "page_name", "page_descrip
 
 def mask_everywhere(store: Store, find: Finder, spared: Collection[int], erasure_id: int) -> Counter[str]:
     pages.rename(store, find, erasure_id)
+    removed = _mask_sourced(store, find, spared)
+    for table in tables():
+        if table.searched and not table.source:
+            removed[table.place] += table.scrub(table.rows(store), find)
+    return removed
+
+
+def mask_secret(store: Store, find: Finder, spared: Collection[int], erasure_id: int) -> Counter[str]:
+    """Masks a secret. If spared sources have it too, so may their pages and saved cases, and those stay as they are."""
+    if not spared:
+        return mask_everywhere(store, find, spared, erasure_id)
+    theirs = EntryRevision.objects.filter(store=store, evidence__source__in=spared).values("page")
+    names = table_of(PageRevision)
+    removed = Counter({names.place: names.scrub(names.rows(store).exclude(path__in=theirs), find)})
+    return removed + _mask_sourced(store, find, spared)
+
+
+def _mask_sourced(store: Store, find: Finder, spared: Collection[int]) -> Counter[str]:
     turns, quotes = table_of(Turn), table_of(Evidence)
     removed = _rewrite_turns(dict(turns.matches(turns.rows(store, spared), find)))
     # A quote that ends inside a word can match where its turn does not.
@@ -25,7 +43,7 @@ def mask_everywhere(store: Store, find: Finder, spared: Collection[int], erasure
         for start, end in find.spans(cited.quote)
     )
     for table in tables():
-        if table.searched and table not in (turns, quotes):
+        if table.searched and table.source and table not in (turns, quotes):
             removed[table.place] += table.scrub(table.rows(store, spared), find)
     return removed
 

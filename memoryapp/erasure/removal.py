@@ -75,6 +75,8 @@ def remove(erasure: Erasure) -> None:
 
 
 def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
+    if erasure.kind == Erasure.Kind.SECRET:
+        return +masking.mask_secret(erasure.store, reach.find, {*reach.spared, *reach.skipped_ids}, erasure.pk)
     store, going = erasure.store, reach.going - reach.frozen
     reach.source_ids = [pk for pk in reach.source_ids if pk not in reach.spared]
     names, sentences = _traces_of(reach, going)

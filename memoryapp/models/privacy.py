@@ -46,6 +46,7 @@ class Erasure(models.Model):
         SOURCE = "source"
         STORE = "store"
         EXCLUSION = "exclusion"
+        SECRET = "secret"  # one that a stored session's later turns revealed
 
     class State(models.TextChoices):
         ACCEPTED = "accepted"  # hidden from agents and models
