@@ -21,6 +21,8 @@ class Block(models.Model):
     length = models.PositiveIntegerField(default=0)
     hint = models.PositiveIntegerField(default=0)
     seal = models.CharField(max_length=32, default="")
+    # Keyed hashes of its signs and symbols, which tell 5 from -5; see memoryapp.blocks. Empty blocks every variant.
+    symbols = models.CharField(max_length=32, default="")
 
     class Meta:
         indexes = [models.Index(fields=["store", "digest"])]
