@@ -22,7 +22,7 @@ from memoryapp.redaction.scanner import scan
 from memoryapp.redaction.spans import MARKER, Batch, Span, find_all
 from memoryapp.transcripts import Turn
 
-__all__ = ["MARKER", "redact", "redact_all", "redact_session"]
+__all__ = ["MARKER", "Redacted", "redact", "redact_all", "redact_session"]
 
 _MOST_PASSES = 12
 _AFTERWARDS_CUES = "pass pw log sudo"

@@ -1,0 +1,52 @@
+"""Takes a secret out of the stored part of a session, once a later turn has shown it to be one.
+
+Nobody asked for this erasure, and recognition can be wrong. So it deletes no entry, blocks no words, and leaves other
+sessions alone: it masks the value in that session and in what was drawn from it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+
+from memoryapp.access import Actor
+from memoryapp.erasure.reach import Reach
+from memoryapp.erasure.removal import remove
+from memoryapp.erasure.requests import set_going
+from memoryapp.finding import Finder, mark_of
+from memoryapp.jobs import Task, lock_store, request_job
+from memoryapp.models import Erasure, Source
+from memoryapp.redaction.recurrences import recurrences
+
+
+def stored_secrets(source: Source, secrets: Mapping[str, str]) -> set[str]:
+    """The words in a source's stored turns and details that hold one of these secrets."""
+    if not secrets or not source.pk:
+        return set()
+    turns = source.turns.values_list("text", flat=True)
+    texts = [source.title, source.external_id, source.path, source.project, *turns]
+    return {_whole_word(texts[number], span.start, span.end) for number, span in recurrences(texts, secrets)}
+
+
+def mask_stored_secrets(source: Source, words: set[str], *, actor: Actor) -> None:
+    """Masks them, with a receipt. The caller holds the intake and repository locks, and has a transaction open."""
+    store = source.store
+    lock_store(store)
+    holders = Reach(store, Finder.of(store.key, words)).matching_turns
+    erasure = store.erasures.create(
+        kind=Erasure.Kind.SECRET,
+        actor_kind=actor.kind,
+        user=actor.user,
+        sought=[astuple(mark_of(store.key, word)) for word in sorted(words)],
+        skipped_ids=sorted(holders.keys() - {source.pk}),
+    )
+    set_going(erasure, actor)
+    remove(erasure)
+    request_job(store, Task.PROJECT)
+
+
+def _whole_word(text: str, start: int, end: int) -> str:
+    """An erasure finds whole words only, and a secret can be joined to a flag."""
+    while start and text[start - 1].isalnum():
+        start -= 1
+    while text[end : end + 1].isalnum():
+        end += 1
+    return text[start:end]
