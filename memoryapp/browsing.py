@@ -14,6 +14,7 @@ from memoryapp.page_names import Directory
 from memoryapp.recall import find
 from memoryapp.revisions import latest, states
 from memoryapp.serving import mask_summaries
+from memoryapp.sharing import hidden_sessions, session_of
 from memoryapp.state import EntryState, Page
 from memoryapp.vocabulary import CURRENT, SHOWN, Kind, Status
 from memoryapp.wiki import DOMAINS
@@ -41,26 +42,34 @@ class Listed:
     is_changeable: bool
 
 
-def matching(store: Store, filters: Filters, page: Page | None = None) -> list[int]:
-    """Entries' ids: the best matches first if there is a search, and otherwise in the wiki's order."""
+def matching(store: Store, filters: Filters, directory: Directory, page: Page | None = None) -> list[int]:
+    """Entries' ids: the best matches first if there is a search, and otherwise in the wiki's order.
+
+    A summary counts only if the reader's directory has its page.
+    """
     rows = _filtered(store, filters, page)
     by_domain = Case(*(When(page__startswith=f"{domain}/", then=rank) for rank, domain in enumerate(DOMAINS)))
     history_last = Case(When(status__in=CURRENT, then=0), default=1)
-    ordered = rows.order_by(by_domain, "page", history_last, "entry_id").values_list("entry", flat=True)
+    ordered = rows.order_by(by_domain, "page", history_last, "entry_id")
+
+    def ids_of(rows: QuerySet[EntryRevision]) -> list[int]:
+        return [pk for pk, path in rows.values_list("entry", "page") if path in directory or not session_of(path)]
+
     if not filters.q:
-        return list(ordered)
+        return ids_of(ordered)
     found = sorted(find(store, filters.q, limit=MOST_RANKED), key=lambda entry: entry.kind == Kind.SESSION)
     ranked = [entry.id for entry in found]
-    allowed = set(ordered.filter(entry__in=ranked))
+    allowed = set(ids_of(ordered.filter(entry__in=ranked)))
     # The ranking knows only current entries and whole words, and stops at the best.
     literal = ordered.filter(*(Q(text__icontains=word) for word in filters.q.split()[:20]))
-    return list(dict.fromkeys([*(pk for pk in ranked if pk in allowed), *literal]))
+    return list(dict.fromkeys([*(pk for pk in ranked if pk in allowed), *ids_of(literal)]))
 
 
 def listed(store: Store, entry_ids: Sequence[int], directory: Directory, *, actor: Actor) -> list[Listed]:
     """In the order of the ids."""
     shown = latest(store).exclude(status=Status.FORGOTTEN)
-    entries = {entry.id: entry for entry in readable(store, states(shown.filter(entry__in=entry_ids)), actor=actor)}
+    entries = {entry.id: entry for entry in _masked(store, states(shown.filter(entry__in=entry_ids)), actor)}
+    entries = {pk: entry for pk, entry in entries.items() if entry.page in directory or not session_of(entry.page)}
     ends = {link.entry for entry in entries.values() for link in entry.links}
     # 0 is no entry's id. It keeps the number of queries the same whether or not anything is linked.
     places = dict(latest(store).filter(entry__in=[0, *ends], status__in=CURRENT).values_list("entry", "page"))
@@ -75,26 +84,35 @@ def listed(store: Store, entry_ids: Sequence[int], directory: Directory, *, acto
 
 
 def readable(store: Store, entries: list[EntryState], *, actor: Actor) -> list[EntryState]:
+    """The entries as the actor may read them, less the summaries of sessions that are closed or other people's."""
+    hidden = hidden_sessions(store, actor) if any(entry.kind == Kind.SESSION for entry in entries) else ()
+    return _masked(store, [entry for entry in entries if session_of(entry.page) not in hidden], actor)
+
+
+def _masked(store: Store, entries: list[EntryState], actor: Actor) -> list[EntryState]:
     """A summary or a quote may hold words that were turned down or are undecided. Members read what agents do."""
     return entries if Right.INSPECT in rights_of(actor, store) else mask_summaries(store, entries)
 
 
 def directory_for(store: Store, *, actor: Actor) -> Directory:
-    """A session's page is named after its summary, so for members it is masked alike."""
-    directory = Directory.of(store)
+    """The pages that the actor may know of. A session's is named after its summary, so for members it is masked."""
+    hidden = hidden_sessions(store, actor)
+    directory = Directory(page for page in Directory.of(store).values() if session_of(page.path) not in hidden)
     if Right.INSPECT not in rights_of(actor, store):
         named = [page for path, page in directory.items() if path.startswith("sessions/")]
         directory.update((page.path, page) for page in Masks(store).page_names(named))
     return directory
 
 
-def entries_by_page(store: Store) -> dict[str, int]:
-    return dict(latest(store).filter(status__in=CURRENT).order_by().values_list("page").annotate(Count("pk")))
+def entries_by_page(store: Store, directory: Directory) -> dict[str, int]:
+    counted = latest(store).filter(status__in=CURRENT).order_by().values_list("page").annotate(Count("pk"))
+    return {path: number for path, number in counted if path in directory}
 
 
-def projects(store: Store) -> list[str]:
+def projects(store: Store, directory: Directory | None = None) -> list[str]:
+    directory = Directory.of(store) if directory is None else directory
     named = latest(store).filter(status__in=SHOWN).exclude(project="").order_by("project")
-    return list(named.values_list("project", flat=True).distinct())
+    return list({name: None for name, path in named.values_list("project", "page").distinct() if path in directory})
 
 
 def _filtered(store: Store, filters: Filters, page: Page | None) -> QuerySet[EntryRevision]:

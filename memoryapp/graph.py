@@ -7,6 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from memoryapp.access import Actor, sources_of
+from memoryapp.browsing import directory_for
 from memoryapp.errors import NotFound
 from memoryapp.linking import ties
 from memoryapp.models import Store
@@ -61,7 +62,7 @@ class _Entry:
 
 def graph(store: Store, focus: Focus, *, actor: Actor) -> Graph:
     """Summaries are left out, since each only repeats its source. A member sees only their own sources."""
-    directory = Directory.of(store)
+    directory = directory_for(store, actor=actor)
     entries, months = _load(store, actor)
     linked = [tie for tie in ties(store, directory) if tie.entry in entries]
     centre = Key("page", focus.page) if focus.page else Key("source", focus.source) if focus.source else None

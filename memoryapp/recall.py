@@ -29,13 +29,16 @@ def recall(
     actor: Actor | None = None,
     view: View | None = None,
 ) -> list[EntryState | Passage]:
-    """The best first. With an actor, its rights are checked and the read is logged; with a view, nothing is written."""
+    """The best first. With a view, nothing is written.
+
+    With an actor, its rights are checked, it is served the passages that it may read, and the read is logged.
+    """
     from memoryapp.searching.retrieval import retrieve
     from memoryapp.searching.snapshots import Snapshot
 
     if actor:
         require(actor, store, Right.READ)
-    snapshot = Snapshot(store, view)
+    snapshot = Snapshot(store, view, actor)
     top = DEFAULT_TOP if top is None and not deep else top
     asker = actor.user.username if actor and actor.user else ""
     results = retrieve(snapshot, question, top, budget, deep, project, scope, asker)

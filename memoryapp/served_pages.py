@@ -1,4 +1,4 @@
-"""The wiki as an agent may see it: without what is withheld, or outside its profile."""
+"""The wiki as an agent may see it: without what is withheld, private, or outside its profile."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -6,10 +6,13 @@ from dataclasses import replace
 
 from django.db.models import Count, Max
 
+from memoryapp.access import Actor
 from memoryapp.blocks import masker
 from memoryapp.models import Evidence, PageRevision, Store
+from memoryapp.newer_values import outdated_sessions
 from memoryapp.revisions import latest, pages, states
 from memoryapp.serving import EVERYTHING, Scope, mask_summaries, servable
+from memoryapp.sharing import hidden_sessions, session_of
 from memoryapp.state import EntryState, Page
 from memoryapp.vocabulary import CURRENT, SHOWN, Kind
 from memoryapp.wiki import INDEX, Wiki
@@ -18,26 +21,29 @@ from memoryapp.wiki import INDEX, Wiki
 class ServedPages:
     """With `history`, pages also show replaced values, as they do on main."""
 
-    def __init__(self, store: Store, scope: Scope = EVERYTHING, *, history: bool = False) -> None:
+    def __init__(
+        self, store: Store, scope: Scope = EVERYTHING, *, history: bool = False, reader: Actor | None = None
+    ) -> None:
         self._store, self._history = store, history
         self._rows = latest(store).filter(status__in=SHOWN if history else CURRENT)
         self.entries: dict[str, list[int]] = defaultdict(list)  # by page
         self.places: dict[int, str] = {}  # the page of each that is current
         withheld, partial = set(store.withholdings.values_list("entry", flat=True)), set()
+        hidden = _hidden_summaries(store, reader)
         for entry, project, kind, page, status in self._rows.values_list("entry", "project", "kind", "page", "status"):
-            if entry in withheld or not scope.admits(project, kind, page):
+            if entry in withheld or session_of(page) in hidden or not scope.admits(project, kind, page):
                 partial.add(page)
                 continue
             self.entries[page].append(entry)
             if status in CURRENT:
                 self.places[entry] = page
-        is_all = history and scope == EVERYTHING
+        is_all, unserved = history and scope == EVERYTHING, partial - self.entries.keys()
         self._pages = [
             # A description may be in the words of an entry that is not served.
             replace(page, description=page.name) if page.path in partial else page
             for page in pages(PageRevision.objects.filter(store=store, valid_to=None))
             if page.path in self.entries
-            or (is_all and not {page.path, page.moved_to} & (partial - self.entries.keys()))
+            or (is_all and not {page.path, page.moved_to} & unserved)
             or (page.moved_to in self.entries and scope == EVERYTHING)
         ]
 
@@ -72,20 +78,23 @@ def served_stamp(store: Store, *more: object) -> str:
     state = [
         store.versions.order_by("number").values_list("number", "commit").last(),
         sorted(store.withholdings.values_list("entry", flat=True)),
+        sorted(hidden_sessions(store, None)),
         store.blocks.aggregate(Count("pk"), Max("pk")),
         Evidence.objects.filter(source__store=store).aggregate(Count("pk"), Max("pk")),
     ]
     return store.digest(repr([*state, *more]))
 
 
-def served_entries(store: Store, scope: Scope, entry_ids: list[int]) -> list[EntryState]:
+def served_entries(store: Store, scope: Scope, entry_ids: list[int], reader: Actor | None = None) -> list[EntryState]:
     """Those of them that may be served, in the order given."""
     found = {entry.id: entry for entry in states(servable(store).filter(entry__in=entry_ids))}
-    entries = (replace(found[pk], overtaken=()) for pk in entry_ids if pk in found)
+    hidden = _hidden_summaries(store, reader) if any(entry.kind == Kind.SESSION for entry in found.values()) else ()
+    asked = (found[pk] for pk in entry_ids if pk in found)
+    entries = (replace(entry, overtaken=()) for entry in asked if session_of(entry.page) not in hidden)
     return mask_summaries(store, [entry for entry in entries if scope.admits(entry.project, entry.kind, entry.page)])
 
 
-def grep(store: Store, scope: Scope, pattern: str, under: str = "") -> list[int]:
+def grep(store: Store, scope: Scope, pattern: str, under: str = "", reader: Actor | None = None) -> list[int]:
     """The ids of the entries whose text or episodes match, page by page."""
     matches, found, summaries = _matcher(pattern), [], set()
     rows = servable(store).order_by("page", "entry_id")
@@ -94,9 +103,14 @@ def grep(store: Store, scope: Scope, pattern: str, under: str = "") -> list[int]
             found.append(entry)
             if kind == Kind.SESSION:
                 summaries.add(entry)
-    # A count must not tell of words that are masked.
-    summaries -= {e.id for e in served_entries(store, scope, list(summaries)) if matches(e.text, e.episodes)}
+    # A count must not tell of words that are masked or private.
+    summaries -= {e.id for e in served_entries(store, scope, list(summaries), reader) if matches(e.text, e.episodes)}
     return [entry for entry in found if entry not in summaries]
+
+
+def _hidden_summaries(store: Store, reader: Actor | None) -> frozenset[int]:
+    """The sources whose summary and title are not served."""
+    return hidden_sessions(store, reader) | outdated_sessions(store)
 
 
 def _matcher(pattern: str) -> Callable[..., bool]:

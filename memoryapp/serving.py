@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from memoryapp.models import EntryRevision, Store, Turn
-from memoryapp.revisions import latest, states
+from memoryapp.revisions import latest
 from memoryapp.state import Citation, EntryState
 from memoryapp.vocabulary import CURRENT, Status
 
@@ -40,7 +40,7 @@ class Passage:
     text: str
     evidence: tuple[Citation, ...]
     page: str
-    episodes: tuple[str, ...] = ()
+    episodes: tuple[str, ...] = ()  # the values that have replaced what its session said
     summary: int = 0  # the entry that opens it
 
 
@@ -63,12 +63,6 @@ def current_in(store: Store, view: View = LIVE) -> QuerySet[EntryRevision]:
 
 def servable(store: Store, view: View = LIVE) -> QuerySet[EntryRevision]:
     return current_in(store, view).filter(~Q(entry__in=store.withholdings.values("entry")))
-
-
-def served(store: Store, scope: Scope = EVERYTHING) -> list[EntryState]:
-    """All that an agent may read, as it may read it."""
-    admitted = [entry for entry in states(servable(store)) if scope.admits(entry.project, entry.kind, entry.page)]
-    return mask_summaries(store, admitted)
 
 
 def mask_summaries(store: Store, entries: Sequence[EntryState]) -> list[EntryState]:

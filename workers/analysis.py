@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memoryapp.blocks import blocked_in, masker
+from memoryapp.closures import close_if_repeating
 from memoryapp.jobs import Lease
 from memoryapp.state import Citation, EntryState
 from memoryapp.transcripts import Outcome, Role, Transcript, Turn
@@ -49,6 +50,7 @@ def analyze(lease: Lease) -> None:
         counts = Counter(str(each.reason) for each in result.dropped)
         if _waiting(lease).update(**{"state": Reading.State.READ, "dropped": counts, **result.fields}) and reading:
             _save_dropped(reading, result.dropped)
+            close_if_repeating(reading.source, reading.first_turn, reading.end_turn)
         if not reading or _is_last_of_its_batch(reading):
             organize_when_read(lease.job.store)
 

@@ -79,6 +79,13 @@ class Reach:
         return found
 
     @cached_property
+    def sessions(self) -> set[int]:
+        """The sources that stay, and that had the words or that an entry which goes came from."""
+        citing = (rows.filter(entry__in=self.going) for rows in contents(self.store))
+        cited = {source for rows in citing for source in rows.values_list("evidence__source", flat=True) if source}
+        return {*cited, *self.matching_turns}.difference(self.source_ids, self.skipped_ids)
+
+    @cached_property
     def spared(self) -> set[int]:
         """The sources under a hold of their own."""
         return held_sources(self.store)

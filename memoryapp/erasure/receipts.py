@@ -40,6 +40,7 @@ NOTES = {
     ),
     Kind.SOURCE: (OTHERS_STAY, BLOCKED),
     Kind.EXCLUSION: (OTHERS_STAY,),
+    Kind.SECRET: ("It is masked in that session and in what rests on it alone. No entry was deleted.",),
     Kind.STORE: ("The store's name, members, settings, audit log and receipts remain, and its sources' ids.", BLOCKED),
 }
 
@@ -77,6 +78,8 @@ class Receipt:
     @property
     def subject(self) -> str:
         erasure = self.erasure
+        if erasure.kind == Kind.SECRET:
+            return "Erasure of a secret that a session's later turns revealed"
         if erasure.kind in (Kind.PHRASE, Kind.STORE):
             return "Erasure of phrases" if erasure.kind == Kind.PHRASE else "Erasure of the whole store"
         nouns, ids = (
@@ -90,7 +93,8 @@ class Receipt:
     @property
     def notes(self) -> tuple[str, ...]:
         skipped = ", ".join(map(str, self.erasure.skipped_ids))
-        return (*[f"Sources skipped by request: {skipped}."] * bool(skipped), *NOTES[Kind(self.erasure.kind)])
+        why = "because they are other sessions" if self.erasure.kind == Kind.SECRET else "by request"
+        return (*[f"Sources skipped {why}: {skipped}."] * bool(skipped), *NOTES[Kind(self.erasure.kind)])
 
     @property
     def beyond_reach(self) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from memoryapp.access import (
 )
 from memoryapp.audit import record_event, record_events
 from memoryapp.blocks import Cause, block_all
+from memoryapp.closures import close_sessions
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import hide, reach_of
@@ -26,7 +27,7 @@ from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.finding import MASK, Finder, letters
 from memoryapp.forks import forks_of, note_lines
 from memoryapp.jobs import Task, lock_store, request_job
-from memoryapp.models import Erasure, Source, Store
+from memoryapp.models import Closure, Erasure, Source, Store
 from memoryapp.revisions import states
 from memoryapp.state import EntryState
 from memoryapp.words import shorten
@@ -90,7 +91,9 @@ def of_phrases(
             )
     if both := sorted(set(whole_sources) & set(skipped_sources)):
         raise DreamdeskError(f"Source {both[0]} cannot both go whole and be left as it is. Choose one.")
-    sources, skipped = ([_source(store, pk, actor).pk for pk in set(ids)] for ids in (whole_sources, skipped_sources))
+    sources, skipped = (
+        [find_source(store, pk, actor).pk for pk in set(ids)] for ids in (whole_sources, skipped_sources)
+    )
     return Request(store, actor, Kind.PHRASE, Wording(set(phrases)), source_ids=sources, skipped_ids=skipped)
 
 
@@ -139,7 +142,10 @@ def accept(request: Request) -> Erasure:
 def set_going(erasure: Erasure, actor: Actor) -> None:
     """For one whose blocks are in place. The caller holds the store's lock."""
     store = erasure.store
-    hide(erasure, reach_of(erasure).touched)
+    reach = reach_of(erasure)
+    hide(erasure, reach.touched)
+    if erasure.kind != Kind.SECRET or reach.meets_a_hold:  # masking a secret leaves no echo, unless a hold defers it
+        close_sessions(store, reach.sessions, Closure.Cause.ERASED, erasure.pk, actor=actor)
     leaving = store.sources.filter(pk__in=erasure.source_ids, is_incognito=False)
     left = list(leaving.values_list("pk", flat=True))
     events = [("source.incognito", {"source": pk}) for pk in left]
@@ -168,11 +174,12 @@ def _checked(request: Request) -> Request:
 
 
 def _with_forks(store: Store, source_id: int, actor: Actor) -> list[int]:
-    source = _source(store, source_id, actor)
+    source = find_source(store, source_id, actor)
     return [source.pk, *(fork.pk for fork in forks_of(source) if has_say_over_source(actor, store, fork))]
 
 
-def _source(store: Store, source_id: int, actor: Actor) -> Source:
+def find_source(store: Store, source_id: int, actor: Actor) -> Source:
+    """A source that the actor has a say over."""
     require(actor, store, Right.READ)
     source = Source.objects.published().filter(store=store, pk=source_id).first()
     if source is None:

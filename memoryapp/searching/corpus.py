@@ -49,7 +49,8 @@ class Corpus:
         self.days = np.array(days, np.int32)
         self.entries = np.array([item.entry for item in items], np.int64)
         # Turns lie in the order of their sessions.
-        is_first = np.diff(np.array([item.source for item in items], np.int64), prepend=-1) != 0
+        self.sources = np.array([item.source for item in items], np.int64)
+        is_first = np.diff(self.sources, prepend=-1) != 0
         self.session_starts, self.sessions = np.flatnonzero(is_first), np.cumsum(is_first) - 1
         self.has_vector = np.array([bool(each) for each in packed], bool)
         self.vectors = unpack(packed, model.dimensions) if model else None

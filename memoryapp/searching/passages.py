@@ -34,6 +34,7 @@ def find_passages(
     corpus = snapshot.corpus(TURN)
     match = corpus.match(question.concepts, question.vector)
     allowed = snapshot.allowed(corpus, replace(scope, kinds=()), project) & _may_read_sessions(scope)
+    allowed &= ~np.isin(corpus.sources, snapshot.limits.hidden_from(snapshot.reader))
     found: dict[int, Passage] = {}
     scores = score_turns(corpus, question, match, allowed)
     # The index knows the withheld words too, so a turn that has any is scored again by what is left of it.
@@ -45,18 +46,28 @@ def find_passages(
             item = corpus.items[place]
             turn, withheld = turns.get(item.id, (None, []))
             pieces = list(_pieces(turn, withheld)) if turn else []
-            if turn and pieces:
-                piece = _best_piece(corpus, question, pieces)
-                found[place] = Passage(turn, piece.quote, (piece,), item.page, summary=item.entry)
+            piece = _best_piece(corpus, question, pieces) if pieces else None
+            if turn and piece and (newer := _newer_values(snapshot, scope, turn, piece.quote)) is not None:
+                found[place] = Passage(turn, piece.quote, (piece,), item.page, newer, item.entry)
                 if withheld:
                     _match_instead(snapshot, corpus, question, match, place, piece.quote)
             else:
                 allowed[place] = False
-            is_changed |= bool(withheld) or not pieces
+            is_changed |= bool(withheld) or place not in found
         if not is_changed:
             break
         scores = score_turns(corpus, question, match, allowed)
     return [(float(scores[place]), found[place]) for place in best_places(scores, most) if place in found], scores
+
+
+def _newer_values(snapshot: Snapshot, scope: Scope, turn: Turn, text: str) -> tuple[str, ...] | None:
+    """The lines to serve beside a passage. None if one may not be served, and so neither may the passage."""
+    entries = snapshot.limits.newer_values.beside(turn, text)
+    if entries is None:
+        return None
+    if any(e.id in snapshot.limits.withheld or not scope.admits(e.project, e.kind, e.page) for e in entries):
+        return None
+    return tuple(f"Newer value ({entry.observed_at:%Y-%m-%d}, entry {entry.id}): {entry.text}" for entry in entries)
 
 
 def _may_read_sessions(scope: Scope) -> bool:

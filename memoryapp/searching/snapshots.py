@@ -12,11 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from django.db import connection
 
+from memoryapp.access import Actor
 from memoryapp.briefs import Succession
 from memoryapp.embeddings import Embedder, embedder
 from memoryapp.errors import NotFound
 from memoryapp.masking import Masks, Span
 from memoryapp.models import EntryRevision, Store, Turn
+from memoryapp.newer_values import NewerValues
 from memoryapp.row_states import states_by_row
 from memoryapp.searching.corpus import Corpus, Mask
 from memoryapp.searching.indexing import Effort
@@ -24,6 +26,7 @@ from memoryapp.searching.loading import load_entries, load_turns
 from memoryapp.searching.materials import REVISION
 from memoryapp.searching.ranking import Question
 from memoryapp.serving import Scope, View, current_in
+from memoryapp.sharing import hidden_sessions
 from memoryapp.state import EntryState
 from memoryapp.vocabulary import Status
 
@@ -54,7 +57,15 @@ class Limits:
         self.turns: dict[int, tuple[Turn, list[Span]]] = {}  # with the spans that are withheld
         self.questions: dict[str, Question] = {}  # the recurring ones
         self.succession = Succession(store, view)
+        self.newer_values = NewerValues(store, view)
         self._store, self._view = store, view
+        self._hidden: dict[Actor | None, list[int]] = {}
+
+    def hidden_from(self, reader: Actor | None) -> list[int]:
+        """The sources whose passages this reader is not served."""
+        if reader not in self._hidden:
+            self._hidden[reader] = list(hidden_sessions(self._store, reader))
+        return self._hidden[reader]
 
     @cached_property
     def people(self) -> set[str]:
@@ -90,7 +101,8 @@ _shelving = threading.Lock()
 class Snapshot:
     """A store for the length of one recall. With a view, it writes nothing."""
 
-    def __init__(self, store: Store, view: View | None = None) -> None:
+    def __init__(self, store: Store, view: View | None = None, reader: Actor | None = None) -> None:
+        self.reader = reader
         self.model: Embedder | None = embedder()
         with connection.cursor() as cursor:
             cursor.execute(STAMPS, [store.pk])

@@ -42,14 +42,15 @@ class FilterForm(forms.Form):
     source = forms.ChoiceField(required=False)
     since, until = Day(*DAYS, required=False), Day(*DAYS, required=False)
 
-    def __init__(self, request: StoreRequest) -> None:
+    def __init__(self, request: StoreRequest, directory: Directory) -> None:
         super().__init__(request.GET)
         known = sources_of(request.actor, request.store).filter(is_incognito=False).only("title", "path")
         recent = known.exclude(format__in=(CONSOLE, FEEDBACK)).order_by("-started_at", "-pk")[:MOST_SOURCES]
         chosen = Q(pk=number_in(request.GET, "source"))
         offered = known.filter(chosen | Q(pk__in=recent.values("pk"))).order_by("-started_at", "-pk")
         fields: dict[str, Any] = self.fields
-        fields["project"].choices = [("", "Any"), *((name, name) for name in browsing.projects(request.store))]
+        projects = browsing.projects(request.store, directory)
+        fields["project"].choices = [("", "Any"), *((name, name) for name in projects)]
         fields["source"].choices = [("", "Any"), (CONSOLE, "Written by hand")] + [
             (source.pk, shorten(source.label, 50)) for source in offered
         ]
@@ -65,8 +66,8 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
         if f"{path}.md" == INDEX:
             return redirect("page-index", store.name)
         raise NotFound
-    form, counts = FilterForm(request), browsing.entries_by_page(store)
-    found = browsing.matching(store, browsing.Filters(**form.cleaned_data), page) if form.is_valid() else []
+    form, counts = FilterForm(request, directory), browsing.entries_by_page(store, directory)
+    found = browsing.matching(store, browsing.Filters(**form.cleaned_data), directory, page) if form.is_valid() else []
     paged = page_of(request, found, PER_PAGE)
     rows = browsing.listed(store, list(paged), directory, actor=request.actor)
     question = form.cleaned_data.get("q", "")
@@ -91,7 +92,7 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
 @store_page(Right.READ)
 def page_index(request: StoreRequest) -> HttpResponse:
     directory = browsing.directory_for(request.store, actor=request.actor)
-    counts = browsing.entries_by_page(request.store)
+    counts = browsing.entries_by_page(request.store, directory)
     domain, words = request.GET.get("domain", ""), request.GET.get("q", "").casefold().split()
     rows = [
         {"domain": title, "page": page, "count": counts.get(page.path, 0), "moved_to": directory.get(page.moved_to)}

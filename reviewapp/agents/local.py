@@ -62,7 +62,7 @@ class LocalMemory:
         return [entry_json(each) for each in found], recalling.notice()
 
     def list_pages(self, under: str = "", *, project: str = "") -> list[Json]:
-        served = ServedPages(self.store, self._scope(project))
+        served = ServedPages(self.store, self._scope(project), reader=self.actor)
         return [
             {
                 "path": page.path,
@@ -77,7 +77,7 @@ class LocalMemory:
 
     def read_page(self, path: str, *, project: str = "") -> Json:
         """The path may be spelt as a [[link]] spells it."""
-        served = ServedPages(self.store, self._scope(project))
+        served = ServedPages(self.store, self._scope(project), reader=self.actor)
         name = path.strip("[]/ ").removesuffix(".md") + ".md"
         page = CONTINUED.sub(".md", name)
         text = served.files(page).get(name)
@@ -91,8 +91,8 @@ class LocalMemory:
         self, pattern: str, *, under: str = "", project: str = "", limit: int = DEFAULT_MATCHES, offset: int = 0
     ) -> Json:
         scope = self._scope(project)
-        matching = served_pages.grep(self.store, scope, pattern, under.lstrip("/"))
-        found = served_entries(self.store, scope, matching[offset : offset + limit])
+        matching = served_pages.grep(self.store, scope, pattern, under.lstrip("/"), self.actor)
+        found = served_entries(self.store, scope, matching[offset : offset + limit], self.actor)
         self._log(found, pattern)
         return {"items": [entry_json(entry) for entry in found], "count": len(matching)}
 
@@ -140,7 +140,7 @@ class LocalMemory:
         return replace(scope, projects=(project if Scope(scope.projects).admits(project, "", "") else "",))
 
     def _entry(self, entry_id: int) -> EntryState:
-        if found := served_entries(self.store, self._scope(), [entry_id]):
+        if found := served_entries(self.store, self._scope(), [entry_id], self.actor):
             return found[0]
         raise NotFound(f"Memory has no entry {entry_id}. Use an id that recall or grep gave.")
 

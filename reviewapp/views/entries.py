@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 from memoryapp.access import Right, has_say_over_entry, own_sources
 from memoryapp.briefs import brief_of, in_parts
 from memoryapp.browsing import Listed, directory_for, listed, readable
+from memoryapp.closures import closures_in_force
 from memoryapp.entry_history import entry_history
 from memoryapp.errors import NotFound
 from memoryapp.excerpts import Excerpt, excerpts
@@ -13,6 +14,7 @@ from memoryapp.linking import ties
 from memoryapp.models.usage import RecalledEntry
 from memoryapp.page_names import Directory
 from memoryapp.revisions import find_entry, latest
+from memoryapp.sharing import session_of
 from memoryapp.state import Citation, EntryState
 from memoryapp.vocabulary import Kind, Relation, Status, Trust
 from memoryapp.web import StoreRequest, page_of, store_page
@@ -32,7 +34,11 @@ RESTS_ON = {
 @store_page(Right.READ)
 def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
     store, directory = request.store, directory_for(request.store, actor=request.actor)
-    [found] = readable(store, [find_entry(store, entry_id)], actor=request.actor)
+    found = find_entry(store, entry_id)
+    if "inspect" not in request.may:  # reviewers and auditors follow a record to its summary
+        if not (shown := readable(store, [found], actor=request.actor)):
+            raise NotFound
+        [found] = shown
     has_say = has_say_over_entry(request.actor, store, found)
     if found.status == Status.FORGOTTEN and not (has_say or "audit" in request.may):
         raise NotFound
@@ -55,7 +61,8 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
         "history": entry_history(store, entry_id),
         "proposal": approved.order_by("pk").first(),
         "waiting": changes.filter(state=Change.State.PENDING).count(),
-        "is_withheld": store.withholdings.filter(entry=entry_id).exists(),
+        "is_withheld": store.withholdings.filter(entry=entry_id).exists()
+        or closures_in_force(store).filter(source=session_of(found.page)).exists(),
         "recalled": RecalledEntry.objects.filter(entry=entry_id).aggregate(times=Count("pk"), last=Max("recall__at")),
         "feedback": store.feedback.filter(entry=entry_id).values_list("verdict").annotate(Count("pk")),
     }

@@ -5,7 +5,8 @@ from memoryapp import blocks
 from memoryapp.models import Evidence
 from memoryapp.recall import recall
 from memoryapp.serializers import entry_json
-from memoryapp.serving import Scope, served
+from memoryapp.served_pages import ServedPages
+from memoryapp.serving import Scope
 from memoryapp.transcripts import MEMORY_MARKER
 from memoryapp.vocabulary import Status
 from tests.searching.conftest import DAY
@@ -49,7 +50,7 @@ def test_pending_words_are_neither_served_nor_found_by_meaning(memory, embedder)
     Evidence.objects.create(source_id=record.sources[0], turn=0, start=0, end=len(PRIVATE), quote=PRIVATE)
     assert memory.ask("Is Zed leaving?", deep=True) == []
     assert memory.ask("printer toner", deep=True) == [". The printer needs toner."]
-    assert "Zed" not in str(served(memory.store))
+    assert "Zed" not in str(ServedPages(memory.store).files())
 
 
 def test_forgotten_and_blocked_words_are_withheld_in_other_sessions(memory):

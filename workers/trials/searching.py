@@ -25,6 +25,7 @@ from memoryapp.searching.indexing import Features
 from memoryapp.searching.lexicon import terms_of
 from memoryapp.searching.ranking import Question
 from memoryapp.serving import Scope
+from memoryapp.sharing import hidden_sessions
 from memoryapp.transcripts import MEMORY_MARKER, Role
 from memoryapp.vectors import pack
 from memoryapp.vocabulary import Kind, Status
@@ -91,8 +92,9 @@ def _index(store: Store, audit_head: str, last_turn: int, width: int) -> tuple[l
 
 
 def _readable(store: Store, last_turn: int) -> Iterator[Turn]:
-    """Unreviewed and rejected words stay, since review is what is on trial. Forgotten and erased words do not."""
+    """Unreviewed and rejected words stay, since review is what is on trial. What is taken out or private does not."""
     sources = store.sources.published().filter(is_incognito=False).exclude(format__in=(CONSOLE, SUGGESTION, FEEDBACK))
+    sources = sources.exclude(pk__in=hidden_sessions(store, None))
     turns = Turn.objects.filter(source__in=sources, pk__lte=last_turn, number__lt=F("source__turn_count"))
     blocked, quoted = blocks.finder(store, blocks.TAKEN_OUT), _quotes_taken_out(store)
     turns = turns.exclude(role=Role.INJECTED).select_related("source").order_by("source", "number")

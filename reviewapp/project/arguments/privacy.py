@@ -36,6 +36,11 @@ def add(command: Command) -> None:
     exclude = command("exclude", "Make a source incognito after the fact.")
     exclude.add_argument("source", type=number, metavar="SOURCE")
     _asks_first(exclude)
+    share = command("share", "Serve sessions' summaries and passages to everyone in the store, or list those that are.")
+    share.add_argument("sources", type=number, nargs="*", metavar="SOURCE")
+    share.add_argument("--remove", action="store_true", help="make them private again")
+    reopen = command("reopen", "List the sessions that are closed to agents, or let one be served again.")
+    reopen.add_argument("source", type=number, nargs="?", metavar="SOURCE")
     receipts = command("receipts", "List the receipts of erasures, or show one.")
     receipts.add_argument("receipt", type=number, nargs="?", metavar="ID")
 

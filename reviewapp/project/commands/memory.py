@@ -8,6 +8,7 @@ from django.conf import settings
 from memoryapp import export as exporting
 from memoryapp import recall as recalling
 from memoryapp.access import OPERATOR
+from memoryapp.browsing import readable
 from memoryapp.recall import Passage
 from memoryapp.revisions import list_entries
 from memoryapp.serializers import entry_json
@@ -21,7 +22,8 @@ from reviewapp.serializers import step_json
 
 
 def entries(args: Namespace) -> None:
-    found = list_entries(store_of(args), with_past=args.all)
+    store = store_of(args)
+    found = readable(store, list_entries(store, with_past=args.all), actor=OPERATOR)
     _show_entries(args, list(found), "Nothing is approved yet. `dreamdesk changes` lists what is waiting.")
 
 

@@ -3,7 +3,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 
-from memoryapp import forgetting, lifting
+from memoryapp import closures, forgetting, lifting
 from memoryapp.access import OPERATOR, stores_of
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
@@ -14,6 +14,7 @@ from memoryapp.holds import holds_in_force, place_hold, release_hold
 from memoryapp.models import Hold, Source, Store
 from memoryapp.retention import set_retention
 from memoryapp.serializers import entry_json
+from memoryapp.sharing import set_shared
 from memoryapp.words import count, printable, shorten
 from reviewapp.project.commands import show, store_flag, store_of, warn
 from reviewapp.projection import project
@@ -58,6 +59,31 @@ def erase(args: Namespace) -> int:
 
 def exclude(args: Namespace) -> int:
     return _carry_out(args, [requests.of_exclusion(store_of(args), args.source, actor=OPERATOR)])
+
+
+def share(args: Namespace) -> None:
+    store = store_of(args)
+    if args.remove and not args.sources:
+        args.usage_error("name the sources to make private")
+    sources = [requests.find_source(store, pk, OPERATOR) for pk in args.sources]
+    changed = set_shared(store, sources, not args.remove, actor=OPERATOR)
+    project(store)
+    shared = store.sources.filter(sharing__isnull=False, is_incognito=False).order_by("pk")
+    done = f"{'Made private' if args.remove else 'Shared'}: {count(len(changed), 'session')}."
+    listed = [f"{source.pk:>5}  {shorten(source.label, 100)}" for source in shared] or ["No session is shared."]
+    show(args, {"changed": changed, "shared": [source.pk for source in shared]}, [done] if sources else listed)
+
+
+def reopen(args: Namespace) -> None:
+    store = store_of(args)
+    if args.source is not None:
+        closures.reopen(store, requests.find_source(store, args.source, OPERATOR), actor=OPERATOR)
+        project(store)
+        return show(args, {"reopened": args.source}, [f"Reopened source {args.source}. Agents can search it again."])
+    found = closures.closures_in_force(store).filter(source__is_incognito=False).order_by("source", "pk")
+    data = [{"source": row.source_id, "cause": row.cause, "at": row.at.isoformat()} for row in found]
+    lines = [f"{row.source_id:>5}  {row.at:%Y-%m-%d}  {row.get_cause_display()}" for row in found]
+    return show(args, data, lines or ["No session is closed."])
 
 
 def receipts(args: Namespace) -> None:

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memoryapp.views import erasing, privacy
+from memoryapp.views import erasing, privacy, sessions
 
 in_store: list[URLPattern] = [
     path("forget/", privacy.forget, name="forget"),
@@ -9,6 +9,9 @@ in_store: list[URLPattern] = [
     path("erase/", erasing.erase, name="erase"),
     path("settings/erase/", erasing.erase_words, name="erase-words"),
     path("sources/<id:source_id>/exclude/", erasing.exclude, name="exclude"),
+    path("sources/<id:source_id>/share/", sessions.share, {"is_shared": True}, name="share-source"),
+    path("sources/<id:source_id>/unshare/", sessions.share, {"is_shared": False}, name="unshare-source"),
+    path("sources/<id:source_id>/reopen/", sessions.reopen, name="reopen-source"),
     path("settings/blocks/", privacy.blocks, name="blocks"),
     path("settings/blocks/<id:block_id>/lift/", privacy.lift_block, name="lift-block"),
     path("audit/holds/", privacy.holds, name="holds"),
