@@ -79,19 +79,14 @@ def decisions(store, client):
     """As the queue's script sends them, each on a change of its own."""
     from django.urls import reverse
 
+    from reviewapp.stamps import as_field, stamps_of
+
     pending = store.changes.filter(state="pending").order_by("pk")
-    shown = ",".join(map(str, pending.values_list("pk", flat=True)[:19]))
+    others = list(pending.values_list("pk", flat=True)[:19])
 
     def post(route, ids, *args, **form):
-        ids = ",".join(map(str, ids))
-        before = "shown_decided" if route == "undo" else "shown_pending"
-        form = {
-            "back": "",
-            "ids": ids,
-            "shown_pending": shown,
-            before: ids if route == "undo" else f"{shown},{ids}",
-            **form,
-        }
+        seen, shown = as_field(stamps_of(store, ids)), as_field(stamps_of(store, [*others, *ids]))
+        form = {"back": "", "ids": ",".join(map(str, ids)), "seen": seen, "shown": shown, **form}
         return partial(client.post, reverse(route, args=[store.name, *args]), form, headers=SCRIPT)
 
     def last(op, number=1):

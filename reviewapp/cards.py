@@ -22,6 +22,7 @@ from reviewapp.approvals import WORDED, is_as_proposed, proposing
 from reviewapp.diffs import Words, marked_words
 from reviewapp.models import Change
 from reviewapp.operations import Op, Risk
+from reviewapp.stamps import as_field, stamps_of
 from reviewapp.withholding import CAUSE
 
 MOST_QUOTES = 2
@@ -52,6 +53,7 @@ class Card:
     proposed: EntryState
     waited_days: int
     is_old: bool
+    stamp: str
     sides: list[Side] = field(default_factory=list)
     target: EntryState | None = None
     waits_for: int | None = None  # the pending change that would add its target
@@ -60,6 +62,11 @@ class Card:
     since: tuple[SafeString, SafeString] | None = None  # the target's words as the dream saw them, and now
     links: list[tuple[Link, EntryState]] = field(default_factory=list)  # the new ones, with their other ends
     on_page: int = 0  # the entries that a merge would move
+
+    @property
+    def seen(self) -> str:
+        """What its forms send, to say what they showed."""
+        return as_field({self.change.pk: self.stamp})
 
     @property
     def is_editable(self) -> bool:
@@ -89,11 +96,13 @@ class Card:
 
 def cards_for(store: Store, change_ids: Collection[int], *, old_days: int, whole: bool = False) -> dict[int, Card]:
     """A decided change gets its sides, and any change all its quotes, only with `whole`."""
-    found = with_states(store.changes.filter(pk__in=change_ids).select_related("dream", "resembles"))
+    stamps = stamps_of(store, change_ids)
+    found = with_states(store.changes.filter(pk__in=stamps).select_related("dream", "resembles"))
     now, cards = timezone.now(), {}
     for change, proposed in found:
         waited = now - change.waits_from
-        cards[change.pk] = Card(change, proposed, waited.days, change.is_pending and waited > timedelta(days=old_days))
+        is_old = change.is_pending and waited > timedelta(days=old_days)
+        cards[change.pk] = Card(change, proposed, waited.days, is_old, stamps[change.pk])
     shown = [card for card in cards.values() if whole or card.change.is_pending]
     _relate(store, shown)
     for card in shown:

@@ -15,14 +15,15 @@ from memoryapp.jobs import lock_store
 from memoryapp.mentions import ForgottenMentions
 from memoryapp.models import Evidence, Store
 from memoryapp.own_words import clean
-from memoryapp.revisions import with_states
+from memoryapp.revisions import latest, states, with_states
 from memoryapp.state import EntryState
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import LONGEST_TEXT
 from memoryapp.words import tokens
-from reviewapp.approvals import WORDED, Keep, Lot, Proposal, plan_approval, proposing
+from reviewapp.approvals import WORDED, Keep, Lot, Proposal, is_as_proposed, plan_approval, proposing
 from reviewapp.models import Change
 from reviewapp.operations import Op, Risk
+from reviewapp.stamps import Seen, rejection_of_target, stale_among, stamps_of
 from reviewapp.withholding import withhold_replaced
 
 LONGEST_REASON = 2000
@@ -35,6 +36,7 @@ class Decision:
     version: int  # the store's, afterwards
     decided: list[int] = field(default_factory=list)
     skipped: dict[int, str] = field(default_factory=dict)  # why, by change id
+    stamps: dict[int, str] = field(default_factory=dict)  # of the decided, as this left them; for a later undo
 
 
 def pending_changes(store: Store) -> QuerySet[Change]:
@@ -51,13 +53,20 @@ def approve_all(store: Store, *, actor: Actor) -> Decision:
 
 @transaction.atomic
 def approve(
-    store: Store, change_ids: Sequence[int], *, actor: Actor, text: str | None = None, in_bulk: bool = False
+    store: Store,
+    change_ids: Sequence[int],
+    *,
+    actor: Actor,
+    text: str | None = None,
+    in_bulk: bool = False,
+    seen: Seen | None = None,
 ) -> Decision:
     """One version for the lot. With `text`, the one change is edited first.
 
-    A quarantined change passes only if a person names it alone, and not `in_bulk`.
+    A quarantined change passes only if a person names it alone, and not `in_bulk`. Here and in every
+    other decision, a change whose stamp is no longer the one in `seen` is skipped.
     """
-    proposals, decision = _undecided(store, change_ids, actor)
+    proposals, decision = _undecided(store, change_ids, actor, seen)
     is_alone = len(set(change_ids)) == 1
     if text is not None and not is_alone:
         raise DreamdeskError("An edit applies to one change. Name exactly one.")
@@ -78,8 +87,17 @@ def foresee(store: Store, change_ids: Sequence[int], *, actor: Actor) -> Decisio
 
 
 @transaction.atomic
-def reject(store: Store, change_ids: Sequence[int], *, actor: Actor, reason: str = "") -> Decision:
-    proposals, decision = _undecided(store, change_ids, actor)
+def reject(
+    store: Store,
+    change_ids: Sequence[int],
+    *,
+    actor: Actor,
+    reason: str = "",
+    private: bool = False,
+    seen: Seen | None = None,
+) -> Decision:
+    """Turns changes down and blocks their words. `private` says that agents should not know them at all."""
+    proposals, decision = _undecided(store, change_ids, actor, seen)
     if len(reason) > LONGEST_REASON:
         raise DreamdeskError(f"The reason has {len(reason)} characters. Shorten it to {LONGEST_REASON}.")
     for change, proposed in proposals:
@@ -89,20 +107,29 @@ def reject(store: Store, change_ids: Sequence[int], *, actor: Actor, reason: str
             block_all(store, change.episodes, Cause.REJECTED, change.pk)
         decision.decided.append(change.pk)
     return_replaced(store.changes.filter(pk__in=decision.decided))
-    _mark(store, decision, Change.State.REJECTED, actor, reason=reason.strip() and clean(store, reason))
-    record_events(store, [("change.rejected", {"change": pk}) for pk in decision.decided], actor=actor)
+    reason = reason.strip() and clean(store, reason)
+    _mark(store, decision, Change.State.REJECTED, actor, reason=reason, is_private=private)
+    how = {"private": 1} if private else {}
+    record_events(store, [("change.rejected", {"change": pk, **how}) for pk in decision.decided], actor=actor)
     withhold_replaced(store, actor=actor)
     return decision
 
 
 @transaction.atomic
 def resolve(
-    store: Store, change_id: int, keep: str, *, actor: Actor, text: str | None = None, reason: str = ""
+    store: Store,
+    change_id: int,
+    keep: str,
+    *,
+    actor: Actor,
+    text: str | None = None,
+    reason: str = "",
+    seen: Seen | None = None,
 ) -> Decision:
     """Decides a conflict. If its other side is itself still pending, that is approved with it."""
     if keep not in list(Keep):
         raise DreamdeskError(f"{keep!r} does not resolve a conflict. Choose from {', '.join(Keep)}.")
-    proposals, decision = _undecided(store, [change_id], actor)
+    proposals, decision = _undecided(store, [change_id], actor, seen)
     if not proposals:
         return decision
     [(change, _)] = proposals
@@ -110,10 +137,7 @@ def resolve(
         raise DreamdeskError(f"Change {change_id} is not a conflict. Approve or reject it.")
     earlier = list(proposing(store, [change.target_id]).values())
     if keep == Keep.OLD:
-        rejected = reject(store, [change_id], actor=actor, reason=reason or "The other side of the conflict was kept.")
-        store.changes.filter(pk=change_id).update(kept=keep)
-        approved = approve(store, earlier, actor=actor, in_bulk=True)
-        return Decision(approved.version, sorted(rejected.decided + approved.decided), approved.skipped)
+        return _keep_old(store, change, earlier, actor, reason)
     change.kept = keep
     if text is not None:
         _edit(store, change, text)
@@ -158,10 +182,28 @@ def find_changes(store: Store, change_ids: Sequence[int]) -> list[Proposal]:
     return found
 
 
-def _undecided(store: Store, change_ids: Sequence[int], actor: Actor) -> tuple[list[Proposal], Decision]:
+def _keep_old(store: Store, change: Change, earlier: list[int], actor: Actor, reason: str) -> Decision:
+    """Rejects the new side, unless there is no old side left to keep."""
+    old = states(latest(store).filter(entry=change.target_id)) or states(store.changes.filter(pk__in=earlier))
+    if not is_as_proposed(store, change, old[0] if old else None):
+        why = rejection_of_target(store, change) or "its old side has changed or left memory since"
+        return Decision(store.version, skipped={change.pk: why})
+    store.changes.filter(pk=change.pk).update(kept=Keep.OLD)
+    rejected = reject(store, [change.pk], actor=actor, reason=reason or "The other side of the conflict was kept.")
+    approved = approve(store, earlier, actor=actor, in_bulk=True)
+    decided = sorted(rejected.decided + approved.decided)
+    return Decision(approved.version, decided, approved.skipped, rejected.stamps | approved.stamps)
+
+
+def _undecided(
+    store: Store, change_ids: Sequence[int], actor: Actor, seen: Seen | None
+) -> tuple[list[Proposal], Decision]:
+    """Takes the lock, and gives those of the changes that are pending and still as they were seen."""
     require(actor, store, Right.DECIDE)
     lock_store(store)
-    return _load(store, change_ids)
+    proposals, decision = _load(store, change_ids)
+    decision.skipped |= stale_among(store, [change for change, _ in proposals], seen)
+    return [pair for pair in proposals if pair[0].pk not in decision.skipped], decision
 
 
 def _load(store: Store, change_ids: Sequence[int]) -> tuple[list[Proposal], Decision]:
@@ -228,3 +270,4 @@ def _keep_out(store: Store, change: Change, proposed: EntryState, cause: str) ->
 def _mark(store: Store, decision: Decision, state: str, actor: Actor, **fields: object) -> None:
     decided = store.changes.filter(pk__in=decision.decided)
     decided.update(state=state, decided_by=actor.name, decided_at=timezone.now(), **fields)
+    decision.stamps = stamps_of(store, decision.decided)

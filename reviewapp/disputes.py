@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
@@ -18,6 +18,7 @@ from memoryapp.state import EntryState
 from memoryapp.timeline import require_restorable
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Status
+from reviewapp.stamps import last_change_to, stamp_of
 
 SETTLED = "conflict.resolved"
 
@@ -41,16 +42,27 @@ def disputes_in(store: Store) -> list[list[int]]:
     return disputes_among(disputed(store).values_list("entry", "counterpart"))
 
 
+def dispute_stamp(store: Store, sides: Iterable[EntryState]) -> str:
+    return stamp_of(store, *sorted((side.id, side.text) for side in sides))
+
+
 @transaction.atomic
-def settle(store: Store, entry_id: int, *, actor: Actor, apart: bool = False) -> Version:
-    """Keeps this side and retires the others or, with `apart`, keeps them all as true."""
+def settle(store: Store, entry_id: int, *, actor: Actor, apart: bool = False, seen: str | None = None) -> Version:
+    """Keeps this side and retires the others or, with `apart`, keeps them all as true.
+
+    It refuses if the dispute no longer has the stamp `seen`.
+    """
     require(actor, store, Right.DECIDE)
     lock_store(store)
     kept = find_entry(store, entry_id)
     if kept.status != Status.CONFLICT:
-        raise DreamdeskError(f"Entry {entry_id} is {kept.status}, and not in dispute, so nothing was done.")
+        deed = last_change_to(store, Q(entry=entry_id))
+        raise DreamdeskError(f"Entry {entry_id} is {kept.status}, and not in dispute: {deed}. Nothing was done.")
     [ids] = [ids for ids in disputes_in(store) if entry_id in ids]
     rivals = states(disputed(store).filter(entry__in=ids).exclude(entry=entry_id))
+    if seen not in (None, dispute_stamp(store, [kept, *rivals])):
+        deed = last_change_to(store, Q(entry__in=ids) | Q(counterpart__in=ids))
+        raise DreamdeskError(f"The dispute has changed since you saw it: {deed}. Nothing was done.")
     if apart or not rivals:
         entries = [_standing(side, None) for side in (kept, *rivals)]
     else:
@@ -72,7 +84,8 @@ def reopen(store: Store, number: int, *, actor: Actor) -> Version:
     require_restorable(store, number - 1)
     before = {entry.id: entry for entry in difference(store, number, number - 1).entries}
     if states_at(store, store.version, before) != states_at(store, number, before):
-        raise DreamdeskError("Its entries have changed since, so nothing was undone.")
+        deed = last_change_to(store, Q(entry__in=before))
+        raise DreamdeskError(f"Its entries have changed since: {deed}. Nothing was undone.")
     entries = plan_for(store, before, {}).entries
     version = commit_version(store, actor=actor, entries=entries, cause=Version.Cause.EDIT)
     record_event(store, "conflict.reopened", actor=actor, entries=sorted(before), version=version.number)

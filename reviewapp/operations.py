@@ -1,6 +1,6 @@
 """What each operation does to entries. Approval, the dream's branch and the console's diff all use this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from enum import StrEnum
 
@@ -42,10 +42,7 @@ def effect(op: str, proposed: EntryState, target_id: int | None, entries: Mappin
         return [] if op in (*AGEING, *TIDYING) else [proposed]
     if op == Op.SUPERSEDE:
         # A new value settles a dispute, so every side of it is retired.
-        disputed = [each for each in entries.values() if each.status == target.status == Status.CONFLICT]
-        sides = {target.id, target.counterpart} - {None}
-        rivals = [each for each in disputed if each is not target and sides & {each.id, each.counterpart}]
-        at = proposed.observed_at
+        rivals, at = rivals_of(target, entries.values()), proposed.observed_at
         retired = [replace(each, status=Status.SUPERSEDED, superseded_at=at) for each in (target, *rivals)]
         return [*retired, replace(proposed, counterpart=target.id)]
     if op == Op.CONFLICT:
@@ -66,6 +63,15 @@ def effect(op: str, proposed: EntryState, target_id: int | None, entries: Mappin
         return [borne_out]
     status = Status.ACTIVE if target.status == Status.STALE else target.status
     return [replace(borne_out, status=status, confirmed_at=None)]
+
+
+def rivals_of(target: EntryState, entries: Iterable[EntryState]) -> list[EntryState]:
+    """The other sides of the target's dispute, if it is in one."""
+    if target.status != Status.CONFLICT:
+        return []
+    sides = {target.id, target.counterpart} - {None}
+    disputed = (entry for entry in entries if entry.status == Status.CONFLICT and entry.id != target.id)
+    return [entry for entry in disputed if sides & {entry.id, entry.counterpart}]
 
 
 def joined(first: EntryState, second: EntryState) -> EntryState:

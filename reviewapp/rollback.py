@@ -20,9 +20,13 @@ from memoryapp.timeline import require_restorable
 from memoryapp.vocabulary import Status
 from reviewapp.approvals import as_edited, effect_of, order_of
 from reviewapp.models import Change
+from reviewapp.stamps import stamp_of, who_made
 
 Cause = Version.Cause
 GROWING = ("evidence", "episodes", "opens", "links")
+LOOK_AGAIN = "Nothing was done. Look at it again."
+# These change what may come back, and make no version.
+DEEDS = {"change.rejected": "rejected a change", "change.undone": "undone a decision", "block.lifted": "lifted a block"}
 Step = tuple[EntryState | None, EntryState]  # an entry before and after a change
 
 
@@ -32,16 +36,25 @@ def plan_rollback(store: Store, number: int) -> Plan:
     return plan_for(store, {state.id: state for state in exact.entries} | dict.fromkeys(exact.removed), exact.pages)
 
 
-def roll_back(store: Store, number: int, *, actor: Actor, seen: int | None = None) -> Version:
-    return carry_out_rollback(store, number, actor=actor, seen=seen)[0]
+def plan_stamp(store: Store, plan: Plan) -> str:
+    """The stamp of a preview. Its version is not enough, since a rejection makes none and yet keeps words out."""
+    entries = [(entry.id, entry.text, entry.status, entry.episodes) for entry in plan.entries]
+    return stamp_of(store, plan.base, entries, plan.removed, plan.kept_out, sorted(plan.kept))
+
+
+def roll_back(store: Store, number: int, *, actor: Actor, seen: int | None = None, stamp: str | None = None) -> Version:
+    return carry_out_rollback(store, number, actor=actor, seen=seen, stamp=stamp)[0]
 
 
 @transaction.atomic
-def carry_out_rollback(store: Store, number: int, *, actor: Actor, seen: int | None = None) -> tuple[Version, Plan]:
-    """`seen` is the version that the preview was made against."""
+def carry_out_rollback(
+    store: Store, number: int, *, actor: Actor, seen: int | None = None, stamp: str | None = None
+) -> tuple[Version, Plan]:
+    """Restores a version as a new one. `seen` and `stamp` are the version and the stamp of its preview."""
     _begin(store, actor)
     _require_seen(store, seen)
     plan = plan_rollback(store, number)
+    _require_previewed(store, plan, stamp)
     version = commit_plan(store, plan, actor=actor, cause=Cause.ROLLBACK, cause_id=number)
     record_event(store, "store.rolled_back", actor=actor, to=number, version=version.number)
     return version, plan
@@ -60,18 +73,21 @@ def changes_to_revert(store: Store, cause: str, cause_id: int) -> list[Change]:
     return list(changes)
 
 
-def revert(store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int | None = None) -> Version:
-    return carry_out_revert(store, cause, cause_id, actor=actor, seen=seen)[0]
+def revert(
+    store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int | None = None, stamp: str | None = None
+) -> Version:
+    return carry_out_revert(store, cause, cause_id, actor=actor, seen=seen, stamp=stamp)[0]
 
 
 @transaction.atomic
 def carry_out_revert(
-    store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int | None = None
+    store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int | None = None, stamp: str | None = None
 ) -> tuple[Version, Plan]:
     _begin(store, actor)
-    changes = changes_to_revert(store, cause, cause_id)
     _require_seen(store, seen)
+    changes = changes_to_revert(store, cause, cause_id)
     plan = plan_revert(store, changes)
+    _require_previewed(store, plan, stamp)
     if not plan:
         why = next(iter(plan.kept.values()), "it has no effect on memory any more")
         raise DreamdeskError(f"Nothing was reverted: {why}.")
@@ -161,4 +177,12 @@ def _begin(store: Store, actor: Actor) -> None:
 
 def _require_seen(store: Store, seen: int | None) -> None:
     if seen not in (None, store.version):
-        raise DreamdeskError("Memory has changed since this preview, so nothing was done. Look at it again.")
+        raise DreamdeskError(f"Memory has changed since this preview: {who_made(store, store.version)}. {LOOK_AGAIN}")
+
+
+def _require_previewed(store: Store, plan: Plan, stamp: str | None) -> None:
+    if stamp in (None, plan_stamp(store, plan)):
+        return
+    event = store.audit_events.filter(action__in=DEEDS).order_by("number").last()
+    deed = f": {Actor(event.actor_kind, event.user).name} has {DEEDS[event.action]}" if event else ""
+    raise DreamdeskError(f"What it would do has changed since this preview{deed}. {LOOK_AGAIN}")

@@ -17,6 +17,7 @@ def change_json(change: Change, proposed: EntryState) -> Json:
         "state": change.state,
         "risk": change.risk,
         "risk_reason": change.risk_reason,
+        "private": change.is_private,
         "value": change.value,
         "resembles": change.resembles_id,
         "entry": change.entry_id,

@@ -16,24 +16,34 @@ from reviewapp.decisions import Decision, fate_of, find_changes
 from reviewapp.models import Change
 from reviewapp.operations import Op
 from reviewapp.rollback import plan_revert
+from reviewapp.stamps import Seen, stale_among, stamps_of
 from reviewapp.withholding import withhold_replaced
 
 State = Change.State
-UNDECIDED = {"decided_by": "", "decided_at": None, "version": None, "edited_text": "", "reason": "", "kept": ""}
+UNDECIDED = {
+    "decided_by": "",
+    "decided_at": None,
+    "version": None,
+    "edited_text": "",
+    "reason": "",
+    "is_private": False,
+    "kept": "",
+}
 
 
 @transaction.atomic
-def undo(store: Store, change_ids: Sequence[int], *, actor: Actor) -> Decision:
+def undo(store: Store, change_ids: Sequence[int], *, actor: Actor, seen: Seen | None = None) -> Decision:
     """One version for the lot. An approval is skipped if something later rests on it."""
     require(actor, store, Right.DECIDE)
     lock_store(store)
     changes = [change for change, _ in find_changes(store, change_ids)]
     skipped = {
-        change.pk: "it is waiting for a decision already" if change.is_pending else fate_of(change)
+        change.pk: _why_waiting(store, change) if change.is_pending else fate_of(change)
         for change in changes
         if change.state not in (State.APPROVED, State.REJECTED)
     }
-    approved = [change for change in changes if change.state == State.APPROVED]
+    skipped |= stale_among(store, [change for change in changes if change.pk not in skipped], seen)
+    approved = [change for change in changes if change.state == State.APPROVED and change.pk not in skipped]
     if approved:
         require_restorable(store, min(change.version or 2 for change in approved) - 1)
         plan = plan_revert(store, approved)
@@ -65,7 +75,14 @@ def undo(store: Store, change_ids: Sequence[int], *, actor: Actor) -> Decision:
     ]
     record_events(store, [*events, *(("change.outdated", {"change": pk}) for pk in outdated)], actor=actor)
     withhold_replaced(store, actor=actor)
-    return Decision(store.version, ids, skipped)
+    return Decision(store.version, ids, skipped, stamps_of(store, ids))
+
+
+def _why_waiting(store: Store, change: Change) -> str:
+    undone = store.audit_events.filter(action="change.undone", details__change=change.pk).order_by("number").last()
+    if undone is None:
+        return "it is waiting for a decision already"
+    return f"{Actor(undone.actor_kind, undone.user).name} has already returned it to the queue"
 
 
 def _lift_blocks(store: Store, change_ids: list[int]) -> None:

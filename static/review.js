@@ -5,6 +5,7 @@
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const one = (selector, within = document) => within?.querySelector(selector);
   const idsOf = (cards) => cards.map((card) => card.dataset.change).filter(Boolean).join();
+  const stampsOf = (cards) => cards.map((card) => card.dataset.seen).filter(Boolean).join();
   const waiting = (within) => all(".card[data-pending]:not([aria-busy])", within);
   const selected = () => all(".card[data-pending] [name=ids]:checked");
   const confirmation = one("#confirm");
@@ -72,8 +73,7 @@
     values.delete("back");
     if (one("#queue")) values.set("back", location.search.slice(1));
     if (one("[data-whole]")) values.set("whole", "");
-    values.set("shown_pending", idsOf(all(".card[data-pending]")));
-    values.set("shown_decided", idsOf(all(".card:not([data-pending])")));
+    values.set("shown", stampsOf(all(".card")));
     return htmx.ajax("POST", url, { source: document.body, values, swap: "none", ...options }).catch(() => {});
   }
 
@@ -81,7 +81,11 @@
     const values = new FormData(form, button);
     const url = button?.getAttribute("formaction") ?? form.getAttribute("action");
     const isUndo = (button ?? form).closest("[data-undoes]");
-    if (form.matches("[data-group]")) values.set("ids", idsOf(waiting(form.closest(".group"))));
+    if (form.matches("[data-group]")) {
+      const group = waiting(form.closest(".group"));
+      values.set("ids", idsOf(group));
+      values.set("seen", stampsOf(group));
+    }
     const ids = values.get("ids")?.split(",") ?? [];
     const own = (button ?? form).closest(".card");
     const cards = own ? [own] : all(".card").filter((card) => ids.includes(card.dataset.change));

@@ -177,7 +177,7 @@ def test_another_stores_change_cannot_be_named_in_a_form(store, rita):
     theirs, ours = propose(ensure_store("other"), OLD), propose(store, RULE)
     for route, form in (("bulk", {}), ("bulk", {"action": "reject"}), ("bulk", {"confirmed": ""}), ("undo", {})):
         assert rita.post(f"{QUEUE}{route}/", {"ids": theirs.pk, **form}).status_code == 404
-    answer = rita.post(at(ours, "approve"), {"shown_decided": theirs.pk}, headers={"HX-Request": "true"})
+    answer = rita.post(at(ours, "approve"), {"shown": f"{theirs.pk}.0"}, headers={"HX-Request": "true"})
     assert OLD not in answer.text
 
 

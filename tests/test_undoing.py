@@ -72,7 +72,9 @@ def test_undo_leaves_what_something_later_rests_on(store):
     assert "superseded since" in undo(store, [first.pk], actor=OPERATOR).skipped[first.pk]
     assert undo(store, [first.pk, second.pk], actor=OPERATOR).decided == [first.pk, second.pk]
     assert memory(store) == {}
-    assert undo(store, [first.pk], actor=OPERATOR).skipped == {first.pk: "it is waiting for a decision already"}
+    assert undo(store, [first.pk], actor=OPERATOR).skipped == {
+        first.pk: "operator has already returned it to the queue"
+    }
 
 
 def test_what_was_proposed_on_top_returns_to_the_next_dream(store, dream_over):

@@ -127,6 +127,7 @@ class Change(Content):
     decided_at = models.DateTimeField(null=True)
     edited_text = models.TextField(default="")  # `text` stays as it was proposed
     reason = models.TextField(default="")
+    is_private = models.BooleanField(default=False)  # it was rejected as something that agents should not know
     kept = models.CharField(max_length=8, default="")  # how a reviewer resolved a conflict: new, old, both or apart
     version = models.PositiveIntegerField(null=True)
 

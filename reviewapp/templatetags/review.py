@@ -10,7 +10,7 @@ from memoryapp.vocabulary import Status
 from reviewapp.cards import Card
 from reviewapp.disputes import disputed
 from reviewapp.models import Dream, Reading
-from reviewapp.operations import Op, effect
+from reviewapp.operations import Op, rivals_of
 from reviewapp.prices import dollars
 
 register = template.Library()
@@ -39,9 +39,8 @@ def also_retired(context: RequestContext, card: Card) -> list[EntryState]:
     if not (replaces and target and target.status == Status.CONFLICT):
         return []
     if "disputed" not in made:
-        made["disputed"] = {side.id: side for side in states(disputed(context["store"]))}
-    touched = effect(Op.SUPERSEDE, card.proposed, target.id, made["disputed"])
-    return [side for side in touched if side.id not in (target.id, card.proposed.id)]
+        made["disputed"] = states(disputed(context["store"]))
+    return rivals_of(target, made["disputed"])
 
 
 @register.filter

@@ -15,6 +15,7 @@ from reviewapp.cards import cards_for
 from reviewapp.models import Change
 from reviewapp.models.policy import Policy
 from reviewapp.queueing import matching, outline
+from reviewapp.stamps import from_field, stamps_of
 from reviewapp.views.queue import FORMS, PER_PAGE, filters_in
 
 
@@ -26,6 +27,7 @@ class Outcome:
     tags: str = "success"
     undo_route: str = ""
     undo_ids: str = ""
+    undo_seen: str = ""
 
 
 def is_script(request: StoreRequest) -> bool:
@@ -35,6 +37,11 @@ def is_script(request: StoreRequest) -> bool:
 def ids_in(post: QueryDict, name: str) -> list[int]:
     """One field may hold many, since Django takes at most a thousand fields."""
     return list(dict.fromkeys(map(int, re.findall(r"\b[0-9]{1,18}\b", ",".join(post.getlist(name))))))
+
+
+def seen_in(request: StoreRequest) -> dict[int, str]:
+    """The stamps of what the form showed. A button that shares its form with others has them in its address."""
+    return from_field(request.POST.get("seen") or request.GET.get("seen", ""))
 
 
 def joined(ids: Sequence[int]) -> str:
@@ -55,11 +62,11 @@ def answer(request: StoreRequest, outcome: Outcome, onward: Sequence[int] = (), 
         return redirect(f"{url}#change-{queue[at]}" if at else url)
 
     # The page says what it shows, so it also learns of what another reviewer has decided meanwhile.
-    waiting, settled = (set(ids_in(request.POST, name)) for name in ("shown_pending", "shown_decided"))
-    shown = store.changes.filter(pk__in=waiting | settled).values_list("pk", "state", "target", "entry")
-    touched = {pk for pk, state, _, _ in shown if (state == Change.State.PENDING) != (pk in waiting)}
-    entries = {each for pk, _, *both in shown if pk in touched for each in both if each}
-    touched |= {pk for pk, _, target, _ in shown if pk in waiting and target in entries}
+    shown = from_field(request.POST.get("shown", ""))
+    touched = {pk for pk, stamp in stamps_of(store, shown).items() if stamp != shown[pk]}
+    rows = store.changes.filter(pk__in=shown).values_list("pk", "state", "target", "entry")
+    entries = {entry for pk, _, *both in rows if pk in touched for entry in both if entry}
+    touched |= {pk for pk, state, target, _ in rows if state == Change.State.PENDING and target in entries}
     whole = "whole" in request.POST
     cards = cards_for(store, touched, old_days=old_days, whole=whole)
     context = {"outcome": outcome, "cards": cards.values(), "swap": True, "whole": whole, **FORMS}
@@ -73,7 +80,8 @@ def answer(request: StoreRequest, outcome: Outcome, onward: Sequence[int] = (), 
 def remember(request: StoreRequest, outcome: Outcome) -> None:
     """For the page that a redirect leads to; `review/base.html` reads the tags."""
     level = messages.SUCCESS if outcome.tags == "success" else messages.WARNING
-    messages.add_message(request, level, outcome.text, f"{outcome.undo_route} {outcome.undo_ids}".strip())
+    tags = f"{outcome.undo_route} {outcome.undo_ids} {outcome.undo_seen}".strip()
+    messages.add_message(request, level, outcome.text, tags)
 
 
 def following(request: StoreRequest, change_id: int) -> list[int]:

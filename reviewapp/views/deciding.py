@@ -20,8 +20,9 @@ from reviewapp.models import Change
 from reviewapp.models.policy import Policy
 from reviewapp.operations import Risk
 from reviewapp.queueing import matching, outline
+from reviewapp.stamps import as_field, stamps_of
 from reviewapp.undoing import undo as undo_changes
-from reviewapp.views.answers import Outcome, answer, following, ids_in, is_script, joined, remember
+from reviewapp.views.answers import Outcome, answer, following, ids_in, is_script, joined, remember, seen_in
 from reviewapp.views.queue import FORMS, change_page, dispute_context, filters_in
 
 MOST_LISTED = 100  # in a confirmation
@@ -40,7 +41,7 @@ def approve(request: StoreRequest, change_id: int) -> HttpResponse:
 
     def decide() -> Decision:
         _require_deliberate(request, change_id)
-        return decisions.approve(request.store, [change_id], actor=request.actor, text=text)
+        return decisions.approve(request.store, [change_id], actor=request.actor, text=text, seen=seen_in(request))
 
     return _decide_one(request, change_id, "Approved" if text is None else "Edited and approved", decide)
 
@@ -48,21 +49,18 @@ def approve(request: StoreRequest, change_id: int) -> HttpResponse:
 @require_POST
 @store_page(Right.DECIDE)
 def reject(request: StoreRequest, change_id: int) -> HttpResponse:
-    def decide() -> Decision:
-        return decisions.reject(request.store, [change_id], actor=request.actor, reason=_reason(request))
-
-    return _decide_one(request, change_id, "Rejected", decide)
+    return _decide_one(request, change_id, "Rejected", lambda: _reject(request, [change_id]))
 
 
 @require_POST
 @store_page(Right.DECIDE)
 def resolve(request: StoreRequest, change_id: int) -> HttpResponse:
-    keep = request.POST.get("keep", "")
+    keep, text = request.POST.get("keep", ""), request.POST.get("text")
 
     def decide() -> Decision:
         if keep != Keep.OLD:
             _require_deliberate(request, change_id)
-        return decisions.resolve(request.store, change_id, keep, actor=request.actor, text=request.POST.get("text"))
+        return decisions.resolve(request.store, change_id, keep, actor=request.actor, text=text, seen=seen_in(request))
 
     return _decide_one(request, change_id, RESOLVED.get(keep, ""), decide)
 
@@ -98,8 +96,8 @@ def bulk(request: StoreRequest) -> HttpResponse:
 
     def decide() -> Decision:
         if is_approval:
-            return decisions.approve(store, ids, actor=request.actor, in_bulk=True)
-        return decisions.reject(store, ids, actor=request.actor, reason=_reason(request))
+            return decisions.approve(store, ids, actor=request.actor, in_bulk=True, seen=seen_in(request))
+        return _reject(request, ids)
 
     return _decide_lot(request, ids, "Approved" if is_approval else "Rejected", decide)
 
@@ -110,7 +108,9 @@ def undo(request: StoreRequest) -> HttpResponse:
     ids = ids_in(request.POST, "ids")
     if not ids:
         return answer(request, Outcome("No decision is named, so nothing was undone.", "warning"))
-    return _decide_lot(request, ids, "", lambda: undo_changes(request.store, ids, actor=request.actor))
+    return _decide_lot(
+        request, ids, "", lambda: undo_changes(request.store, ids, actor=request.actor, seen=seen_in(request))
+    )
 
 
 @require_POST
@@ -119,7 +119,9 @@ def settle(request: StoreRequest, entry_id: int) -> HttpResponse:
     apart = "apart" in request.POST
 
     def act() -> Outcome:
-        version = disputes.settle(request.store, entry_id, actor=request.actor, apart=apart)
+        version = disputes.settle(
+            request.store, entry_id, actor=request.actor, apart=apart, seen=request.GET.get("seen")
+        )
         text = "Kept each side as true." if apart else f"Kept entry {entry_id}, and retired what disputed it."
         return Outcome(text, undo_route="reopen-dispute", undo_ids=str(version.number))
 
@@ -136,9 +138,17 @@ def reopen(request: StoreRequest) -> HttpResponse:
     return _on_dispute(request, act)
 
 
-def _reason(request: StoreRequest) -> str:
-    """A stock one, what was typed, or both."""
-    return ". ".join(filter(None, (request.POST.get("stock"), request.POST.get("reason", "").strip())))
+def _reject(request: StoreRequest, ids: list[int]) -> Decision:
+    """Rejects with a stock reason, what was typed, or both."""
+    reason = ". ".join(filter(None, (request.POST.get("stock"), request.POST.get("reason", "").strip())))
+    private = "private" in request.POST
+    return decisions.reject(
+        request.store, ids, actor=request.actor, reason=reason, private=private, seen=seen_in(request)
+    )
+
+
+def _undoable(text: str, decision: Decision) -> Outcome:
+    return Outcome(text, undo_route="undo", undo_ids=joined(decision.decided), undo_seen=as_field(decision.stamps))
 
 
 def _require_deliberate(request: StoreRequest, change_id: int) -> None:
@@ -163,8 +173,8 @@ def _decide_one(request: StoreRequest, change_id: int, done: str, decide: Callab
         outcome = Outcome(f"Nothing was done to change {change_id}: {decision.skipped[change_id]}.", "warning")
         return answer(request, outcome, [change_id, *onward])
     with_it = "".join(f" Approved change {pk} with it." for pk in decision.decided if pk != change_id)
-    outcome = Outcome(f"{done} change {change_id}.{with_it}", undo_route="undo", undo_ids=joined(decision.decided))
-    return answer(request, outcome, onward)
+    left = "".join(f" Change {pk} is not approved: {why}." for pk, why in decision.skipped.items())
+    return answer(request, _undoable(f"{done} change {change_id}.{with_it}{left}", decision), onward)
 
 
 def _decide_lot(request: StoreRequest, ids: list[int], done: str, decide: Callable[[], Decision]) -> HttpResponse:
@@ -190,12 +200,14 @@ def _decide_lot(request: StoreRequest, ids: list[int], done: str, decide: Callab
         told.append(f"Skipped change {first[why]}: {why}." if number == 1 else f"Skipped {number}, each because {why}.")
     if untold := len(decision.skipped) - sum(number for _, number in commonest):
         told.append(f"Skipped {untold} more.")
-    undoing = ("undo", joined(decided)) if done and decided else ()
-    return answer(request, Outcome(" ".join(told), "success" if decided else "warning", *undoing), [*ids, *onward])
+    text = " ".join(told)
+    outcome = _undoable(text, decision) if done and decided else Outcome(text, "success" if decided else "warning")
+    return answer(request, outcome, [*ids, *onward])
 
 
 def _confirm(request: StoreRequest, ids: list[int], is_approval: bool, status: int = 200, **more: Any) -> HttpResponse:
     store = request.store
+    stamps = stamps_of(store, ids)
     if is_approval:
         foreseen = decisions.foresee(store, ids, actor=request.actor)
     else:
@@ -209,6 +221,7 @@ def _confirm(request: StoreRequest, ids: list[int], is_approval: bool, status: i
         "is_approval": is_approval,
         "number": len(going),
         "ids": joined(going),
+        "seen": as_field({pk: stamps[pk] for pk in going}),
         "listed": [rows[pk] for pk in going[:MOST_LISTED] if pk in rows],
         "unlisted": max(0, len(going) - MOST_LISTED),
         "risky": store.changes.filter(pk__in=going).exclude(risk=Risk.LOW).count(),

@@ -126,7 +126,7 @@ def roll_back(request: StoreRequest, number: int) -> HttpResponse:
         request,
         f"Roll back to version {number}",
         lambda: rollback.plan_rollback(store, number),
-        lambda seen: rollback.roll_back(store, number, actor=request.actor, seen=seen),
+        lambda seen, stamp: rollback.roll_back(store, number, actor=request.actor, seen=seen, stamp=stamp),
     )
 
 
@@ -139,19 +139,21 @@ def revert(request: StoreRequest, dream_id: int | None = None, change_id: int = 
         request,
         f"Revert change {change_id}" if dream_id is None else f"Revert dream {dream_id}",
         lambda: rollback.plan_revert(store, rollback.changes_to_revert(store, *which)),
-        lambda seen: rollback.revert(store, *which, actor=request.actor, seen=seen),
+        lambda seen, stamp: rollback.revert(store, *which, actor=request.actor, seen=seen, stamp=stamp),
     )
 
 
-def _confirm(request: StoreRequest, title: str, plan: Callable[[], Plan], do: Callable[[int], Version]) -> HttpResponse:
+def _confirm(
+    request: StoreRequest, title: str, plan: Callable[[], Plan], do: Callable[[int, str | None], Version]
+) -> HttpResponse:
     context: dict[str, object] = {"title": title}
     try:
         if request.method == "POST":
-            made = do(number_in(request.POST, "seen"))
+            made = do(number_in(request.POST, "seen"), request.POST.get("stamp"))
             messages.success(request, f"{what_made(made)}. Memory is at version {made.number}.")
             return redirect("version", request.store.name, made.number)
         planned = plan()
-        context |= {"plan": planned, **_diffs(request, planned)}
+        context |= {"plan": planned, "stamp": rollback.plan_stamp(request.store, planned), **_diffs(request, planned)}
     except NotFound:
         raise
     except DreamdeskError as error:

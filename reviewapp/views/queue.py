@@ -20,7 +20,7 @@ from reviewapp.branches import edits_for
 from reviewapp.cards import Card, add_excerpts, cards_for, reworded, side_of
 from reviewapp.decisions import LONGEST_REASON
 from reviewapp.diffs import file_diffs
-from reviewapp.disputes import disputed, disputes_in
+from reviewapp.disputes import dispute_stamp, disputed, disputes_in
 from reviewapp.models import Change
 from reviewapp.models.policy import Policy
 from reviewapp.mornings import queues
@@ -31,7 +31,7 @@ from reviewapp.views.dreams import progress_of
 
 PER_PAGE = 20
 SHOWS: dict[str, str] = {Risk.QUARANTINED: "Quarantined", Risk.HIGH: "High risk", Risk.LOW: "Routine", "old": "Old"}
-REASONS = ("Not worth remembering", "Only for that one task", "Wrong", "Out of date", "Private")
+REASONS = ("Not worth remembering", "Only for that one task", "Wrong", "Out of date")
 # What a card asks about, and the queue has no use for. Django raises and logs for each name that is missing.
 UNSET = dict.fromkeys(("whole", "swap", "names", "length", "refusal"), "")
 FORMS = {
@@ -53,6 +53,10 @@ class Group:
     @property
     def ids(self) -> str:
         return ",".join(str(card.change.pk) for card in self.cards)
+
+    @property
+    def seen(self) -> str:
+        return ",".join(card.seen for card in self.cards)
 
 
 @require_safe
@@ -132,7 +136,8 @@ def dispute_context(request: StoreRequest) -> dict[str, Any]:
     for first, *others in filter(None, listed):
         for other in reversed(others):
             first.html, other.html = reworded(first.entry.text, other.entry.text)
-    return {"paged": paged, "disputes": listed, "dispute_count": paged.paginator.count}
+    stamped = [(shown, dispute_stamp(request.store, (side.entry for side in shown))) for shown in listed]
+    return {"paged": paged, "disputes": stamped, "dispute_count": paged.paginator.count}
 
 
 def filters_in(query: QueryDict) -> Filters:

@@ -12,6 +12,7 @@ def add(command: Command) -> None:
     reject = command("reject", "Reject changes. Their claims are not proposed again.")
     reject.add_argument("ids", nargs="+", type=number, metavar="ID")
     reject.add_argument("--reason", default="", metavar="TEXT")
+    reject.add_argument("--private", action="store_true", help="agents should not know this at all")
     undo = command("undo", "Take decisions back, and return their changes to the queue.")
     undo.add_argument("ids", nargs="+", type=number, metavar="ID")
 

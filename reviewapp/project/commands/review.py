@@ -43,7 +43,7 @@ def approve(args: Namespace) -> int:
 
 def reject(args: Namespace) -> int:
     store = store_of(args)
-    decision = decisions.reject(store, args.ids, actor=OPERATOR, reason=args.reason)
+    decision = decisions.reject(store, args.ids, actor=OPERATOR, reason=args.reason, private=args.private)
     if Policy.of(store).withholds:  # an entry may be served again, also from the folders that follow main
         project(store)
     data = {"rejected": decision.decided, "skipped": list(decision.skipped)}

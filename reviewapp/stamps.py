@@ -1,0 +1,120 @@
+"""Stamps tie a decision to what its screen showed.
+
+A screen carries the stamp of each thing that it offers to decide. The use case makes the stamp again under the store's
+lock, and leaves alone whatever no longer has it. Take a stamp before reading what is shown with it: a write between the
+two then causes a refusal, and never a decision on something unseen.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db.models import F, Q
+
+from memoryapp.models import EntryRevision, Store
+from memoryapp.revisions import latest, states
+from memoryapp.timeline import what_made
+from memoryapp.vocabulary import SHOWN, Status
+from reviewapp.models import Change, concerned
+from reviewapp.operations import Op, rivals_of
+
+Seen = Mapping[int, str]  # stamps, by change id
+LENGTH = 8
+
+
+def stamp_of(store: Store, *shown: object) -> str:
+    """A short keyed hash of what is shown, which gives none of it away."""
+    return store.digest("stamp", *map(str, shown))[:LENGTH]
+
+
+def stamps_of(store: Store, change_ids: Collection[int]) -> dict[int, str]:
+    """Each change's stamp: one half for the change and its decision, and one for the entries that it would alter."""
+    rows = store.changes.filter(pk__in=change_ids)
+    found = list(rows.values_list("pk", "state", "risk", "text", "edited_text", "decided_by", "decided_at"))
+    altered = _altered_by(store, change_ids)
+    return {pk: stamp_of(store, pk, *own) + stamp_of(store, altered.get(pk)) for pk, *own in found}
+
+
+def as_field(stamps: Seen) -> str:
+    """Stamps as the value of one form field, since Django takes at most a thousand fields."""
+    return ",".join(f"{pk}.{stamp}" for pk, stamp in stamps.items())
+
+
+def from_field(value: str) -> dict[int, str]:
+    return {int(pk): stamp for pk, stamp in re.findall(r"\b([0-9]{1,18})\.(\w*)", value)}
+
+
+def stale_among(store: Store, changes: Sequence[Change], seen: Seen | None) -> dict[int, str]:
+    """Says who did what to each change that is no longer as it was seen. One without a stamp is taken as it stands."""
+    if not seen:
+        return {}
+    now = stamps_of(store, [change.pk for change in changes if change.pk in seen])
+    stale = [change for change in changes if change.pk in now and now[change.pk] != seen[change.pk]]
+    return {
+        change.pk: _what_befell_its_entry(store, change)
+        if now[change.pk][:LENGTH] == seen[change.pk][:LENGTH]
+        else _what_befell(store, change)
+        for change in stale
+    }
+
+
+def last_change_to(store: Store, revisions: Q) -> str:
+    """Says who last changed these entries, and how. Empty if they have never been in memory."""
+    spans = EntryRevision.objects.filter(revisions, store=store).values_list("valid_from", "valid_to")
+    number = max((ended or began for began, ended in spans), default=0)
+    return who_made(store, number) if number else ""
+
+
+def who_made(store: Store, number: int) -> str:
+    """Names a version with its maker and its cause, as a clause."""
+    version = store.versions.get(number=number)
+    return f"{version.actor} has made version {number} ({what_made(version).lower()})"
+
+
+def _altered_by(store: Store, change_ids: Collection[int]) -> dict[int, object]:
+    """By pending change, what its card says of other entries.
+
+    A target counts by its words, whether it is proposed or approved, so that two cards can be approved in a row.
+    """
+    rows = store.changes.filter(pk__in=change_ids, state=Change.State.PENDING, target__isnull=False)
+    live = {entry.id: entry for entry in states(latest(store).filter(concerned(rows)))}
+    coming = store.changes.filter(state=Change.State.PENDING, entry__in=rows.values("target")).exclude(
+        target=F("entry")
+    )
+    words = dict(coming.values_list("entry", "text")) | {pk: e.text for pk, e in live.items() if e.is_current}
+    disputed = [entry for entry in live.values() if entry.status == Status.CONFLICT]
+    page_sizes = Counter(entry.page for entry in live.values() if entry.status in SHOWN)
+    altered: dict[int, object] = {}
+    for pk, op, target_id in rows.values_list("pk", "op", "target"):
+        target = live.get(target_id)
+        retired = rivals_of(target, disputed) if target and op in (Op.SUPERSEDE, Op.CONFLICT) else []
+        moved = (target.page, page_sizes[target.page]) if target and op == Op.MERGE else None
+        altered[pk] = (words.get(target_id), [rival.text for rival in retired], moved)
+    return altered
+
+
+def _what_befell(store: Store, change: Change) -> str:
+    if change.is_pending:
+        return "its words or its risk have changed since you saw it"
+    return f"{change.decided_by} has {'edited and ' * bool(change.edited_text)}{change.state} it since you saw it"
+
+
+def _what_befell_its_entry(store: Store, change: Change) -> str:
+    if why := rejection_of_target(store, change):
+        return why
+    revisions, what = Q(entry=change.target_id), f"entry {change.target_id}"
+    if change.op == Op.MERGE:
+        revisions |= Q(page__in=latest(store).filter(revisions).values("page"))
+        what = "the page that it would move"
+    if deed := last_change_to(store, revisions):
+        return f"{what} has changed since you saw it: {deed}"
+    return "the proposal that it rests on has changed since you saw it"
+
+
+def rejection_of_target(store: Store, change: Change) -> str:
+    """Says who rejected the proposal that this change rests on. Empty if nobody has."""
+    rejected = store.changes.filter(entry=change.target_id, state=Change.State.REJECTED)
+    if not (other := rejected.exclude(target=change.target_id).last()):
+        return ""
+    role = "the old side" if change.op == Op.CONFLICT else "the entry that it concerns"
+    return f"{other.decided_by} has rejected {role}, change {other.pk}"
