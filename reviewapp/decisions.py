@@ -16,6 +16,7 @@ from memoryapp.mentions import ForgottenMentions
 from memoryapp.models import Evidence, Store
 from memoryapp.own_words import clean
 from memoryapp.revisions import latest, states, with_states
+from memoryapp.seals import resealing
 from memoryapp.state import EntryState
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import LONGEST_TEXT
@@ -269,5 +270,6 @@ def _keep_out(store: Store, change: Change, proposed: EntryState, cause: str) ->
 
 def _mark(store: Store, decision: Decision, state: str, actor: Actor, **fields: object) -> None:
     decided = store.changes.filter(pk__in=decision.decided)
-    decided.update(state=state, decided_by=actor.name, decided_at=timezone.now(), **fields)
+    with resealing(store, decided):
+        decided.update(state=state, decided_by=actor.name, decided_at=timezone.now(), **fields)
     decision.stamps = stamps_of(store, decision.decided)

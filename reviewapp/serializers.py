@@ -1,8 +1,13 @@
 """The JSON shapes that programs depend on. Fields may be added, but never removed or renamed."""
 
+from django.db.models import QuerySet
+
+from memoryapp.models import Store
+from memoryapp.revisions import with_states
 from memoryapp.serializers import Json, entry_json
 from memoryapp.state import EntryState
 from reviewapp.models import Change, Dream, Reading
+from reviewapp.stamps import stamps_of
 from reviewapp.traces import Step
 
 CONTENT_FIELDS = ("kind", "text", "page", "project", "person", "observed_at", "episodes", "evidence")
@@ -24,6 +29,13 @@ def change_json(change: Change, proposed: EntryState) -> Json:
         "target": change.target_id,
         **{name: content[name] for name in CONTENT_FIELDS},
     }
+
+
+def stamped_json(store: Store, changes: QuerySet[Change], part: slice = slice(None)) -> list[Json]:
+    """Changes with their stamps, which a decision can send back to say what it saw."""
+    stamps = stamps_of(store, list(changes.values_list("pk", flat=True)[part]))
+    found = with_states(changes.filter(pk__in=stamps))
+    return [change_json(change, proposed) | {"stamp": stamps[change.pk]} for change, proposed in found]
 
 
 def dream_json(dream: Dream | None) -> Json:

@@ -11,6 +11,7 @@ from memoryapp.blocks import TURNED_DOWN, unblock
 from memoryapp.jobs import lock_store
 from memoryapp.models import Evidence, Store, Version
 from memoryapp.plans import commit_plan
+from memoryapp.seals import resealing
 from memoryapp.timeline import require_restorable
 from reviewapp.decisions import Decision, fate_of, find_changes
 from reviewapp.models import Change
@@ -69,7 +70,9 @@ def undo(store: Store, change_ids: Sequence[int], *, actor: Actor, seen: Seen | 
     store.changes.filter(pk__in=outdated).update(state=State.OUTDATED)
     store.changes.filter(replaced_by__in=ids, state=State.OUTDATED).update(state=State.REPLACED)
     store.changes.filter(resembles__in=ids).update(resembles=None)
-    store.changes.filter(pk__in=ids).update(state=State.PENDING, **UNDECIDED)
+    reopened = store.changes.filter(pk__in=ids)
+    with resealing(store, reopened):
+        reopened.update(state=State.PENDING, **UNDECIDED)
     events: list[tuple[str, dict[str, Detail]]] = [
         ("change.undone", {"change": each.pk, "entry": each.entry_id, "was": each.state}) for each in undone
     ]

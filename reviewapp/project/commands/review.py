@@ -15,13 +15,16 @@ from reviewapp.policy import CLASSES, set_policy
 from reviewapp.project.commands import show, store_of, warn
 from reviewapp.project.commands.memory import details
 from reviewapp.projection import project
-from reviewapp.serializers import change_json
+from reviewapp.serializers import stamped_json
 
 
 def changes(args: Namespace) -> None:
-    pending = with_states(decisions.pending_changes(store_of(args)))
-    lines = [line for pair in pending for line in _change_lines(*pair)]
-    show(args, [change_json(*pair) for pair in pending], lines or ["No change is waiting."])
+    store = store_of(args)
+    pending = decisions.pending_changes(store)
+    if args.json:
+        return show(args, stamped_json(store, pending), [])
+    lines = [line for pair in with_states(pending) for line in _change_lines(*pair)]
+    return show(args, None, lines or ["No change is waiting."])
 
 
 def approve(args: Namespace) -> int:
