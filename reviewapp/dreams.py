@@ -36,6 +36,7 @@ def start_dream(store: Store, *, actor: Actor, again: bool = False) -> Dream | N
     """
     require(actor, store, Right.DECIDE)
     lock_store(store)
+    tending.withdraw_overtaken(store)
     sources = to_read(store, actor, again=again)
     if dream := store.dreams.filter(state=Dream.State.RUNNING).first():
         dream.attempt += 1

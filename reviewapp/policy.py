@@ -23,7 +23,7 @@ from reviewapp.decisions import approve
 from reviewapp.dreams import changes_published, dream_ended
 from reviewapp.models import Change, Dream
 from reviewapp.models.policy import Policy
-from reviewapp.operations import Op, Risk
+from reviewapp.operations import MOST_EPISODES, Op, Risk
 from reviewapp.withholding import withhold_replaced
 
 LONGEST_WAIT = 365
@@ -37,7 +37,10 @@ class ChangeClass:
 
 
 CLASSES = {
-    "repeats": ChangeClass("More evidence for an approved entry, with no new words", Q(op=Op.REINFORCE, episodes=[])),
+    "repeats": ChangeClass(
+        "More evidence for an approved entry, with no new words",
+        Q(op=Op.REINFORCE, episodes=[]) & ~Q(cause=Change.Cause.SILENCE),
+    ),
     "episodes": ChangeClass(
         "New episodes of an approved entry, from a person or a tool's result",
         Q(op=Op.REINFORCE, trust__gte=Trust.TOOL) & ~Q(episodes=[]),
@@ -53,8 +56,8 @@ CLASSES = {
     "records": ChangeClass("Session summaries, which also open their turns to deep recall", Q(op=Op.RECORD)),
     "tidying": ChangeClass("Links, moves and merges of pages", Q(op__in=(Op.LINK, Op.MOVE, Op.MERGE))),
     "ageing": ChangeClass(
-        "Marking as stale, and expiring, what has gone unconfirmed",
-        Q(op__in=(Op.STALE, Op.EXPIRE), cause__in=(Change.Cause.SILENCE, Change.Cause.CAP)),
+        "Marking as stale what has gone unused, and lifting that mark once it is used again",
+        Q(op__in=(Op.STALE, Op.REINFORCE), cause=Change.Cause.SILENCE),
     ),
 }
 
@@ -116,4 +119,10 @@ def _covered(store: Store, wanted: Q) -> list[int]:
     rows = rows.filter(~Q(op=Op.REINFORCE) | Q(entry__in=worded_alike.values("entry")))
     # Once a person has taken a decision on an entry back, that entry is for people to decide.
     undone = set(store.audit_events.filter(action="change.undone").values_list("details__entry", flat=True))
-    return [pk for pk, entry in rows.values_list("pk", "entry") if entry not in undone]
+    # No policy removes anything, and an entry with too many episodes loses its oldest.
+    had = dict(latest(store).filter(entry__in=rows.values("target")).values_list("entry", "episodes"))
+    return [
+        pk
+        for pk, entry, op, episodes in rows.values_list("pk", "entry", "op", "episodes")
+        if entry not in undone and (op != Op.REINFORCE or len({*had[entry], *episodes}) <= MOST_EPISODES)
+    ]

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain, islice
+from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from memoryapp import use
+from memoryapp.access import WORKER
+from memoryapp.audit import record_events
 from memoryapp.models import EntryRevision, Evidence, Store, Turn
 from memoryapp.revisions import current_claims
 from memoryapp.transcripts import DOCUMENT
@@ -40,19 +44,49 @@ def is_due(store: Store) -> bool:
     return store.feedback.filter(is_taken=False).exists() or bool(due_entries(store))
 
 
+def overtaken_by_use(store: Store) -> QuerySet[Change]:
+    """Returns the pending changes that call an entry unused, which an agent has been served since."""
+    pending = store.changes.filter(state=Change.State.PENDING, op__in=AGEING)
+    unused = pending.filter(cause__in=(Change.Cause.SILENCE, Change.Cause.CAP))
+    return unused.filter(use.was_read_since("proposed_at")).exclude(entry__in=_doubted(store).values("entry"))
+
+
+def withdraw_overtaken(store: Store) -> None:
+    """Takes those changes out of the queue."""
+    overtaken = list(overtaken_by_use(store).values_list("pk", flat=True))
+    store.changes.filter(pk__in=overtaken).update(state=Change.State.OUTDATED)
+    record_events(store, [("change.outdated", {"change": pk}) for pk in overtaken], actor=WORKER)
+
+
 def due_entries(store: Store) -> list[Due]:
     """Tonight's share, an entry at most once."""
     due: dict[int, Due] = {}
-    for each in chain(_outdated_by_documents(store), _over_the_cap(store), _silent(store)):
+    for each in chain(_outdated_by_documents(store), _over_the_cap(store), _back_in_use(store), _silent(store)):
         due.setdefault(each.entry, each)
     return list(due.values())
 
 
 def _silent(store: Store) -> Iterator[Due]:
-    quiet_since = timezone.now() - timedelta(days=store.stale_days)
-    unconfirmed = _ageing(store).filter(confirmed_at__lt=quiet_since).order_by("confirmed_at", "weight", "text")
-    for entry, status in islice(_unless_rules(unconfirmed), _share(store, Change.Cause.SILENCE, EACH_NIGHT)):
-        yield Due(entry, Op.EXPIRE if status == Status.STALE else Op.STALE, Change.Cause.SILENCE)
+    """Reads of a folder cannot be seen, so an entry that lies in one is not known to be unused."""
+    unconfirmed = _ageing(store).filter(confirmed_at__lt=use.quiet_since(store))
+    scopes, doubted = use.handed_out(store), set(_doubted(store).values_list("entry", flat=True))
+    silent = (
+        row
+        for row in _unless_rules(unconfirmed.order_by("confirmed_at", "weight", "text"))
+        if row.entry_id in doubted or not any(scope.admits(row.project, row.kind, row.page) for scope in scopes)
+    )
+    for row in islice(silent, _share(store, Change.Cause.SILENCE, EACH_NIGHT)):
+        yield Due(row.entry_id, Op.EXPIRE if row.status == Status.STALE else Op.STALE, Change.Cause.SILENCE)
+
+
+def _back_in_use(store: Store) -> Iterator[Due]:
+    """Yields the entries that were marked stale for silence alone, and have been served since."""
+    stale = _free(store).filter(use.was_read(store), use.was_read_since("confirmed_at"), status=Status.STALE)
+    stale = stale.exclude(entry__in=_doubted(store).values("entry"))
+    stale = stale.exclude(entry__in=_rejected_lately(store).filter(op=Op.REINFORCE, cause=Change.Cause.SILENCE))
+    waiting = store.changes.filter(state=Change.State.PENDING, op=Op.REINFORCE, cause=Change.Cause.SILENCE).count()
+    for entry in stale.order_by("entry_id").values_list("entry", flat=True)[: max(0, EACH_NIGHT - waiting)]:
+        yield Due(entry, Op.REINFORCE, Change.Cause.SILENCE)
 
 
 def _over_the_cap(store: Store) -> Iterator[Due]:
@@ -63,8 +97,8 @@ def _over_the_cap(store: Store) -> Iterator[Due]:
     share = _share(store, Change.Cause.CAP, max(EACH_NIGHT, excess // CAP_NIGHTS))
     counted = _ageing(store).annotate(borne_out=Count("evidence__source", distinct=True))
     lightest = counted.order_by("weight", "borne_out", "trust", "confirmed_at", "observed_at", "text")
-    for entry, _ in islice(_unless_rules(lightest), max(0, min(share, excess - leaving))):
-        yield Due(entry, Op.EXPIRE, Change.Cause.CAP)
+    for row in islice(_unless_rules(lightest), max(0, min(share, excess - leaving))):
+        yield Due(row.entry_id, Op.EXPIRE, Change.Cause.CAP)
 
 
 def _outdated_by_documents(store: Store) -> Iterator[Due]:
@@ -101,19 +135,31 @@ def _free(store: Store) -> QuerySet[EntryRevision]:
 
 
 def _ageing(store: Store) -> QuerySet[EntryRevision]:
-    """Those that may age. Rejecting a stale mark or an expiry says that the entry holds, for as long again."""
-    since = timezone.now() - timedelta(days=store.stale_days)
-    spared = store.changes.filter(op__in=AGEING, state=Change.State.REJECTED, decided_at__gt=since).values("entry")
+    """Those that may age. A use, or rejecting a stale mark or an expiry, says that an entry holds for as long again."""
+    spared = Q(entry__in=_rejected_lately(store).filter(op__in=AGEING))
+    in_use = use.was_read(store) & ~Q(entry__in=_doubted(store).values("entry"))
     exempt = Q(is_pinned=True) | Q(kind=Kind.DECISION) | Q(kind__in=RULE_KINDS, trust=Trust.PERSON)
-    return _free(store).exclude(exempt | Q(status=Status.CONFLICT) | Q(entry__in=spared))
+    return _free(store).exclude(exempt | Q(status=Status.CONFLICT) | spared | in_use)
 
 
-def _unless_rules(rows: QuerySet[EntryRevision]) -> Iterator[tuple[int, str]]:
-    for entry, status, trust, text in rows.values_list("entry", "status", "trust", "text"):
-        if trust < Trust.PERSON or not RULE_WORDS.search(text):
-            yield entry, status
+def _doubted(store: Store) -> QuerySet[EntryRevision]:
+    """Those that are stale on evidence, such as a report. Being served does not make them right."""
+    marks = store.changes.filter(entry=OuterRef("entry"), op=Op.STALE, state=Change.State.APPROVED)
+    stale = current_claims(store).filter(status=Status.STALE)
+    marked = stale.alias(marked_for=Subquery(marks.order_by("-decided_at").values("cause")[:1]))
+    return marked.filter(marked_for__in=(Change.Cause.FEEDBACK, Change.Cause.DOCUMENT))
+
+
+def _rejected_lately(store: Store) -> QuerySet[Change, dict[str, Any]]:
+    return store.changes.filter(state=Change.State.REJECTED, decided_at__gt=use.quiet_since(store)).values("entry")
+
+
+def _unless_rules(rows: QuerySet[EntryRevision]) -> Iterator[EntryRevision]:
+    for row in rows.only("entry", "status", "trust", "text", "project", "kind", "page"):
+        if row.trust < Trust.PERSON or not RULE_WORDS.search(row.text):
+            yield row
 
 
 def _share(store: Store, cause: str, each_night: int) -> int:
     counted = Q(state=Change.State.PENDING) | Q(proposed_at__gt=timezone.now() - NIGHT)
-    return max(0, each_night - store.changes.filter(counted, cause=cause).count())
+    return max(0, each_night - store.changes.filter(counted, cause=cause, op__in=AGEING).count())
