@@ -10,6 +10,7 @@ from memoryapp.serializers import Json
 from memoryapp.signin import issue_link
 from memoryapp.state import EntryState
 from memoryapp.stores import grant_role, remove_member
+from memoryapp.tokens import describe_revoked, revocations
 from memoryapp.vocabulary import Kind
 from memoryapp.words import count
 from reviewapp.decisions import pending_changes
@@ -92,13 +93,15 @@ def schedule(args: Namespace) -> None:
 def member(args: Namespace) -> None:
     store = store_of(args)
     if args.remove:
-        remove_member(store, args.name, actor=OPERATOR)
-        lines = [f"{args.name} no longer has a role in {store.name}."]
+        with revocations(store) as revoked:
+            remove_member(store, args.name, actor=OPERATOR)
+        lines = [f"{args.name} no longer has a role in {store.name}.{describe_revoked(revoked)}"]
     else:
         # An owner's invitation may have made the account, so the operator is told that it is not a new one.
         known = User.objects.filter(username=args.name).first()
-        grant_role(store, args.name, args.role, actor=OPERATOR)
-        lines = [f"{args.name} is now {args.role} in {store.name}."]
+        with revocations(store) as revoked:
+            grant_role(store, args.name, args.role, actor=OPERATOR)
+        lines = [f"{args.name} is now {args.role} in {store.name}.{describe_revoked(revoked)}"]
         lines += [f"That account has existed since {known.date_joined:%Y-%m-%d}."] if known else []
         lines.append(f"Next: dreamdesk login-link {args.name}")
     show(args, {"name": args.name, "role": args.role, "store": store.name}, lines)
