@@ -13,6 +13,7 @@ from filelock import Timeout
 from memoryapp import database, search
 from memoryapp.access import Actor
 from memoryapp.audit import record_event
+from memoryapp.erasure import names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import reach_of, remove
 from memoryapp.erasure.wording import contents
@@ -66,6 +67,8 @@ def _settle(store: Store, erasures: Sequence[Erasure]) -> None:
             problems.append(f"{place.capitalize()}: {describe(error)}")
     reaches = {erasure.pk: reach_of(erasure) for erasure in erasures if not erasure.is_held}
     remaining = {pk: _left_in_rows(reach) for pk, reach in reaches.items()}
+    for erasure in (erasure for erasure in erasures if not erasure.is_held):
+        remaining[erasure.pk][names.PLACE] = len(names.names_remaining(erasure))
     for place, read in _searched().items() if reaches else ():
         try:
             stream = iter(read(store))

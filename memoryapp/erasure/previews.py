@@ -1,20 +1,29 @@
 """What a request would remove, for the person who is about to confirm it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Q
 
-from memoryapp.access import sources_of
+from memoryapp.access import Actor, Right, rights_of, sources_of
 from memoryapp.audit import record_event
-from memoryapp.erasure.requests import Request
+from memoryapp.erasure.names import PLACE, Name, names_remaining
+from memoryapp.erasure.requests import Request, accept, takeable_names
 from memoryapp.erasure.wording import contents
+from memoryapp.errors import DreamdeskError
 from memoryapp.holdings import table_of
-from memoryapp.models import Source, Turn
+from memoryapp.jobs import lock_store
+from memoryapp.models import Erasure, Source, Store, Turn
 from memoryapp.revisions import states
 from memoryapp.state import EntryState
 
 CONTEXT = 60  # characters
+
+
+class Changed(DreamdeskError):
+    """The erasure would no longer take what its preview showed."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +43,19 @@ class Preview:
     sources: list[Match]  # those that the actor may know of
     places: dict[str, int]  # how many rows have the words
     is_held: bool
+    offers: list["Offer"]
 
     @property
     def is_empty(self) -> bool:
         return not (self.entries or self.proposals or self.sources or self.places)
+
+    @property
+    def stamp(self) -> str:
+        """It differs whenever the erasure would destroy something else."""
+        entries = [f"{entry.id} {entry.text}" for entry in self.entries]
+        sources = [f"{m.source.pk} {m.source.turn_count if m.is_whole else m.turns}" for m in self.sources]
+        names = [f"{offer.words} {sorted(offer.entries)}" for offer in self.offers]
+        return self.request.store.digest("erasure", *entries, *sources, *names)
 
     def json(self) -> dict[str, Any]:
         return {
@@ -51,7 +69,48 @@ class Preview:
             ],
             "matches": self.places,
             "held": self.is_held,
+            "names": [offer.json() for offer in self.offers],
         }
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A rare name, with the places that the actor may know of."""
+
+    words: str
+    places: list[tuple[Source, list[int]]]  # each with its turns' numbers
+    elsewhere: int  # other sessions that have it
+    entries: Collection[int]
+    may_take: bool
+
+    def json(self) -> dict[str, Any]:
+        places = [{"source": source.pk, "turns": turns} for source, turns in self.places]
+        return {"name": self.words, "sources": places, "entries": sorted(self.entries)}
+
+
+def offers_of(store: Store, names: Sequence[Name], takeable: Sequence[Name], actor: Actor) -> list[Offer]:
+    known = sources_of(actor, store).in_bulk({pk for name in names for pk in name.turns})
+    offers = []
+    for name in names:
+        places = [(known[pk], turns) for pk, turns in name.turns.items() if pk in known]
+        offers.append(Offer(name.words, places, len(name.turns) - len(places), name.entries, name in takeable))
+    return offers
+
+
+def remaining_offers(erasure: Erasure, actor: Actor) -> list[Offer]:
+    """The names that an erasure left, for an owner or whoever asked for it. Anyone else learns only their number."""
+    is_entitled = Right.MANAGE in rights_of(actor, erasure.store) or (actor.user and actor.user == erasure.user)
+    names = names_remaining(erasure) if is_entitled and PLACE in erasure.remaining else []
+    return offers_of(erasure.store, names, (), actor)
+
+
+def accept_as_seen(request: Request, stamp: str, shown: Request | None = None) -> Erasure:
+    """Accepts an erasure, unless its preview has changed. `shown` is the request before the person's choices."""
+    with transaction.atomic():
+        lock_store(request.store)
+        if stamp and preview(replace(shown or request)).stamp != stamp:  # a copy, which looks again
+            raise Changed(f"Nothing was erased: what would go from {request.store.name} has changed. Look again.")
+        return accept(request)
 
 
 def preview(request: Request, *, with_samples: bool = False) -> Preview:
@@ -81,4 +140,5 @@ def preview(request: Request, *, with_samples: bool = False) -> Preview:
         ],
         places={table_of(model).place: len(ids) for model, ids in reach.matches.items() if ids},
         is_held=reach.meets_a_hold,
+        offers=offers_of(store, request.names, takeable_names(request), request.actor),
     )

@@ -79,11 +79,15 @@ class Reach:
         return found
 
     @cached_property
-    def sessions(self) -> set[int]:
-        """The sources that stay, and that had the words or that an entry which goes came from."""
+    def cited(self) -> set[int]:
+        """The sources that the entries which go came from."""
         citing = (rows.filter(entry__in=self.going) for rows in contents(self.store))
-        cited = {source for rows in citing for source in rows.values_list("evidence__source", flat=True) if source}
-        return {*cited, *self.matching_turns}.difference(self.source_ids, self.skipped_ids)
+        return {source for rows in citing for source in rows.values_list("evidence__source", flat=True) if source}
+
+    @cached_property
+    def sessions(self) -> set[int]:
+        """The sources that stay, and are closed: the agent may have repeated there what goes."""
+        return {*self.cited, *self.matching_turns}.difference(self.source_ids, self.skipped_ids)
 
     @cached_property
     def spared(self) -> set[int]:

@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from memoryapp.access import Actor, Right, require, rights_of
+from memoryapp.erasure.names import PLACE as NAMES
 from memoryapp.errors import NotFound
 from memoryapp.holdings import copies
 from memoryapp.models import Erasure, Store
@@ -17,6 +18,7 @@ HEADLINES = {
     "verified": "Verified: the scan found nothing.",
     "nothing_matched": "Nothing matched, so nothing was removed.",
     "found": "Not verified: the scan still found the words in places that an erasure cannot change.",
+    "names_remain": "Not verified: the words are gone, but rare names from them still stand elsewhere.",
     "partial": "Not verified: the words stay in the sources that were skipped, and in what rests on those alone.",
     "deferred": "Deferred by a legal hold. The text is hidden from agents and models, and is erased on release.",
     "unfinished": "Not finished. The text is hidden from agents and models, and the erasure resumes by itself.",
@@ -29,13 +31,15 @@ BEYOND_REACH = (
     "Blocks that the disk or file system has not yet overwritten",
 )
 PARAPHRASES = "Paraphrases may remain: what goes is the entry, the sentences that it quotes and verbatim repeats."
+CLOSED = "The sessions that had the words are closed: no summary, title or passage of them is served."
 OTHERS_STAY = "Entries that other sources bear out stay as worded. The source's id is kept, so that it stays out."
 BLOCKED = "Keyed fingerprints of the words remain, and keep them out of later sessions until an owner lifts them."
 NOTES = {
-    Kind.ENTRY: (PARAPHRASES, BLOCKED),
+    Kind.ENTRY: (PARAPHRASES, CLOSED, BLOCKED),
     Kind.PHRASE: (
         "Only the phrases given were sought, as whole words. Other names for the same thing may remain.",
         "An account with such a name remains, as do other stores.",
+        CLOSED,
         BLOCKED,
     ),
     Kind.SOURCE: (OTHERS_STAY, BLOCKED),
@@ -54,8 +58,10 @@ class Receipt:
         erasure = self.erasure
         if erasure.state != State.DONE:
             return "deferred" if erasure.state == State.DEFERRED else "unfinished"
+        if erasure.remaining.keys() == {NAMES}:
+            return "names_remain"
         # Git and the folders are made from the rows, so they still have whatever was skipped.
-        if erasure.skipped_ids and erasure.remaining.keys() <= {copy.place for copy in copies() if copy.remake}:
+        if erasure.skipped_ids and erasure.remaining.keys() <= {NAMES, *(c.place for c in copies() if c.remake)}:
             return "partial"
         return "found" if erasure.remaining else "verified" if erasure.removed else "nothing_matched"
 

@@ -1,7 +1,7 @@
 """Asking for an erasure. A request can be previewed, which changes nothing, and then carried out."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from django.db import transaction
@@ -11,6 +11,7 @@ from memoryapp.access import (
     Actor,
     Right,
     has_say_over_source,
+    own_sources,
     require,
     require_over_source,
     rights_of,
@@ -20,6 +21,7 @@ from memoryapp.audit import record_event, record_events
 from memoryapp.blocks import Cause, block_all
 from memoryapp.closures import close_sessions
 from memoryapp.erasure.finishing import finish
+from memoryapp.erasure.names import Name, names_left, note_names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import hide, reach_of
 from memoryapp.erasure.wording import Wording, contents, entry_wordings, source_wording
@@ -30,6 +32,7 @@ from memoryapp.jobs import Task, lock_store, request_job
 from memoryapp.models import Closure, Erasure, Source, Store
 from memoryapp.revisions import states
 from memoryapp.state import EntryState
+from memoryapp.vocabulary import Kind as EntryKind
 from memoryapp.words import shorten
 
 Kind = Erasure.Kind
@@ -47,9 +50,11 @@ class Request:
     entry_ids: Collection[int] = ()
     source_ids: Collection[int] = ()
     skipped_ids: Collection[int] = ()
+    names: Sequence[Name] = ()  # the rare ones that the words leave behind
+    taken_names: Collection[str] = ()  # those that go too. They are not blocked: others may have cause to say them
 
     def reach(self) -> Reach:
-        find = Finder.of(self.store.key, self.wording.phrases)
+        find = Finder.of(self.store.key, [*self.wording.phrases, *self.taken_names])
         return Reach(self.store, find, self.entry_ids, self.source_ids, self.skipped_ids)
 
     foreseen = cached_property(reach)  # for the checks and the preview; accepting looks again, under the store's lock
@@ -67,7 +72,10 @@ def of_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, spares
         request.wording.claims |= wording.claims
     if spares_others or Right.MANAGE not in rights_of(actor, store):
         request.wording = request.wording.narrowed()
-    return _checked(request)
+    claims = [entry for entry in known.values() if entry.kind != EntryKind.SESSION]
+    labels = {label for entry in claims for label in (entry.person, entry.project)}
+    request.names = names_left(_checked(request).foreseen, (entry.text for entry in claims), labels)
+    return request
 
 
 def of_phrases(
@@ -94,7 +102,29 @@ def of_phrases(
     sources, skipped = (
         [find_source(store, pk, actor).pk for pk in set(ids)] for ids in (whole_sources, skipped_sources)
     )
-    return Request(store, actor, Kind.PHRASE, Wording(set(phrases)), source_ids=sources, skipped_ids=skipped)
+    request = Request(store, actor, Kind.PHRASE, Wording(set(phrases)), source_ids=sources, skipped_ids=skipped)
+    request.names = names_left(request.foreseen, phrases)
+    return request
+
+
+def takeable_names(request: Request) -> list[Name]:
+    """Those of its rare names that the actor may erase with it: for a member, those in no one else's memory."""
+    store, actor = request.store, request.actor
+    if not request.names or Right.MANAGE in rights_of(actor, store):
+        return list(request.names)
+    within = request.foreseen.cited.union(own_sources(actor, store).values_list("pk", flat=True))
+    has_say = say_over_entries(actor, store)
+    others = last_states(store, {pk for name in request.names for pk in name.entries})
+    return [n for n in request.names if within.issuperset(n.turns) and all(has_say(others[pk]) for pk in n.entries)]
+
+
+def with_names(request: Request, words: Collection[str]) -> Request:
+    """The request, taking these of its rare names too."""
+    if not words:
+        return request
+    # One that it no longer offers may have gone with a source that was chosen to go whole.
+    taken = {name.words for name in takeable_names(request)}.intersection(words)
+    return replace(request, taken_names=taken)
 
 
 def of_source(store: Store, source_id: int, *, actor: Actor) -> Request:
@@ -135,6 +165,7 @@ def accept(request: Request) -> Erasure:
         skipped_ids=sorted(request.skipped_ids),
     )
     block_all(store, request.wording.phrases, Cause.ERASED, erasure.pk, claims=request.wording.claims)
+    note_names(erasure, request.names, request.taken_names)
     set_going(erasure, actor)
     return erasure
 

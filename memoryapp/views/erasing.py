@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -10,7 +11,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from memoryapp.access import Right, rights_of, stores_of
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
-from memoryapp.erasure.previews import preview
+from memoryapp.erasure.previews import Changed, accept_as_seen, preview
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.models import Source, Store
 from memoryapp.web import StoreRequest, ids_in, shows_and_takes, store_page
@@ -49,7 +50,7 @@ def erase_words(request: StoreRequest) -> HttpResponse:
     stores = [store for store in stores_of(request.actor) if Right.MANAGE in rights_of(request.actor, store)]
     try:
         if "confirm" not in request.POST:
-            asked = [requests.of_phrases(store, phrases, actor=request.actor) for store in stores]
+            asked = [_as_typed(request, store, phrases) for store in stores]
             context = {
                 "typed": typed,
                 "phrases": phrases,
@@ -59,11 +60,15 @@ def erase_words(request: StoreRequest) -> HttpResponse:
         chosen = [store for store in stores if store.name in request.POST.getlist("store")]
         if not chosen:
             raise DreamdeskError("No store was ticked, so nothing was erased.")
-        return _carry_out(request, [_of_phrases(request, store, phrases) for store in chosen])
+        return _carry_out(request, [(_of_phrases(request, s, phrases), _as_typed(request, s, phrases)) for s in chosen])
     except (NotFound, Forbidden):
         raise
     except DreamdeskError as error:
         return render(request, "privacy/words.html", {"typed": typed, "error": error}, status=400)
+
+
+def _as_typed(request: StoreRequest, store: Store, phrases: list[str]) -> requests.Request:
+    return requests.of_phrases(store, phrases, actor=request.actor)
 
 
 def _of_phrases(request: StoreRequest, store: Store, phrases: list[str]) -> requests.Request:
@@ -77,16 +82,28 @@ def _of_phrases(request: StoreRequest, store: Store, phrases: list[str]) -> requ
 def _confirm(request: StoreRequest, asked: requests.Request, title: str) -> HttpResponse:
     is_named = asked.kind != requests.Kind.STORE or request.POST.get("name", "").strip() == request.store.name
     if request.method == "POST" and is_named:
-        return _carry_out(request, [asked])
+        try:
+            return _carry_out(request, [(asked, asked)])
+        except Changed as error:
+            messages.warning(request, str(error))
+            return redirect(request.get_full_path())
     context = {"title": title, "seen": preview(asked), "kind": asked.kind, "is_misnamed": request.method == "POST"}
     return render(request, "privacy/confirm.html", context, status=400 if context["is_misnamed"] else 200)
 
 
-def _carry_out(request: StoreRequest, asked: Sequence[requests.Request]) -> HttpResponse:
-    erasures = [requests.accept(each) for each in asked]
+def _carry_out(request: StoreRequest, asked: Sequence[tuple[requests.Request, requests.Request]]) -> HttpResponse:
+    """Each request comes with the one that was previewed. If any store's preview has changed, none is erased."""
+    erasures = []
+    with transaction.atomic():
+        for chosen, shown in asked:
+            names, stamp = (
+                request.POST.getlist(f"name-{shown.store.pk}"),
+                request.POST.get(f"seen-{shown.store.pk}", ""),
+            )
+            erasures.append(accept_as_seen(requests.with_names(chosen, names), stamp, shown))
     for erasure in erasures:
         finish(erasure.store)
-    shown = next((each for each in erasures if each.store == request.store), erasures[0])
-    if others := [each.store.name for each in erasures if each != shown]:
+    first = next((each for each in erasures if each.store == request.store), erasures[0])
+    if others := [each.store.name for each in erasures if each != first]:
         messages.info(request, f"Each store has a receipt of its own. See also {', '.join(others)}.")
-    return redirect("receipt", shown.store.name, shown.pk)
+    return redirect("receipt", first.store.name, first.pk)

@@ -32,6 +32,7 @@ def add(command: Command) -> None:
         help="with --text: leave this source as it is, such as a namesake's",
     )
     erase.add_argument("--all-stores", action="store_true", help="with --text")
+    erase.add_argument("--with-names", action="store_true", help="also its rare names, wherever they stand now")
     _asks_first(erase)
     exclude = command("exclude", "Make a source incognito after the fact.")
     exclude.add_argument("source", type=number, metavar="SOURCE")

@@ -1,13 +1,15 @@
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+
+from django.db import transaction
 
 from memoryapp import closures, forgetting, lifting
 from memoryapp.access import OPERATOR, stores_of
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
-from memoryapp.erasure.previews import Preview, preview
+from memoryapp.erasure.previews import Offer, Preview, accept_as_seen, preview, remaining_offers
 from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
 from memoryapp.errors import DreamdeskError
 from memoryapp.holds import holds_in_force, place_hold, release_hold
@@ -90,7 +92,8 @@ def receipts(args: Namespace) -> None:
     store = store_of(args)
     if args.receipt is not None:
         receipt = find_receipt(store, args.receipt, actor=OPERATOR)
-        return show(args, receipt.json(), _receipt_lines(receipt))
+        show(args, receipt.json(), _receipt_lines(receipt))
+        return _offer_remaining(receipt)
     found = [Receipt(erasure) for erasure in erasures_of(OPERATOR, store)]
     lines = [f"{r.erasure.pk:>5}  {r.erasure.requested_at:%Y-%m-%d}  {r.subject}. {r.headline}" for r in found]
     return show(args, [receipt.json() for receipt in found], lines or ["Nothing has been erased."])
@@ -154,6 +157,9 @@ def _phrase_requests(args: Namespace) -> list[requests.Request]:
 
 def _carry_out(args: Namespace, asked: list[requests.Request]) -> int:
     is_one = not getattr(args, "all_stores", False)
+    if getattr(args, "with_names", False):
+        asked = [requests.with_names(request, [name.words for name in request.names]) for request in asked]
+    stamps = [""] * len(asked)
     if not args.yes:
         previews = [preview(request) for request in asked]
         lines = [line for each in previews for line in _preview_lines(each)]
@@ -162,13 +168,17 @@ def _carry_out(args: Namespace, asked: list[requests.Request]) -> int:
             return 0
         warn("\n".join(lines))
         _confirm()
-    erasures = [requests.accept(request) for request in asked]
+        stamps = [each.stamp for each in previews]
+    with transaction.atomic():
+        erasures = [accept_as_seen(request, stamp) for request, stamp in zip(asked, stamps, strict=True)]
     for request in asked:
         finish(request.store)
     done = [find_receipt(erasure.store, erasure.pk, actor=OPERATOR) for erasure in erasures]
     outcomes = {receipt.outcome for receipt in done} - {"nothing_matched"}
     data = done[0].json() if is_one else {"verified": outcomes == {"verified"}, "receipts": [r.json() for r in done]}
     show(args, data, (line for receipt in done for line in _receipt_lines(receipt)))
+    for receipt in done:
+        _offer_remaining(receipt)
     return int(any(receipt.has_failed for receipt in done))
 
 
@@ -196,7 +206,36 @@ def _preview_lines(seen: Preview) -> Iterator[str]:
     numbers = {"Entries that stay, with less evidence": seen.weakened, "Pending changes that go": seen.proposals}
     yield from (f"  {label}: {number}" for label, number in numbers.items() if number)
     yield from [f"  The words stand in: {_counts(seen.places)}"] * bool(seen.places)
+    if seen.offers:
+        yield (
+            "  These rare names go too:"
+            if seen.request.taken_names
+            else "  These rare names stay, unless you add --with-names:"
+        )
+        yield from (f"    {_offer_line(offer)}" for offer in seen.offers)
     yield from ["  A legal hold covers some of this. That part is hidden now, and erased on release."] * seen.is_held
+
+
+def _offer_remaining(receipt: Receipt) -> None:
+    """On standard error, since a receipt holds none of the words."""
+    erasure = receipt.erasure
+    if lines := [f"  {_offer_line(offer)}" for offer in remaining_offers(erasure, OPERATOR)]:
+        remedy = "`dreamdesk erase --text NAME` takes a name, and `dreamdesk exclude SOURCE` a whole session."
+        warn("\n".join([f"Rare names still stand in {erasure.store.name}:", *lines, remedy]))
+
+
+def _offer_line(offer: Offer) -> str:
+    places = [
+        f"source {source.pk} " + (f"turn{'s' * (len(turns) > 1)} {_listed(turns)}" if turns else "(its title)")
+        for source, turns in offer.places
+    ]
+    places += [f"entry {pk}" for pk in sorted(offer.entries)]
+    return f"{offer.words}: {_listed(places, '; ')}"
+
+
+def _listed(items: Sequence[object], between: str = ", ") -> str:
+    more = f" and {len(items) - MOST_LISTED} more" * (len(items) > MOST_LISTED)
+    return between.join(map(str, items[:MOST_LISTED])) + more
 
 
 def _receipt_lines(receipt: Receipt) -> Iterator[str]:
