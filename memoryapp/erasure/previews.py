@@ -79,7 +79,6 @@ class Offer:
 
     words: str
     places: list[tuple[Source, list[int]]]  # each with its turns' numbers
-    elsewhere: int  # other sessions that have it
     entries: Collection[int]
     may_take: bool
 
@@ -93,7 +92,8 @@ def offers_of(store: Store, names: Sequence[Name], takeable: Sequence[Name], act
     offers = []
     for name in names:
         places = [(known[pk], turns) for pk, turns in name.turns.items() if pk in known]
-        offers.append(Offer(name.words, places, len(name.turns) - len(places), name.entries, name in takeable))
+        if places or name.entries:  # a member is not told what only other people's sessions say
+            offers.append(Offer(name.words, places, name.entries, name in takeable))
     return offers
 
 
