@@ -13,10 +13,12 @@ from memoryapp.revisions import latest, states
 from memoryapp.state import EntryState
 from reviewapp.models import Change, concerned
 from reviewapp.operations import Op, Risk, effect
+from reviewapp.tending import overtaken_by_use
 
 QUARANTINED = "it is quarantined, and needs an approval of its own"
 WAITING = "it concerns an entry that is not approved yet"
 MOVED_ON = "its entry has changed since, so the next dream will take it up again"
+USED_SINCE = "an agent has recalled its entry since it was proposed, so it is withdrawn"
 BLOCKED = "its words were rejected, forgotten or erased; edit or reject it, or have an owner lift the block"
 WORDED = (Op.ADD, Op.REINFORCE, Op.SUPERSEDE, Op.CONFLICT, Op.RECORD)  # the others have no words to edit
 
@@ -40,7 +42,7 @@ class Lot:
 
     @property
     def outdated(self) -> list[int]:
-        return [pk for pk, why in self.skipped.items() if why == MOVED_ON]
+        return [pk for pk, why in self.skipped.items() if why in (MOVED_ON, USED_SINCE)]
 
 
 def plan_approval(store: Store, proposals: Sequence[Proposal], *, deliberate: int | None = None) -> Lot:
@@ -48,6 +50,7 @@ def plan_approval(store: Store, proposals: Sequence[Proposal], *, deliberate: in
     rows = store.changes.filter(pk__in=[change.pk for change, _ in proposals])
     live = {entry.id: entry for entry in states(latest(store).filter(concerned(rows)))}
     coming = set(proposing(store, [change.target_id for change, _ in proposals]))
+    used_since = set(overtaken_by_use(store).values_list("pk", flat=True))
     lot, is_blocked = Lot(), blocked_in(store)
     is_turned_down, without = blocked_in(store, TURNED_DOWN), ForgottenMentions(store)
     for change, proposed in sorted(proposals, key=lambda pair: order_of(pair[0])):
@@ -60,6 +63,8 @@ def plan_approval(store: Store, proposals: Sequence[Proposal], *, deliberate: in
             lot.skipped[change.pk] = WAITING
         elif change.target_id and not is_as_proposed(store, change, target):
             lot.skipped[change.pk] = MOVED_ON
+        elif change.pk in used_since:
+            lot.skipped[change.pk] = USED_SINCE
         elif any(map(stays_out, new_words(proposed, target if change.target_id == change.entry_id else None))):
             lot.skipped[change.pk] = BLOCKED
         else:
