@@ -15,6 +15,7 @@ from memoryapp.jobs import lock_store
 from memoryapp.models import Membership, Store, User
 from memoryapp.own_words import clean_lines
 from memoryapp.schedule import next_night
+from memoryapp.seals import resealing
 from memoryapp.tokens import revoke_unsupported
 from memoryapp.versions import commit_version
 
@@ -122,15 +123,17 @@ def remove_member(store: Store, username: str, *, actor: Actor) -> None:
     lock_store(store)
     membership = _membership(store, username)
     _keep_an_owner(store, username, actor)
+    with resealing(store, store.memberships.filter(user=membership.user)):
+        membership.delete()
     record_event(store, "member.removed", actor=actor, member=membership.user_id)
     store.invitations.filter(invited_by=membership.user).delete()
-    membership.delete()
     revoke_unsupported(store, membership.user, actor=actor)
 
 
 def admit(store: Store, user: User, role: str, *, actor: Actor) -> Membership:
     """For callers that have established the right to it."""
-    membership, _ = store.memberships.update_or_create(user=user, defaults={"role": role})
+    with resealing(store, store.memberships.filter(user=user)):
+        membership, _ = store.memberships.update_or_create(user=user, defaults={"role": role})
     store.invitations.filter(name__iexact=user.username).delete()
     if role != Membership.Role.OWNER:  # or a link kept from before would be a way back in
         store.invitations.filter(invited_by=user).delete()
