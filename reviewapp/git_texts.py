@@ -10,6 +10,7 @@ from memoryapp.erasure.elsewhere import file_texts
 from memoryapp.git import GitFailed, start_git
 from memoryapp.locks import repository_lock
 from memoryapp.models import Store
+from memoryapp.scratch import clear_abandoned
 
 OBJECTS_AT_ONCE = 4000
 # Lines of a commit that hold only a hash, a time or an id, in which any short number turns up.
@@ -34,6 +35,7 @@ def object_texts(store: Store) -> list[str]:
 
 
 def clear_scratch(store: Store) -> None:
+    clear_abandoned()
     with repository_lock(store):
         shutil.rmtree(store.scratch, ignore_errors=True)
 

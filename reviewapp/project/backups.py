@@ -4,11 +4,9 @@ import json
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
@@ -23,6 +21,7 @@ from memoryapp.export import adopt_pages, rewrite_all
 from memoryapp.jobs import take_over
 from memoryapp.models import Export, Hosted, Job, Membership, Source, Store, WatchedFolder
 from memoryapp.models.agents import Token
+from memoryapp.scratch import clear_abandoned, scratch_folder
 from memoryapp.staging import discard_staged
 from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
@@ -37,9 +36,10 @@ LEDGER = "ledger.json"
 def back_up(file: Path) -> Path | None:
     """An earlier backup of that name is replaced only when the new one is whole. See `_replace` for the result."""
     _require_outside(file)
+    clear_abandoned()
     if file.exists():
         _opened(file).close()
-    with _scratch(file.parent, f".{file.name}.partial") as folder:
+    with _scratch_beside(file) as folder:
         for store in Store.objects.all():  # beforehand, so that no copy is made without a record
             record_event(store, "backup.made", actor=OPERATOR)
         snapshots.take(folder)
@@ -57,8 +57,8 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
     """Returns how many erasures the ledger added. The rows and the ledger go in together, or not at all."""
     written = read_ledger(newer_ledger) if newer_ledger else None
     _require_empty()
-    with _opened(file) as archive, TemporaryDirectory(prefix="dreamdesk-restore-") as name:
-        folder, held = Path(name), [each for each in SETTINGS if each in archive.namelist()]
+    with _opened(file) as archive, scratch_folder() as folder:
+        held = [name for name in SETTINGS if name in archive.namelist()]
         try:
             archive.extract(snapshots.FILE, folder)
             files = {each: archive.read(each) for each in held}
@@ -100,7 +100,7 @@ def write_ledger(file: Path) -> Path | None:
         raise DreamdeskError(f"{file} is a zip, and was left alone. Name another file for the ledger.")
     if file.exists():
         read_ledger(file)  # nothing else is overwritten
-    with _scratch(file.parent, f".{file.name}.partial") as folder:
+    with _scratch_beside(file) as folder:
         (folder / LEDGER).write_text(json.dumps(ledger.ledger()))
         return _replace(file, folder / LEDGER)
 
@@ -151,14 +151,8 @@ def _require_outside(file: Path) -> None:
         raise DreamdeskError("A backup would keep erased text in the data folder. Name a file outside it.")
 
 
-@contextmanager
-def _scratch(parent: Path, name: str) -> Iterator[Path]:
-    if not parent.is_dir():
-        raise DreamdeskError(f"There is no folder {parent}. Make it, or name another.")
-    # One fixed place, so that the next run clears what a killed one left.
-    shutil.rmtree(folder := parent / name, ignore_errors=True)
-    folder.mkdir()
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def _scratch_beside(file: Path) -> AbstractContextManager[Path]:
+    """On the file's own disk, so that a rename can put the new one in its place."""
+    if not file.parent.is_dir():
+        raise DreamdeskError(f"There is no folder {file.parent}. Make it, or name another.")
+    return scratch_folder(file.with_name(f".{file.name}.partial"))

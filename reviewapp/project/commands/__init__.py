@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from memoryapp.access import OPERATOR, open_store
 from memoryapp.models import Store
 from memoryapp.models.privacy import Erasure
+from memoryapp.scratch import clear_abandoned
 from memoryapp.stores import ensure_store
 from memoryapp.versions import version_made
 from reviewapp.project.arguments import DEFAULT_STORE
@@ -22,6 +23,7 @@ VECTORS_WAITED_FOR = 5000  # by a command that is not `index`
 def store_of(args: Namespace) -> Store:
     """The default store is always there; a mistyped name is an error."""
     store = ensure_store(args.store) if args.store == DEFAULT_STORE else open_store(OPERATOR, args.store)
+    clear_abandoned()
     if store.erasures.filter(state__in=Erasure.UNFINISHED).exists():  # there may be no worker to finish it
         from memoryapp.erasure.finishing import resume
 
