@@ -16,6 +16,7 @@ from ninja.security import HttpBearer
 
 from memoryapp.access import Right, require, sources_of
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound, describe, outage
+from memoryapp.profiles import scope_of
 from memoryapp.revisions import with_states
 from memoryapp.serializers import source_json
 from memoryapp.tokens import BadToken, TooManyRequests, admit
@@ -24,6 +25,7 @@ from reviewapp.agents import schemas
 from reviewapp.agents.contract import Json
 from reviewapp.agents.local import LocalMemory
 from reviewapp.agents.remote import NOTICE_HEADER
+from reviewapp.agents.review_scope import changes_within, require_within, sources_within
 from reviewapp.serializers import change_json
 from reviewapp.undoing import undo
 
@@ -139,20 +141,24 @@ def feedback(request: Request, store: StoreName, entry_id: EntryId, sent: schema
 
 @router.get("/sources", response=_answers(schemas.Paged[schemas.Source]), url_name="sources", tags=["Reviewing"])
 def list_sources(request: Request, store: StoreName, asked: Query[schemas.Paging]) -> Json:
-    """The sources, oldest first. Their titles are unreviewed, so this takes a reviewer's token."""
+    """The profile's sources, oldest first. Their titles are unreviewed, so this takes a reviewer's token."""
     memory = _reviewing(request)
     sources = sources_of(memory.actor, memory.store).order_by("pk")
-    return {"items": [source_json(source) for source in sources[asked.part]], "count": sources.count()}
+    ids = sources_within(scope_of(memory.profile), sources)
+    return {"items": [source_json(source) for source in sources.filter(pk__in=ids[asked.part])], "count": len(ids)}
 
 
 @router.get("/changes", response=_answers(schemas.Paged[schemas.Change]), tags=["Reviewing"])
 def list_changes(request: Request, store: StoreName, asked: Query[schemas.ChangeList]) -> Json:
-    """The pending changes in the queue's order, or others, newest first. It takes a reviewer's token."""
-    opened = _reviewing(request).store
+    """The profile's pending changes in the queue's order, or others, newest first. It takes a reviewer's token."""
+    memory = _reviewing(request)
+    opened = memory.store
     changes = decisions.pending_changes(opened)
     if asked.state != "pending":
         changes = opened.changes.filter(state=asked.state).order_by("-pk")
-    return {"items": [change_json(*pair) for pair in with_states(changes[asked.part])], "count": changes.count()}
+    ids = changes_within(opened, scope_of(memory.profile), changes)
+    listed = with_states(changes.filter(pk__in=ids[asked.part]))
+    return {"items": [change_json(*pair) for pair in listed], "count": len(ids)}
 
 
 @router.post("/decisions", response=_answers(schemas.Decided), tags=["Reviewing"])
@@ -160,6 +166,7 @@ def decide(request: Request, store: StoreName, sent: schemas.Decision) -> Json:
     """Approves changes as one version, rejects them, or returns them to pending. It takes a reviewer's token."""
     memory = _reviewing(request)
     opened, actor, ids = memory.store, memory.actor, sent.changes
+    require_within(opened, scope_of(memory.profile), ids)
     if sent.action != "approve" and (sent.text is not None or sent.keep):
         raise DreamdeskError("Only an approval takes `text` or `keep`. Nothing was decided.")
     if sent.keep and len(ids) > 1:
