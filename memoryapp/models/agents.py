@@ -95,8 +95,15 @@ class Hosted(models.Model):
     due_at = models.DateTimeField(default=timezone.now)  # and not before this
     stamps = models.JSONField(default=list)  # keyed hashes of the sessions as pulled, or of the state that was pushed
     error = models.TextField(default="")
+    cleared_to = models.PositiveIntegerField(default=0)  # nothing that was taken out up to this audit event is there
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["store", "direction", "remote_id"], name="one_row_per_hosted_id")
         ]
+
+    def awaits_clearing(self, erasure_id: int | None = None) -> bool:
+        """Whether a memory store may still hold what was forgotten or erased; or, if one is named, that erasure's."""
+        actions = ("entry.forgotten", "erasure.requested", "erasure.applied")
+        since = self.store.audit_events.filter(number__gt=self.cleared_to, action__in=actions)
+        return (since.filter(details__erasure=erasure_id) if erasure_id else since).exists()

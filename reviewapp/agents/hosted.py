@@ -1,6 +1,5 @@
 """Anthropic's Managed Agents: sessions are pulled from an agent, and approved pages are pushed to a memory store."""
 
-import hashlib
 import io
 import json
 import os
@@ -8,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -25,6 +23,7 @@ from memoryapp.models import Hosted, Store
 from memoryapp.own_words import clean
 from memoryapp.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.served_pages import ServedPages, served_stamp
+from reviewapp.agents.hosted_folder import HostedFolder, Pushed
 from reviewapp.providers import ANTHROPIC_URL
 
 if TYPE_CHECKING:  # the SDK is slow to load
@@ -34,14 +33,6 @@ if TYPE_CHECKING:  # the SDK is slow to load
 REMOTE_ID = re.compile(r"[\w-]{1,200}", re.ASCII)
 ENTRY_START = re.compile(r"^(?!  - )", re.MULTILINE)  # any line but an episode or the links of the entry above
 PULL_EVERY, RETRY_AFTER = timedelta(hours=1), timedelta(minutes=10)
-
-
-@dataclass
-class Pushed:
-    created: list[str] = field(default_factory=list)
-    updated: list[str] = field(default_factory=list)
-    deleted: list[str] = field(default_factory=list)
-    redacted: int = 0  # earlier versions
 
 
 def pull(store: Store, agent_id: str, *, actor: Actor, project: str | None = None, follow: bool = False) -> Report:
@@ -72,11 +63,20 @@ def push(
 
 
 def withdraw(store: Store) -> None:
-    """After an erasure. A memory store that is not followed is sent nothing new: it only loses what is not served."""
+    """Takes what was forgotten or erased out of the memory stores. One that is not followed is sent nothing new."""
     for row in store.hosted.filter(direction=Hosted.Direction.PUSH).order_by("pk"):
-        # One that has been deleted must not hold up every erasure. The row keeps the error, and the receipt names it.
-        with suppress(DreamdeskError), _linked(store, row.direction, row.remote_id, WORKER, False, {}) as linked:
-            _push(*linked, WORKER, only_takes=not row.follows)
+        _update(row)
+
+
+def _update(row: Hosted) -> None:
+    # One that has been deleted must not hold up every erasure. The row keeps the error, and the receipt names it.
+    with suppress(DreamdeskError), _linked(row.store, row.direction, row.remote_id, WORKER, False, {}) as linked:
+        _push(*linked, WORKER, only_takes=not row.follows)
+
+
+def uncleared(store: Store) -> list[Hosted]:
+    """The memory stores that may still hold what was forgotten or erased."""
+    return [row for row in store.hosted.filter(direction=Hosted.Direction.PUSH).order_by("pk") if row.awaits_clearing()]
 
 
 def hosted_files(memory_store_id: str) -> list[tuple[str, str, datetime]]:
@@ -97,14 +97,24 @@ def stop_following(store: Store, remote_id: str, *, actor: Actor) -> None:
 
 
 def due(store: Store) -> list[Hosted]:
-    rows = store.hosted.filter(follows=True, due_at__lte=timezone.now()).select_related("profile")
-    return [row for row in rows if row.direction == Hosted.Direction.PULL or row.stamps != [_push_stamp(store, row)]]
+    """Those that the worker should pull from, push to or clear now."""
+    rows = store.hosted.filter(due_at__lte=timezone.now()).select_related("profile")
+    return [row for row in rows if _is_behind(row)]
+
+
+def _is_behind(row: Hosted) -> bool:
+    if row.direction == Hosted.Direction.PULL:
+        return row.follows
+    return row.awaits_clearing() or (row.follows and row.stamps != [_push_stamp(row.store, row)])
 
 
 def follow(store: Store) -> None:
     for row in due(store):
-        with suppress(DreamdeskError):  # the row keeps it, for the settings page
-            (pull if row.direction == Hosted.Direction.PULL else push)(store, row.remote_id, actor=WORKER)
+        if row.direction == Hosted.Direction.PUSH:
+            _update(row)
+        else:
+            with suppress(DreamdeskError):  # the row keeps it, for the settings page
+                pull(store, row.remote_id, actor=WORKER)
 
 
 @contextmanager
@@ -160,41 +170,23 @@ def _client(remote_id: str) -> Iterator["Anthropic"]:
 
 def _push(client: "Anthropic", row: Hosted, actor: Actor, *, only_takes: bool) -> Pushed:
     store = row.store
-    stamp, done, prefix = _push_stamp(store, row), Pushed(), f"/dreamdesk/{store.name}/"
+    store.refresh_from_db(fields=["version", "audit_length"])
+    stamp, folder = _push_stamp(store, row), HostedFolder(client, row.remote_id, f"/dreamdesk/{store.name}/")
     scope = scope_of(find_profile(store, row.profile.name if row.profile else DEFAULT))
-    files = ServedPages(store, scope).files()
-    wanted = {unicodedata.normalize("NFC", prefix + name): text for name, text in files.items()}
-    memories, at = client.beta.memory_stores.memories, row.remote_id
+    read_at, files = store.audit_length, ServedPages(store, scope).files()
+    wanted = {unicodedata.normalize("NFC", folder.prefix + name): text for name, text in files.items()}
+    there = folder.read(with_text=only_takes)
     if only_takes:
-        listed = memories.list(at, path_prefix=prefix, view="full")
-    else:
-        listed = memories.list(at, path_prefix=prefix, limit=100)
-    there = {each.path: each for each in listed if each.type == "memory"}
-    if only_takes:
-        stamp = ""
         wanted = {path: _in_both(there[path].content or "", text) for path, text in wanted.items() if path in there}
-    store.refresh_from_db(fields=["version"])
     row.stamps = [""]  # no state at all, until the push is through
     record_event(store, "store.pushed", actor=actor, hosted=row.pk, version=store.version)
-    # Deletions first, since they matter most if the push breaks off.
-    for path in sorted(there.keys() - wanted.keys()):
-        memories.delete(there.pop(path).id, memory_store_id=at)
-        done.deleted.append(path)
-    for path, text in sorted(wanted.items()):
-        if path not in there:
-            there[path] = memories.create(at, path=path, content=text)
-            done.created.append(path)
-        elif there[path].content_sha256 != hashlib.sha256(text.encode()).hexdigest():
-            there[path] = memories.update(there[path].id, memory_store_id=at, content=text)
-            done.updated.append(path)
-    # A memory store keeps what was replaced or deleted, and that may since have been forgotten or erased.
-    versions, current = client.beta.memory_stores.memory_versions, {m.memory_version_id for m in there.values()}
-    for version in list(versions.list(at, limit=100)):
-        if (version.path or "").startswith(prefix) and version.id not in current:
-            versions.redact(version.id, memory_store_id=at)
-            done.redacted += 1
-    row.stamps = [stamp]
-    return done
+    # All that takes text out comes before anything is added, which a full memory store refuses.
+    folder.clear(wanted)
+    store.hosted.filter(pk=row.pk).update(cleared_to=read_at)
+    if not only_takes:
+        folder.fill(wanted)
+        row.stamps = [stamp]
+    return folder.done
 
 
 def _in_both(pushed: str, served: str) -> str:

@@ -27,6 +27,7 @@ class HostedServer:
         self.sessions, self.events, self.threads, self.memories, self.versions = {}, {}, {}, {}, []
         self.script = []  # the inputs with which the model calls the memory tool, before it ends its turn
         self.tool_results, self.requests, self.refusing, self._ids = [], [], "", count(1)
+        self.most_memories = 2000  # beyond which a new one is refused
 
     def add_session(self, id, *events, status="idle", **fields):
         about = {"id": id, "type": "session", "status": status, "created_at": NOW, "metadata": {}, "resources": []}
@@ -132,7 +133,8 @@ class HostedServer:
                 url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length") or 0))
                 hosted.requests.append(request := f"{self.command} {url.path}")
                 status, answer = 401 if self.headers["Authorization"] != f"Bearer {KEY}" else 400, None
-                if status != 401 and not (hosted.refusing and request.startswith(hosted.refusing)):
+                is_full = len(hosted.memories) >= hosted.most_memories and re.fullmatch("POST .*/memories", request)
+                if status != 401 and not is_full and not (hosted.refusing and request.startswith(hosted.refusing)):
                     parts, query = url.path.split("/")[2:], parse_qs(url.query)
                     answer = hosted.answer(self.command, parts, query, json.loads(sent or "null"))
                     status = 200 if answer else 404
