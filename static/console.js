@@ -29,6 +29,11 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// The second half of a double click would drop the one answer that shows the secret.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("[data-shows-secret] button")) event.preventDefault();
+});
+
 document.addEventListener("change", ({ target }) => target.closest("form[data-submits-on-change]")?.requestSubmit());
 
 document.addEventListener("keydown", ({ key }) => {

@@ -11,6 +11,7 @@ from memoryapp import invitations
 from memoryapp.access import Right, rights_of
 from memoryapp.models import Membership
 from memoryapp.stores import change_role, remove_member
+from memoryapp.submissions import sent_once
 from memoryapp.tokens import describe_revoked, revocations
 from memoryapp.web import StoreRequest, form_page, own_address, posted, refusal_shown, shows_and_takes, store_page
 
@@ -37,6 +38,7 @@ class InviteForm(forms.Form):
 
 @shows_and_takes
 @store_page(Right.MANAGE)
+@sent_once("That invitation was made already, so nothing changed. If you lack its link, invite them again.")
 def members(request: StoreRequest) -> HttpResponse:
     store, form, invited = request.store, InviteForm(posted(request)), None
     if form.is_valid():

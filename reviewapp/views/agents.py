@@ -16,6 +16,7 @@ from memoryapp.models import Membership
 from memoryapp.models.agents import ProfileEdit, Token
 from memoryapp.reports import give_feedback
 from memoryapp.revisions import find_entry
+from memoryapp.submissions import sent_once
 from memoryapp.vocabulary import KIND_LABELS
 from memoryapp.web import StoreRequest, form_page, own_address, posted, refusal_shown, shows_and_takes, store_page
 
@@ -74,6 +75,7 @@ class ProfileForm(forms.Form):
 
 @shows_and_takes
 @store_page(Right.MANAGE)
+@sent_once("That token was made already, and cannot be shown again. If you lack it, revoke it and make another.")
 def agent_settings(request: StoreRequest) -> HttpResponse:
     store, made, secret = request.store, None, ""
     edits = profiles.list_profiles(store)

@@ -14,6 +14,7 @@ from memoryapp.access import Right
 from memoryapp.errors import BadFile, DreamdeskError
 from memoryapp.models import Store
 from memoryapp.profiles import DEFAULT
+from memoryapp.submissions import sent_once
 from memoryapp.web import (
     StoreRequest,
     form_page,
@@ -93,6 +94,7 @@ def trials(request: StoreRequest) -> HttpResponse:
 
 @shows_and_takes
 @store_page(Right.MANAGE)
+@sent_once("That trial was started already, and is listed under Trials. No second one was started.")
 def start(request: StoreRequest) -> HttpResponse:
     store, form = request.store, TrialForm(posted(request), request.FILES or None)
     if _not_set_up():
