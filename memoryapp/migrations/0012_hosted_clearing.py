@@ -13,7 +13,7 @@ def note_last_pushes(apps: Any, _: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memoryapp", "0010_block_symbols")]
+    dependencies = [("memoryapp", "0011_closures")]
     operations = [
         migrations.AddField("hosted", "cleared_to", models.PositiveIntegerField(default=0)),
         migrations.RunPython(note_last_pushes),
