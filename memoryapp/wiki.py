@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
+from memoryapp import skills
 from memoryapp.placing import Revised, settle, shown_on
 from memoryapp.state import EntryState, Page
 from memoryapp.transcripts import MEMORY_MARKER
@@ -24,9 +25,15 @@ class Wiki:
     """The pages of one version. It needs every page's name, but only the entries of the pages that it renders."""
 
     def __init__(
-        self, pages: Iterable[Page] = (), entries: Iterable[EntryState] = (), places: Mapping[int, str] | None = None
+        self,
+        pages: Iterable[Page] = (),
+        entries: Iterable[EntryState] = (),
+        places: Mapping[int, str] | None = None,
+        *,
+        escapes_skills: bool = True,
     ) -> None:
         """`places` has the page of each current entry that is linked to and not among `entries`."""
+        self._escapes_skills = escapes_skills
         self.pages: dict[str, Page] = {}
         self.entries: dict[int, EntryState] = {}
         self._places = dict(places or {})
@@ -96,7 +103,9 @@ class Wiki:
         blocks = [f"MOVED TO {_link(page.moved_to)}\n"] if page.moved_to else []
         blocks += [self._line(entry) for entry in shown if entry.is_current]
         blocks += ["\n## History\n\n", *history] if history else []
-        return _paged(path, _head(page), blocks)
+        if self._escapes_skills and skills.is_skill(path):
+            return _skill_files(page, blocks)
+        return _paged(path, _head(page, page.name), blocks)
 
     def _page_changes(
         self, pages: Iterable[Page], entries: Sequence[EntryState], removed: Collection[int], revised: Revised | None
@@ -166,11 +175,22 @@ def _overtaken_lines(entry: EntryState) -> list[str]:
     return [f"- SUPERSEDED: {_flat(text)} ({day[:10]}, superseded by {until})\n" for text, day, *_ in entry.overtaken]
 
 
-def _head(page: Page) -> str:
+def _skill_files(page: Page, blocks: list[str]) -> dict[str, str]:
+    """Returns an inert SKILL.md and, if any entry had to be escaped for that, a file with their exact words."""
+    head, escaped = _head(page, skills.inert(page.name)), [skills.inert(block) for block in blocks]
+    exact = [block for block, written in zip(blocks, escaped, strict=True) if block != written]
+    if not exact:
+        return _paged(page.path, head, blocks)
+    return _paged(page.path, head + skills.POINTER, escaped) | _paged(
+        skills.exact_path(page.path), NOTICE + "\n", exact
+    )
+
+
+def _head(page: Page, title: str) -> str:
     # The Agent Skills format wants the folder's name here. JSON strings are valid YAML.
     name = page.path.split("/")[1] if page.path.startswith("skills/") else page.name
     name, description = (json.dumps(_flat(text), ensure_ascii=False) for text in (name, page.description))
-    return f"---\nname: {name}\ndescription: {description}\n---\n{NOTICE}\n# {_flat(page.name)}\n\n"
+    return f"---\nname: {name}\ndescription: {description}\n---\n{NOTICE}\n# {_flat(title)}\n\n"
 
 
 def _entry_lines(entry: EntryState) -> str:
