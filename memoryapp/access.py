@@ -1,14 +1,14 @@
 """Who is acting, and what their role lets them do in a store."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from memoryapp.errors import Forbidden, NotFound
 from memoryapp.models import Membership, Source, Store, User
+from memoryapp.persons import Person
 from memoryapp.state import EntryState
 
 
@@ -110,24 +110,25 @@ def sources_of(actor: Actor, store: Store) -> QuerySet[Source]:
 
 
 def own_sources(actor: Actor, store: Store) -> QuerySet[Source]:
-    """Those that the actor handed in, and their own sessions that someone else did."""
-    sources = Source.objects.published().filter(store=store)
-    # SQLite's `iexact` knows only ASCII letters.
-    named = Q(person__iexact=actor.name) if actor.name.isascii() else Q(person__iregex=f"^{re.escape(actor.name)}$")
-    return sources.filter(Q(handed_in_by=actor.user) | named) if actor.user else sources.none()
+    """Returns those that the actor's user handed in, or that bear a name which an owner has linked to that user."""
+    return Person(store, actor.user).sources() if actor.user else Source.objects.none()
 
 
-def say_over_entries(actor: Actor, store: Store) -> Callable[[EntryState], bool]:
-    """Tells which entries the actor may correct or delete, with no further query for each."""
-    rights = rights_of(actor, store)
-    if Right.MANAGE in rights or not _is_member(actor, rights):
-        return lambda entry: Right.MANAGE in rights
-    own, name = set(own_sources(actor, store).values_list("pk", flat=True)), actor.name.casefold()
-    return lambda entry: entry.person.casefold() == name or (bool(entry.sources) and own.issuperset(entry.sources))
+def acting_member(actor: Actor, store: Store) -> Person | None:
+    """Returns the person, if the actor may change only what is their own: neither an owner nor a mere reader."""
+    return Person(store, actor.user) if actor.user and adds_about_self(actor, store) else None
+
+
+def say_over_entries(actor: Actor, store: Store, *, to_correct: bool = False) -> Callable[[EntryState], bool]:
+    """Tells which entries the actor may delete, or else correct, with no further query for each."""
+    if member := acting_member(actor, store):
+        return member.may_correct if to_correct else member.may_delete
+    is_owner = Right.MANAGE in rights_of(actor, store)
+    return lambda entry: is_owner
 
 
 def has_say_over_entry(actor: Actor, store: Store, entry: EntryState) -> bool:
-    """Owners over any; a member over one that is about them, or that rests on their own sources alone."""
+    """Owners over any; a member over one that they said, that is about them, or that rests on their sources alone."""
     return say_over_entries(actor, store)(entry)
 
 

@@ -6,15 +6,18 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, adds_about_self, require, require_over_entry, say_over_entries
+from memoryapp.access import Actor, Right, acting_member, require, require_over_entry, say_over_entries
 from memoryapp.audit import record_events
 from memoryapp.blocks import TAKEN_OUT, blocked_in, fingerprint
+from memoryapp.closures import close_sessions
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.finding import MASK
 from memoryapp.jobs import lock_store
-from memoryapp.models import Store, Version
+from memoryapp.models import Closure, Store, Version
+from memoryapp.names import name_key
 from memoryapp.own_words import CONSOLE, clean, write_source
 from memoryapp.page_names import Directory
+from memoryapp.persons import Person
 from memoryapp.placing import LONGEST_NAME
 from memoryapp.revisions import latest, states
 from memoryapp.state import Citation, EntryState, Page
@@ -39,6 +42,7 @@ class Edit:
     project: str | None = None
     page: str | None = None  # its name or path
     without_episodes: Collection[int] = ()  # by position
+    about: str | None = None  # a name; empty leaves it to the entry's words
 
 
 @transaction.atomic
@@ -54,10 +58,10 @@ def add_entries(
     pinned: bool = False,
 ) -> list[EntryState]:
     """Returns the new entries. What memory says already is left out, so that a double click adds nothing."""
-    if adds_about_self(actor, store):
-        if kind not in PERSONAL or person.casefold() not in ("", actor.name.casefold()):
+    if member := acting_member(actor, store):
+        if kind not in PERSONAL or (person and name_key(person) not in member.keys):
             raise Forbidden("Members add only their own preferences and habits. An owner can add anything else.")
-        person = actor.name
+        person = person or _name_of(member)
     else:
         require(actor, store, Right.MANAGE)
     if not 0 < len(texts) <= MOST_AT_ONCE:
@@ -75,7 +79,7 @@ def add_entries(
             entry = EntryState(
                 store.entries.create().pk, kind, text, place.path, timezone.now(), Trust.PERSON, (cited,)
             )
-            added.append(replace(entry, project=project, person=person, is_pinned=pinned))
+            added.append(replace(entry, project=project, person=person, about=_about(person), is_pinned=pinned))
     _commit(store, "entry.added", added, [place], actor)
     return added
 
@@ -83,15 +87,16 @@ def add_entries(
 @transaction.atomic
 def edit_entries(store: Store, edits: Mapping[int, Edit], *, actor: Actor, seen: int | None = None) -> list[EntryState]:
     """Makes all the edits or none, and returns the entries that changed. `seen` is the version that the person saw."""
-    entries = _changeable(store, edits.keys(), actor, seen)
-    directory, edited, places = Directory.of(store), [], []
-    for entry in entries:
+    entries = {entry.id: entry for entry in _changeable(store, edits.keys(), actor, seen)}
+    directory, member, edited, places = Directory.of(store), acting_member(actor, store), [], []
+    for entry in entries.values():
         edit, new = edits[entry.id], entry
         if entry.kind != Kind.SESSION:  # a summary's kind, project and page follow from its session
             project = entry.project if edit.project is None else _label(store, edit.project, "project")
             new = replace(entry, kind=_writable(edit.kind or entry.kind), project=project)
-            if new.kind not in (entry.kind, *PERSONAL) and adds_about_self(actor, store):
-                raise DreamdeskError(f"Only an owner can make entry {entry.id} a {new.kind}.")
+            if edit.about is not None:
+                require(actor, store, Right.MANAGE)
+                new = replace(new, about=_about(_label(store, edit.about, "person")))
             if edit.page:
                 places.append(directory.place(_label(store, edit.page, "page"), new.kind, project))
                 new = replace(new, page=places[-1].path)
@@ -101,15 +106,19 @@ def edit_entries(store: Store, edits: Mapping[int, Edit], *, actor: Actor, seen:
             [text] = _checked(store, [edit.text])
             new = _reworded(new, text, _own_words(store, text, new.project, actor))
         if new != entry:
-            edited.append(new)
+            edited.append(_by_member(member, entry, new) if member else new)
     _commit(store, "entry.edited", edited, places, actor)
+    corrected = [source for new in edited for source in _corrected_sources(entries[new.id], new)]
+    close_sessions(store, corrected, Closure.Cause.CORRECTED, store.version, actor=actor)
     return edited
 
 
 @transaction.atomic
-def pin_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, pinned: bool = True) -> list[EntryState]:
+def pin_entries(
+    store: Store, entry_ids: Collection[int], *, actor: Actor, pinned: bool = True, seen: int | None = None
+) -> list[EntryState]:
     """A pinned entry never goes stale or expires from silence. Returns those that changed."""
-    entries = _changeable(store, entry_ids, actor, None)
+    entries = _changeable(store, entry_ids, actor, seen)
     changed = [replace(entry, is_pinned=pinned) for entry in entries if entry.is_pinned != pinned]
     if pinned:
         changed = [_confirmed(entry) if entry.status == Status.STALE else entry for entry in changed]
@@ -117,19 +126,37 @@ def pin_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, pinne
     return changed
 
 
-def changeable_entries(store: Store, entry_ids: Collection[int], *, actor: Actor) -> list[EntryState]:
-    """The entries, if the actor has a say over them all."""
+def changeable_entries(
+    store: Store, entry_ids: Collection[int], *, actor: Actor, to_correct: bool = True
+) -> list[EntryState]:
+    """Returns the entries, if the actor may correct them all, or else delete them."""
     require(actor, store, Right.READ)
     if not 0 < len(entry_ids) <= MOST_AT_ONCE:
         raise DreamdeskError(f"Select from 1 to {MOST_AT_ONCE} entries.")
-    entries = states(latest(store).filter(entry__in=entry_ids).exclude(status=Status.FORGOTTEN))
+    entries = states(latest(store).filter(entry__in=entry_ids))
     if missing := sorted(set(entry_ids) - {entry.id for entry in entries}):
-        raise NotFound(f"{store.name} has no entry {missing[0]}, so nothing was changed. It may have been forgotten.")
-    has_say = say_over_entries(actor, store)
+        raise NotFound(f"{store.name} has no entry {missing[0]}, so nothing was changed.")
+    has_say = say_over_entries(actor, store, to_correct=to_correct)
     for entry in entries:
         if not has_say(entry):
             require_over_entry(actor, store, entry)
+            raise Forbidden(
+                f"Entry {entry.id} is in another person's name, so you can forget it but not change it. "
+                "If that name is yours, an owner can link it to you."
+            )
+        if entry.status == Status.FORGOTTEN:
+            raise DreamdeskError(f"Entry {entry.id} has been forgotten, so nothing was changed.")
     return entries
+
+
+def require_unchanged(store: Store, entry_ids: Collection[int], seen: int | None) -> None:
+    """Refuses if an entry has been revised since version `seen`, which the person's page showed."""
+    if seen is not None and (newer := latest(store).filter(entry__in=entry_ids, valid_from__gt=seen).first()):
+        who = store.versions.get(number=newer.valid_from).actor
+        raise Stale(
+            f"{who} changed entry {newer.entry_id} after this page was shown, so nothing was done. "
+            "Look at it as it is now, and try again."
+        )
 
 
 def _changeable(store: Store, entry_ids: Collection[int], actor: Actor, seen: int | None) -> list[EntryState]:
@@ -137,13 +164,42 @@ def _changeable(store: Store, entry_ids: Collection[int], actor: Actor, seen: in
     entries = changeable_entries(store, entry_ids, actor=actor)
     if past := next((entry for entry in entries if not entry.is_current), None):
         raise DreamdeskError(f"Entry {past.id} is {past.status}, so nothing was changed. Only current ones can be.")
-    if seen is not None and (newer := latest(store).filter(entry__in=entry_ids, valid_from__gt=seen).first()):
-        who = store.versions.get(number=newer.valid_from).actor
-        raise Stale(
-            f"{who} changed entry {newer.entry_id} while you were editing, so nothing was saved. "
-            "Compare with what it says now, and save again."
-        )
+    require_unchanged(store, entry_ids, seen)
     return entries
+
+
+def _by_member(member: Person, old: EntryState, new: EntryState) -> EntryState:
+    """Returns the edit as a member may make it. Their words never stand under another person's name."""
+    if new.kind not in (old.kind, *PERSONAL):
+        raise DreamdeskError(f"Only an owner can make entry {old.id} a {new.kind}.")
+    if (new.text, new.kind) == (old.text, old.kind) or member.is_speaker(old):
+        return new
+    if new.text == old.text:
+        raise DreamdeskError(f"Entry {old.id} has someone else's words. Put it in your own to make it a {new.kind}.")
+    return replace(new, person=_name_of(member))
+
+
+def _name_of(member: Person) -> str:
+    if not member.names:
+        raise DreamdeskError(
+            f"Another speaker may go by the name {member.user.username} here, so nothing was saved under it. "
+            "Ask an owner to link you to your name."
+        )
+    return member.names[0]
+
+
+def _about(name: str) -> tuple[str, ...]:
+    return (name,) if name else ()
+
+
+def _corrected_sources(old: EntryState, new: EntryState) -> list[int]:
+    """Returns the sessions that still hold what the edit took out."""
+    if old.kind == Kind.SESSION:
+        return []
+    if new.text != old.text:
+        return old.sources
+    dropped = [source for episode, source in old.sourced_episodes.items() if episode not in new.episodes]
+    return dropped if all(dropped) else old.sources
 
 
 def _reworded(entry: EntryState, text: str, cited: Citation) -> EntryState:

@@ -8,18 +8,21 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
-from memoryapp.access import SCHEDULE, Actor, Right, require, require_over_entry, say_over_entries
+from memoryapp.access import SCHEDULE, Actor, Right, acting_member, require, require_over_entry, say_over_entries
 from memoryapp.audit import record_events
 from memoryapp.blocks import Cause, block_all, finder, unblock
+from memoryapp.closures import close_for_forgotten, drop_closures
+from memoryapp.editing import require_unchanged
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.removal import WITHHELD
 from memoryapp.erasure.wording import entry_wordings, mentions
-from memoryapp.errors import DreamdeskError
+from memoryapp.errors import DreamdeskError, Forbidden
 from memoryapp.export import rewrite_all
 from memoryapp.finding import MASK, Finder, masked
 from memoryapp.jobs import lock_store
-from memoryapp.models import EntryRevision, PageRevision, Store, Version
+from memoryapp.mentions import ForgottenMentions
+from memoryapp.models import Closure, EntryRevision, PageRevision, Store, Version
 from memoryapp.placing import Revised
 from memoryapp.revisions import find_entry, latest, pages, states, with_states
 from memoryapp.state import EntryState, unopposed
@@ -35,15 +38,16 @@ class Forgotten:
     version: int
     at: datetime
     by: str
+    may_restore: bool
 
     @property
     def until(self) -> datetime:
         return self.at + GRACE
 
 
-def forget(store: Store, entry_ids: Collection[int], *, actor: Actor) -> int:
-    """Returns the store's version afterwards; one is made for the lot."""
-    version = forget_in_rows(store, entry_ids, actor)
+def forget(store: Store, entry_ids: Collection[int], *, actor: Actor, seen: int | None = None) -> int:
+    """Returns the store's version afterwards; one is made for the lot. `seen` is the version that the person saw."""
+    version = forget_in_rows(store, entry_ids, actor, seen)
     try:
         rewrite_all(store)  # agents read those folders too
     except DreamdeskError as error:
@@ -52,16 +56,18 @@ def forget(store: Store, entry_ids: Collection[int], *, actor: Actor) -> int:
 
 
 @transaction.atomic
-def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor) -> int:
+def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor, seen: int | None = None) -> int:
     """The caller brings the exported folders up to date."""
     lock_store(store)
     going = [entry for entry in _own_entries(store, entry_ids, actor) if entry.status != Status.FORGOTTEN]
     if not going:
         return store.version
     ids = {entry.id for entry in going}
+    require_unchanged(store, ids, seen)
     for pk, wording in entry_wordings(store, ids, spares_others=True).items():
         narrow = wording.narrowed()
         block_all(store, narrow.phrases, Cause.FORGOTTEN, pk, claims=narrow.claims)
+    close_for_forgotten(store, ids, actor=actor)
 
     disputed = states(latest(store).filter(status=Status.CONFLICT).exclude(entry__in=ids))
     settled = unopposed({each.id: each for each in disputed}).values()
@@ -72,15 +78,19 @@ def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor) -> in
 
 
 @transaction.atomic
-def restore(store: Store, entry_id: int, *, actor: Actor) -> int:
+def restore(store: Store, entry_id: int, *, actor: Actor, seen: int | None = None) -> int:
     lock_store(store)
     [entry] = _own_entries(store, [entry_id], actor)
-    found = next((each for each in forgotten(store, actor=actor) if each.entry.id == entry_id), None)
+    found = next((item for item in _forgotten(store, actor) if item.entry.id == entry_id), None)
     if entry.status != Status.FORGOTTEN:
-        raise DreamdeskError(f"Entry {entry_id} is not forgotten. `dreamdesk forgotten` lists those that are.")
+        raise DreamdeskError(f"Entry {entry_id} is not forgotten, so nothing was restored.")
     if found is None or found.until <= timezone.now():
         raise DreamdeskError(f"Entry {entry_id} can no longer be restored: it is being erased.")
+    if not found.may_restore:
+        raise Forbidden(f"Entry {entry_id} may be about someone else, so only they or an owner can restore it.")
+    require_unchanged(store, [entry_id], seen)
     unblock(store, [Cause.FORGOTTEN], [entry_id])
+    drop_closures(store, [Closure.Cause.FORGOTTEN], [entry_id], actor=actor)
     revisions = EntryRevision.objects.filter(store=store)
     before = revisions.filter(entry=entry_id).exclude(status=Status.FORGOTTEN).order_by("valid_from").last()
     entries = [replace(entry, status=Status(before.status) if before else Status.ACTIVE)]
@@ -89,6 +99,11 @@ def restore(store: Store, entry_id: int, *, actor: Actor) -> int:
         entries += [replace(each, status=Status.CONFLICT, counterpart=entry_id) for each in rivals]
         entries[0] = entries[0] if rivals else replace(entry, status=Status.ACTIVE, counterpart=None)
     summaries, renamed = _with_mentions(store, entry)
+    if entry.kind == Kind.SESSION:  # it must not bring back what was forgotten from its session meanwhile
+        without = ForgottenMentions(store)
+        entries = [without.entry(restored) for restored in entries]
+        last_page = PageRevision.objects.filter(store=store, path=entry.page).order_by("-pk").values("pk")[:1]
+        renamed |= {page.path: without.page(page) for page in pages(PageRevision.objects.filter(pk__in=last_page))}
     record_events(store, [("entry.restored", {"entry": entry_id})], actor=actor)
     made = commit_version(
         store, actor=actor, entries=entries + summaries, revised_pages=renamed, cause=Version.Cause.RESTORE
@@ -97,7 +112,17 @@ def restore(store: Store, entry_id: int, *, actor: Actor) -> int:
 
 
 def forgotten(store: Store, *, actor: Actor) -> list[Forgotten]:
-    """Those that the actor has a say over, the newest first, less any that is being erased."""
+    """Returns those that the actor forgot, may restore or is the subject of, the newest first."""
+    member = acting_member(actor, store)
+    return [
+        item
+        for item in _forgotten(store, actor)
+        if not member or item.may_restore or item.by == actor.name or member.is_subject(item.entry)
+    ]
+
+
+def _forgotten(store: Store, actor: Actor) -> list[Forgotten]:
+    """Returns those that the actor has a say over, less any that is being erased."""
     require(actor, store, Right.READ)
     # The first of its run of forgotten revisions: the time does not start again if it is revised meanwhile.
     earlier = EntryRevision.objects.filter(entry=OuterRef("entry")).exclude(status=Status.FORGOTTEN)
@@ -110,7 +135,10 @@ def forgotten(store: Store, *, actor: Actor) -> list[Forgotten]:
     has_say = say_over_entries(actor, store)
     dated = [(row.since or row.valid_from, entry) for row, entry in with_states(rows) if has_say(entry)]  # type: ignore[attr-defined]
     made = {version.number: version for version in store.versions.filter(number__in={number for number, _ in dated})}
-    found = [Forgotten(entry, number, made[number].at, made[number].actor) for number, entry in dated]
+    member, found = acting_member(actor, store), []
+    for number, entry in dated:
+        by = made[number].actor
+        found.append(Forgotten(entry, number, made[number].at, by, not member or member.may_restore(entry, by)))
     return sorted(found, key=lambda each: -each.version)
 
 
@@ -125,8 +153,10 @@ def erase_overdue(store: Store) -> None:
 def _own_entries(store: Store, entry_ids: Collection[int], actor: Actor) -> list[EntryState]:
     require(actor, store, Right.READ)
     entries = [find_entry(store, pk) for pk in sorted(set(entry_ids))]
+    has_say = say_over_entries(actor, store)
     for entry in entries:
-        require_over_entry(actor, store, entry)
+        if not has_say(entry):
+            require_over_entry(actor, store, entry)
     return entries
 
 

@@ -17,7 +17,7 @@ from memoryapp.vocabulary import Kind, Relation, Status, Trust
 IDS_PER_QUERY = 10_000
 CONTENT = (
     "entry_id kind text page observed_at trust project person subject attribute weight "
-    "episodes opens links overtaken episode_sources"
+    "episodes opens links overtaken episode_sources about"
 )
 STANDING = "status superseded_at counterpart_id is_pinned confirmed_at"  # which only a revision has
 QUERY = """
@@ -53,9 +53,9 @@ def _query(model: type[Content]) -> str:
 
 def _state(row: Sequence[Any], citations: list[Citation]) -> EntryState:
     pk, kind, text, page, observed_at, trust, project, person, subject, attribute, weight = row[:11]
-    lists: list[Any] = [() if each == "[]" else json.loads(each) for each in row[11:16]]
-    episodes, opens, links, overtaken, episode_sources = lists
-    status, superseded_at, counterpart, is_pinned, confirmed_at = row[16:] or (Status.ACTIVE, None, None, False, None)
+    lists: list[Any] = [() if each == "[]" else json.loads(each) for each in row[11:17]]
+    episodes, opens, links, overtaken, episode_sources, about = lists
+    status, superseded_at, counterpart, is_pinned, confirmed_at = row[17:] or (Status.ACTIVE, None, None, False, None)
     return EntryState(
         id=pk,
         kind=Kind(kind),
@@ -79,6 +79,7 @@ def _state(row: Sequence[Any], citations: list[Citation]) -> EntryState:
         is_pinned=bool(is_pinned),
         confirmed_at=confirmed_at and _aware(confirmed_at),
         episode_sources=tuple(episode_sources),
+        about=tuple(about),
     )
 
 

@@ -36,7 +36,7 @@ class EntryState:
     trust: Trust
     evidence: tuple[Citation, ...]
     project: str = ""  # empty for a global entry
-    person: str = ""
+    person: str = ""  # who said it
     subject: str = ""
     attribute: str = ""
     episodes: tuple[str, ...] = ()
@@ -50,6 +50,7 @@ class EntryState:
     is_pinned: bool = False
     confirmed_at: datetime | None = None  # its age counts from here; None means as of the version being made
     episode_sources: tuple[int, ...] = ()  # in step with the episodes; read them through `sourced_episodes`
+    about: tuple[str, ...] = ()  # whom it concerns, where someone has said so; see memoryapp.names for the rest
 
     @property
     def is_current(self) -> bool:

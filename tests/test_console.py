@@ -15,6 +15,7 @@ from memoryapp.markup import with_links
 from memoryapp.models import Evidence, Turn
 from memoryapp.recall import recall
 from memoryapp.revisions import find_entry, list_entries
+from memoryapp.speakers import link_speaker
 from memoryapp.state import Link
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Kind, Relation, Status
@@ -276,10 +277,11 @@ def test_a_member_does_not_read_what_a_reviewer_edited_out(store, dream_over, as
     assert ["Quentin" in as_role(role).get(page).text for role in ("reviewer", "member")] == [True, False]
 
 
-def test_a_session_in_ones_name_is_ones_own_in_any_case(client, hand_in, user_with):
+def test_a_session_in_ones_linked_name_is_ones_own_in_any_case(client, store, hand_in, user_with):
     [result] = hand_in({"id": "s", "messages": [{"role": "user", "name": "Åsa", "content": "Hej."}]})
     page, statuses = url("source", {"source_id": result.source.pk}), []
-    for name in ("åsa", "åsa.b"):
+    for name, spoken in (("åsa", "ÅSA"), ("åsa.b", "Åsa B")):
         client.force_login(user_with("member", name))
+        link_speaker(store, name, spoken, actor=OPERATOR)
         statuses.append(client.get(page).status_code)
     assert statuses == [200, 404]

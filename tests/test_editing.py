@@ -9,6 +9,7 @@ from memoryapp.entry_history import entry_history
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.recall import recall
 from memoryapp.revisions import find_entry, list_entries
+from memoryapp.speakers import link_speaker
 from memoryapp.stores import ensure_store
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Kind, Status, Trust
@@ -138,6 +139,7 @@ def test_what_is_past_or_in_another_store_cannot_be_changed(store, owner, approv
 
 def test_a_member_changes_only_what_is_their_own_or_about_them(store, owner, approved, user_with):
     ines, max_ = (Actor.of(user_with("member", name)) for name in ("ines", "max"))
+    link_speaker(store, "ines", "Ines", actor=owner)
     [fact] = add_entries(store, [FACT], actor=owner)
     assert edit_entries(store, {approved[0].id: Edit("Lint before pushing.")}, actor=ines)
     for actor, ids in ((max_, [approved[1].id]), (ines, [approved[1].id, fact.id])):

@@ -71,7 +71,8 @@ class Content(models.Model):
     text = models.TextField()
     page = models.TextField()
     project = models.TextField(default="")
-    person = models.TextField(default="")
+    person = models.TextField(default="")  # who said it
+    about = models.JSONField(default=list)  # the names of those whom it concerns, where someone has said so
     subject = models.TextField(default="")
     attribute = models.TextField(default="")
     trust = models.PositiveSmallIntegerField()

@@ -1,5 +1,8 @@
+import shlex
 from argparse import Namespace
+from dataclasses import asdict
 
+from django.db import transaction
 from django.urls import reverse
 
 from memoryapp.access import OPERATOR
@@ -8,6 +11,7 @@ from memoryapp.models import Source, Store, User
 from memoryapp.schedule import set_schedule
 from memoryapp.serializers import Json
 from memoryapp.signin import issue_link
+from memoryapp.speakers import awaiting_links, link_speaker, list_speakers, unlink_speaker
 from memoryapp.state import EntryState
 from memoryapp.stores import grant_role, remove_member
 from memoryapp.tokens import describe_revoked, revocations
@@ -29,9 +33,9 @@ def add(args: Namespace) -> None:
 
 
 def edit(args: Namespace) -> None:
-    wanted = Edit(args.text, args.kind and Kind(args.kind), args.project, args.page)
+    wanted = Edit(args.text, args.kind and Kind(args.kind), args.project, args.page, about=args.about)
     if wanted == Edit():
-        args.usage_error("give --text, --kind, --project or --page")
+        args.usage_error("give --text, --kind, --project, --page or --about")
     store = store_of(args)
     _show_changed(args, store, "edited", edit_entries(store, {args.entry: wanted}, actor=OPERATOR))
 
@@ -64,6 +68,7 @@ def status(args: Namespace) -> None:
     if night:
         lines.append(f"Last night  {night.at.astimezone(store.tzinfo):%Y-%m-%d %H:%M}, {night.outcome}")
         lines += [f"            {problem['path']} {problem['message']}" for problem in night.problems]
+    lines += [_link_hint(args, name) for name in awaiting_links(store)]
     show(args, data, lines)
 
 
@@ -92,6 +97,9 @@ def schedule(args: Namespace) -> None:
 
 def member(args: Namespace) -> None:
     store = store_of(args)
+    if args.link or args.unlink:
+        _change_links(args, store)
+        return
     if args.remove:
         with revocations(store) as revoked:
             remove_member(store, args.name, actor=OPERATOR)
@@ -103,13 +111,38 @@ def member(args: Namespace) -> None:
             grant_role(store, args.name, args.role, actor=OPERATOR)
         lines = [f"{args.name} is now {args.role} in {store.name}.{describe_revoked(revoked)}"]
         lines += [f"That account has existed since {known.date_joined:%Y-%m-%d}."] if known else []
+        lines += [_link_hint(args, args.name)] if args.name in awaiting_links(store) else []
         lines.append(f"Next: dreamdesk login-link {args.name}")
     show(args, {"name": args.name, "role": args.role, "store": store.name}, lines)
+
+
+def speakers(args: Namespace) -> None:
+    store = store_of(args)
+    listed = list_speakers(store, actor=OPERATOR)
+    lines = [f"{speaker.name}: {speaker.holdings}; linked to {speaker.member or 'nobody'}" for speaker in listed]
+    lines += [_link_hint(args, name) for name in awaiting_links(store)]
+    show(args, [asdict(speaker) for speaker in listed], lines or [f"No session of {store.name} names a speaker."])
 
 
 def login_link(args: Namespace) -> None:
     path = reverse("redeem-link", args=[issue_link(args.name)])
     show(args, {"path": path}, [console_address() + path])
+
+
+def _change_links(args: Namespace, store: Store) -> None:
+    change = link_speaker if args.link else unlink_speaker
+    with transaction.atomic():
+        lines = [change(store, args.name, name, actor=OPERATOR) for name in args.link or args.unlink]
+    names = [speaker.name for speaker in list_speakers(store, actor=OPERATOR) if speaker.member == args.name]
+    show(args, {"name": args.name, "speaks_as": names, "store": store.name}, lines)
+
+
+def _link_hint(args: Namespace, username: str) -> str:
+    name = shlex.quote(username)
+    return (
+        f"Sessions of a speaker named {username} are not yet that member's. If they are the same person: "
+        f"dreamdesk member {name} --link {name}{store_flag(args)}"
+    )
 
 
 def _show_changed(args: Namespace, store: Store, done: str, entries: list[EntryState]) -> None:

@@ -1,0 +1,67 @@
+"""People's names as plain data: when two are the same, and whom an entry is about."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from memoryapp.state import EntryState
+from memoryapp.vocabulary import PERSONAL, Kind
+from memoryapp.words import MARKS, UNSPACED
+
+LETTER = rf"(?:[^\W{UNSPACED}]|[{MARKS}])"
+SENTENCE_OPENING = re.compile(r"(?:^|[.!?:]\s)\W*$")
+# English, Swedish, German, Dutch, French, Spanish and Chinese.
+FIRST_PERSON = re.compile(
+    r"\b(?:i|me|my|mine|myself|jag|mig|min|mitt|mina|ich|mich|mir|mein\w{0,2}|ik|mij|mijn|je|moi|mon|ma|mes|yo|mis?)\b"
+    r"|我(?!们)",
+    re.IGNORECASE,
+)
+
+
+def name_key(name: str) -> str:
+    """Returns what is equal for two spellings of a name: case, spacing and Unicode form do not count."""
+    return " ".join(unicodedata.normalize("NFKC", name).lower().split())
+
+
+def is_about_its_speaker(entry: EntryState) -> bool:
+    """Tells a habit or a statement in the first person, unless the entry says whom it is about."""
+    if entry.about or entry.kind == Kind.SESSION:
+        return False
+    return entry.kind in PERSONAL or FIRST_PERSON.search(entry.text) is not None
+
+
+class Names:
+    """Finds some known names in entries."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        # The longest first, so that "Anna Berg" is not taken for another Anna.
+        keys = sorted({name_key(name) for name in names} - {""}, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(_whole_name, keys)) or "(?!)", re.IGNORECASE)
+
+    def subjects_of(self, entry: EntryState) -> set[str]:
+        """Returns the keys of the people whom an entry is about. A summary is about its session, and names nobody."""
+        if entry.kind == Kind.SESSION:
+            return set()
+        subjects = {name_key(name) for name in entry.about}
+        if entry.person and is_about_its_speaker(entry):
+            subjects.add(name_key(entry.person))
+        # An analyzer may put the speaker's name before their words, which says nothing of whom those are about.
+        for text in (entry.text.removeprefix(f"{entry.person}: "), *entry.episodes):
+            text = unicodedata.normalize("NFKC", text)
+            subjects.update(name_key(found[0]) for found in self._pattern.finditer(text) if _is_used_as_a_name(found))
+        return subjects
+
+
+def _whole_name(key: str) -> str:
+    """Returns a pattern for the name that does not match within a word, a double name or a path."""
+    before = rf"(?<!{LETTER})(?<!{LETTER}[-./])" if re.match(LETTER, key[0]) else ""
+    after = rf"(?![-./]?{LETTER})" if re.match(LETTER, key[-1]) else ""
+    return before + r"\s+".join(map(re.escape, key.split())) + after
+
+
+def _is_used_as_a_name(found: re.Match[str]) -> bool:
+    """Tells Will and Max from "we will" and "the max": one word in lower case must open a sentence, or follow an @."""
+    if not (found[0].isalpha() and found[0].islower()):
+        return True
+    before = found.string[: found.start()]
+    return before.endswith("@") or SENTENCE_OPENING.search(before) is not None

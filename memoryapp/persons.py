@@ -1,0 +1,147 @@
+"""What in a store is one person's own: their names, their sessions, and the entries from or about them.
+
+A user name proves nothing about who spoke in a session, since anyone may have taken it. Only an owner's link does.
+"""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from memoryapp.models import Content, Membership, Source, Store, User
+from memoryapp.models.speakers import SpeakerLink
+from memoryapp.names import Names, is_about_its_speaker, name_key
+from memoryapp.state import EntryState
+from memoryapp.vocabulary import Kind
+
+# These formats bear the user name of whoever wrote them, and not a speaker's; see memoryapp.own_words.
+SIGNED = ("console", "suggestion", "feedback")
+
+
+def links_in(store: Store) -> QuerySet[SpeakerLink]:
+    return SpeakerLink.objects.filter(membership__store=store).order_by("pk")
+
+
+def spellings(rows: QuerySet[Any], keys: Collection[str]) -> list[str]:
+    """Returns the values of `person` in these rows that are one of the names. The databases fold case differently."""
+    stored = rows.order_by().values_list("person", flat=True).distinct() if keys else ()
+    return [name for name in stored if name_key(name) in keys]
+
+
+def borne_by(store: Store, users: QuerySet[User]) -> Q:
+    """Returns the condition for sources that may be these users', to withhold them: the user name counts here too."""
+    linked = links_in(store).filter(membership__user__in=users).values_list("name", flat=True)
+    keys = {name_key(name) for name in (*linked, *users.values_list("username", flat=True))}
+    return Q(person__in=spellings(store.sources.all(), keys))
+
+
+class Person:
+    """A user in a store. It reads each fact once, so make a new one after a write."""
+
+    def __init__(self, store: Store, user: User) -> None:
+        self.store, self.user = store, user
+
+    @cached_property
+    def linked_names(self) -> list[str]:
+        return [name for user_id, name in self._links if user_id == self.user.pk]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The linked names, and then the user name, unless it may be someone else's."""
+        is_linked = name_key(self.user.username) in {name_key(name) for _, name in self._links}
+        return self.linked_names if is_linked or self.awaits_link else [*self.linked_names, self.user.username]
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return {name_key(name) for name in self.names}
+
+    @cached_property
+    def awaits_link(self) -> bool:
+        """Whether someone of their user name speaks in sessions that others handed in, and is linked to nobody."""
+        key = name_key(self.user.username)
+        if key in {name_key(name) for _, name in self._links}:
+            return False
+        others = self.store.sources.exclude(format__in=SIGNED).exclude(pk__in=self.sources())
+        if spellings(others, [key]):
+            return True
+        # A session of several speakers bears no name, but what was learned from it does.
+        for model in Content.__subclasses__():
+            rows = model._default_manager.filter(store=self.store)  # type: ignore[misc]
+            if rows.filter(person__in=spellings(rows, [key]), evidence__source__in=others).exists():
+                return True
+        return False
+
+    def sources(self) -> QuerySet[Source]:
+        """Returns those that they handed in, and those that bear a name which is linked to them."""
+        sources = Source.objects.published().filter(store=self.store)
+        named = Q(person__in=spellings(sources, {name_key(name) for name in self.linked_names}))
+        return sources.filter(Q(handed_in_by=self.user) | (named & ~Q(format__in=SIGNED)))
+
+    def subjects_of(self, entry: EntryState) -> set[str]:
+        return self._known_names.subjects_of(entry)
+
+    def is_subject(self, entry: EntryState) -> bool:
+        """Whether the entry is about them."""
+        if is_about_its_speaker(entry) and self.is_speaker(entry):
+            return True
+        return not self.keys.isdisjoint(self.subjects_of(entry))
+
+    def is_about_others(self, entry: EntryState) -> bool:
+        if is_about_its_speaker(entry) and not self.is_speaker(entry):
+            return True
+        return bool(self.subjects_of(entry) - self.keys)
+
+    def is_speaker(self, entry: EntryState) -> bool:
+        """Whether it stands under their name, or under none and comes from their sessions."""
+        return name_key(entry.person) in self.keys if entry.person else self._is_from_their_sources(entry)
+
+    def may_correct(self, entry: EntryState) -> bool:
+        """What they said or wrote, and what is about them. Handing in another's words gives no right to change them."""
+        is_written_by_them = bool(entry.sources) and self._written.issuperset(entry.sources)
+        return self.is_speaker(entry) or self.is_subject(entry) or is_written_by_them
+
+    def may_delete(self, entry: EntryState) -> bool:
+        """Also what rests on their sessions alone, which they could exclude anyway."""
+        return self._is_from_their_sources(entry) or self.may_correct(entry)
+
+    def may_restore(self, entry: EntryState, forgotten_by: str) -> bool:
+        """Nobody brings back what another person may have wanted gone about themself."""
+        if forgotten_by == self.user.username:
+            return self.is_subject(entry) or (self.may_delete(entry) and not self.is_about_others(entry))
+        role = self._roles.get(forgotten_by)
+        # The names of someone who has left are no longer known, so the entry may be about them.
+        if role is None or self.is_about_others(entry):
+            return False
+        return self.may_correct(entry) if role == Membership.Role.OWNER else self.is_subject(entry)
+
+    def _is_from_their_sources(self, entry: EntryState) -> bool:
+        if entry.kind == Kind.SESSION:  # it also cites whoever has reworded it
+            return not self._formats.keys().isdisjoint(entry.sources)
+        return bool(entry.sources) and self._formats.keys() >= set(entry.sources)
+
+    @cached_property
+    def _links(self) -> list[tuple[int, str]]:
+        return list(links_in(self.store).values_list("membership__user", "name"))
+
+    @cached_property
+    def _members(self) -> dict[str, str]:
+        return dict(self.store.memberships.values_list("user__username", "role"))
+
+    @cached_property
+    def _roles(self) -> dict[str, str]:
+        """By the name that a version bears. The operator owns every store."""
+        return {"operator": Membership.Role.OWNER, **self._members}
+
+    @cached_property
+    def _known_names(self) -> Names:
+        return Names([*self._members, *(name for _, name in self._links)])
+
+    @cached_property
+    def _formats(self) -> dict[int, str]:
+        """Of their sources, by id."""
+        return dict(self.sources().values_list("pk", "format"))
+
+    @cached_property
+    def _written(self) -> set[int]:
+        return {pk for pk, format in self._formats.items() if format in SIGNED}
