@@ -113,9 +113,8 @@ class Receipt:
 
     def _hosted(self) -> Iterator[str]:
         store = self.erasure.store
-        pushes = store.audit_events.filter(action="store.pushed", at__gt=self.erasure.requested_at)
         for row in store.hosted.filter(direction="push").order_by("pk"):
-            is_cleared = not row.error and pushes.filter(details__hosted=row.pk).exists()
+            is_cleared = not row.awaits_clearing(self.erasure.pk)
             fate = "which was cleared of the text but not searched" if is_cleared else "until it is pushed again"
             yield f"The hosted memory store {row.remote_id}, {fate}"
 

@@ -28,6 +28,12 @@ def forget(args: Namespace) -> None:
     store = store_of(args)
     version = forgetting.forget(store, args.entries, actor=OPERATOR)
     project(store)
+    if store.hosted.exists():
+        from reviewapp.agents import hosted  # loads the readers
+
+        hosted.withdraw(store)
+        for row in hosted.uncleared(store):
+            warn(f"The hosted memory store {row.remote_id} still has it. {row.error}")
     restore = f"`dreamdesk forgotten --restore ENTRY{store_flag(args)}` brings one back within 30 days."
     show(args, {"version": version}, [f"Forgotten, as of version {version}. {restore}"])
 
