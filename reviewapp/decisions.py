@@ -1,5 +1,6 @@
 """Approving and rejecting changes, and resolving those that conflict."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -9,26 +10,25 @@ from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
 from memoryapp.audit import Detail, record_events
-from memoryapp.blocks import Cause, block_all, blocked_in, fingerprint
+from memoryapp.blocks import blocked_in
 from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.jobs import lock_store
 from memoryapp.mentions import ForgottenMentions
-from memoryapp.models import Evidence, Store
+from memoryapp.models import Store
 from memoryapp.own_words import clean
 from memoryapp.revisions import latest, states, with_states
 from memoryapp.seals import resealing
-from memoryapp.state import EntryState
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import LONGEST_TEXT
-from memoryapp.words import tokens
 from reviewapp.approvals import WORDED, Keep, Lot, Proposal, is_as_proposed, plan_approval, proposing
 from reviewapp.models import Change
 from reviewapp.operations import Op, Risk
 from reviewapp.stamps import Seen, rejection_of_target, stale_among, stamps_of
+from reviewapp.turning_down import closed_by, keep_out_original, keep_out_rejected
 from reviewapp.withholding import withhold_replaced
 
 LONGEST_REASON = 2000
-FEWEST_QUOTED_WORDS = 3
+SAYS_PRIVATE = re.compile(r"\s*private\b", re.IGNORECASE)
 BY_RISK = Case(*(When(risk=risk, then=rank) for rank, risk in enumerate(Risk)))
 
 
@@ -38,6 +38,16 @@ class Decision:
     decided: list[int] = field(default_factory=list)
     skipped: dict[int, str] = field(default_factory=dict)  # why, by change id
     stamps: dict[int, str] = field(default_factory=dict)  # of the decided, as this left them; for a later undo
+    closed: list[int] = field(default_factory=list)  # the sources that this has closed
+
+    @property
+    def closing_words(self) -> str:
+        """Tells of the sessions that were closed. Empty if none was."""
+        if not self.closed:
+            return ""
+        if len(self.closed) == 1:
+            return f"Source {self.closed[0]} is now closed: agents get neither its summary nor its passages."
+        return f"{len(self.closed)} sources are now closed: agents get neither their summaries nor their passages."
 
 
 def pending_changes(store: Store) -> QuerySet[Change]:
@@ -97,15 +107,16 @@ def reject(
     private: bool = False,
     seen: Seen | None = None,
 ) -> Decision:
-    """Turns changes down and blocks their words. `private` says that agents should not know them at all."""
+    """Turns changes down and blocks their words.
+
+    With `private`, or a reason that begins with that word, the sessions that they came from are closed as well.
+    """
     proposals, decision = _undecided(store, change_ids, actor, seen)
     if len(reason) > LONGEST_REASON:
         raise DreamdeskError(f"The reason has {len(reason)} characters. Shorten it to {LONGEST_REASON}.")
+    private = private or bool(SAYS_PRIVATE.match(reason))
     for change, proposed in proposals:
-        if change.target_id != change.entry_id:
-            _keep_out(store, change, proposed, Cause.REJECTED)
-        elif change.op in WORDED:  # turning down more for an entry says nothing against the entry
-            block_all(store, change.episodes, Cause.REJECTED, change.pk)
+        keep_out_rejected(store, change, proposed, private=private, actor=actor)
         decision.decided.append(change.pk)
     return_replaced(store.changes.filter(pk__in=decision.decided))
     reason = reason.strip() and clean(store, reason)
@@ -193,7 +204,7 @@ def _keep_old(store: Store, change: Change, earlier: list[int], actor: Actor, re
     rejected = reject(store, [change.pk], actor=actor, reason=reason or "The other side of the conflict was kept.")
     approved = approve(store, earlier, actor=actor, in_bulk=True)
     decided = sorted(rejected.decided + approved.decided)
-    return Decision(approved.version, decided, approved.skipped, rejected.stamps | approved.stamps)
+    return Decision(approved.version, decided, approved.skipped, rejected.stamps | approved.stamps, rejected.closed)
 
 
 def _undecided(
@@ -232,7 +243,9 @@ def _commit(store: Store, lot: Lot, decision: Decision, actor: Actor) -> Decisio
         if change.edited_text or change.kept:
             change.save(update_fields=["edited_text", "kept"])
         if change.edited_text:
-            _hide_original(store, change, entry)
+            keep_out_original(store, change, entry, actor=actor)
+            if change.op == Op.RECORD:  # nor by way of the page's name; not saved, since the branch keeps its own
+                change.page_name = change.page_description = f"Session {entry.sources[0]}"
             events.append(("change.edited", {"change": change.pk}))
         how = {"kept": change.kept} if change.kept else {}
         events.append(("change.approved", {"change": change.pk, "entry": change.entry_id, **how}))
@@ -252,24 +265,8 @@ def _commit(store: Store, lot: Lot, decision: Decision, actor: Actor) -> Decisio
     return decision
 
 
-def _hide_original(store: Store, change: Change, entry: EntryState) -> None:
-    """What was edited out must not reach agents by way of a later dream, a passage or a page's name."""
-    if fingerprint(store, change.text) != fingerprint(store, change.edited_text):
-        _keep_out(store, change, entry, Cause.EDITED)
-    if change.op == Op.RECORD:  # not saved: the branch keeps its own
-        change.page_name = change.page_description = f"Session {entry.sources[0]}"
-
-
-def _keep_out(store: Store, change: Change, proposed: EntryState, cause: str) -> None:
-    # A summary with nothing to tell is a stock phrase, which other sessions' records need too.
-    quoted = {token for cited in proposed.evidence for token in tokens(cited.quote)}
-    if change.op != Op.RECORD or len(quoted.intersection(tokens(change.text))) >= FEWEST_QUOTED_WORDS:
-        block_all(store, [change.text], cause, change.pk)
-        Evidence.objects.filter(pk__in=[cited.id for cited in proposed.evidence]).update(is_turned_down=True)
-
-
 def _mark(store: Store, decision: Decision, state: str, actor: Actor, **fields: object) -> None:
     decided = store.changes.filter(pk__in=decision.decided)
     with resealing(store, decided):
         decided.update(state=state, decided_by=actor.name, decided_at=timezone.now(), **fields)
-    decision.stamps = stamps_of(store, decision.decided)
+    decision.stamps, decision.closed = stamps_of(store, decision.decided), closed_by(store, decision.decided)

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Q
 
 from memoryapp.access import Actor, Right, require
 from memoryapp.audit import Detail, record_events
-from memoryapp.blocks import TURNED_DOWN, unblock
 from memoryapp.jobs import lock_store
-from memoryapp.models import Evidence, Store, Version
+from memoryapp.models import Store, Version
 from memoryapp.plans import commit_plan
 from memoryapp.seals import resealing
 from memoryapp.timeline import require_restorable
@@ -18,6 +16,7 @@ from reviewapp.models import Change
 from reviewapp.operations import Op
 from reviewapp.rollback import plan_revert
 from reviewapp.stamps import Seen, stale_among, stamps_of
+from reviewapp.turning_down import let_in
 from reviewapp.withholding import withhold_replaced
 
 State = Change.State
@@ -51,7 +50,7 @@ def undo(store: Store, change_ids: Sequence[int], *, actor: Actor, seen: Seen | 
         skipped |= plan.kept
     undone = [change for change in changes if change.pk not in skipped]
     ids = [change.pk for change in undone]
-    _lift_blocks(store, ids)
+    let_in(store, ids, actor=actor)
 
     removed: list[int] = []
     if approved := [change for change in approved if change.pk not in skipped]:
@@ -86,10 +85,3 @@ def _why_waiting(store: Store, change: Change) -> str:
     if undone is None:
         return "it is waiting for a decision already"
     return f"{Actor(undone.actor_kind, undone.user).name} has already returned it to the queue"
-
-
-def _lift_blocks(store: Store, change_ids: list[int]) -> None:
-    unblock(store, TURNED_DOWN, change_ids)
-    turned_down = store.changes.filter(Q(state=State.REJECTED) | ~Q(edited_text="")).exclude(pk__in=change_ids)
-    quotes = Evidence.objects.filter(changes__in=change_ids, is_turned_down=True)
-    quotes.exclude(changes__in=turned_down).update(is_turned_down=False)

@@ -148,6 +148,7 @@ def _reject(request: StoreRequest, ids: list[int]) -> Decision:
 
 
 def _undoable(text: str, decision: Decision) -> Outcome:
+    text = f"{text} {decision.closing_words}".strip()
     return Outcome(text, undo_route="undo", undo_ids=joined(decision.decided), undo_seen=as_field(decision.stamps))
 
 

@@ -39,7 +39,7 @@ def approve(args: Namespace) -> int:
         decision = decisions.approve(store, args.ids, actor=OPERATOR, text=args.text)
     project(store)
     data = {"version": decision.version, "approved": decision.decided, "skipped": list(decision.skipped)}
-    show(args, data, [f"Approved {count(len(decision.decided), 'change')}. {_at(decision.version)}"])
+    show(args, data, _told(decision, "Approved", _at(decision.version)))
     edit_was_lost = args.text is not None and not decision.decided
     return _report_skipped(args, decision, Change.State.APPROVED) or int(edit_was_lost)
 
@@ -47,10 +47,10 @@ def approve(args: Namespace) -> int:
 def reject(args: Namespace) -> int:
     store = store_of(args)
     decision = decisions.reject(store, args.ids, actor=OPERATOR, reason=args.reason, private=args.private)
-    if Policy.of(store).withholds:  # an entry may be served again, also from the folders that follow main
+    if decision.closed or Policy.of(store).withholds:  # what is served changes, also in the folders that follow main
         project(store)
     data = {"rejected": decision.decided, "skipped": list(decision.skipped)}
-    show(args, data, [f"Rejected {count(len(decision.decided), 'change')}."])
+    show(args, data, _told(decision, "Rejected"))
     return _report_skipped(args, decision, Change.State.REJECTED)
 
 
@@ -70,7 +70,7 @@ def resolve(args: Namespace) -> int:
     decision = decisions.resolve(store, args.id, args.keep, actor=OPERATOR, text=args.text)
     project(store)
     data = {"version": decision.version, "decided": decision.decided, "skipped": list(decision.skipped)}
-    show(args, data, [f"Decided {count(len(decision.decided), 'change')}. {_at(decision.version)}"])
+    show(args, data, _told(decision, "Decided", _at(decision.version)))
     _warn_of_skipped(decision)
     return int(not store.changes.filter(pk=args.id, kept=args.keep).exists())
 
@@ -135,6 +135,10 @@ def digest(args: Namespace) -> int:
 
 def _listed(words: str | None) -> list[str] | None:
     return None if words is None else [word for word in words.replace(",", " ").split() if word != "none"]
+
+
+def _told(decision: decisions.Decision, done: str, *more: str) -> list[str]:
+    return [" ".join([f"{done} {count(len(decision.decided), 'change')}.", *more, decision.closing_words]).strip()]
 
 
 def _at(version: int) -> str:
