@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
@@ -13,6 +14,7 @@ from django.utils import timezone
 from memoryapp.blocks import blocked_in, masker
 from memoryapp.closures import close_if_repeating
 from memoryapp.jobs import Lease
+from memoryapp.off_record import Note, covered_turns
 from memoryapp.state import Citation, EntryState
 from memoryapp.transcripts import Outcome, Role, Transcript, Turn
 from memoryapp.vocabulary import LONGEST_TEXT, Kind, Trust
@@ -20,6 +22,7 @@ from memoryapp.words import shorten
 from reviewapp.dreams import organize_when_read
 from reviewapp.estimates import kept_for_judge
 from reviewapp.models import DroppedClaim, Reading
+from reviewapp.off_record import honour_request
 from reviewapp.providers import BUILTIN, VERBATIM_FORMATS, NotNow
 from reviewapp.spending import Account
 from workers.analyzers import verbatim
@@ -90,10 +93,13 @@ def _is_last_of_its_batch(reading: Reading) -> bool:
 
 
 def _read(reading: Reading, lease: Lease) -> Result:
+    transcript, first = _transcript(reading), reading.first_turn
+    if covered := covered_turns(transcript.turns):
+        honour_request(reading.source, covered)
+        transcript = _without(transcript, covered)
     is_verbatim = reading.source.format in VERBATIM_FORMATS
     if reading.dream.analyzer != BUILTIN and not is_verbatim:
-        return _read_with_model(reading, lease)
-    transcript, first = _transcript(reading), reading.first_turn
+        return _read_with_model(reading, transcript, lease)
     if is_verbatim:
         claims, name, zone = verbatim.analyze(transcript, first), "verbatim", None
     else:
@@ -105,7 +111,7 @@ def _read(reading: Reading, lease: Lease) -> Result:
     return Result({"model": name, "findings": [_saved(finding, transcript) for finding in findings]}, dropped)
 
 
-def _read_with_model(reading: Reading, lease: Lease) -> Result:
+def _read_with_model(reading: Reading, transcript: Transcript, lease: Lease) -> Result:
     # Loaded here, so that a dream without a model is spared them.
     from workers.models.analyzing import NO_SUMMARY, Analyzer
     from workers.models.asking import Asker
@@ -121,7 +127,7 @@ def _read_with_model(reading: Reading, lease: Lease) -> Result:
 
     asker = Asker(Account.of(dream, source, kept_for_judge(dream)), before_sending)
     prompt = ANALYZE.with_instructions(source.store.instructions)
-    verifier = Verifier(_transcript(reading), reading.first_turn, source.store.tzinfo)
+    verifier = Verifier(transcript, reading.first_turn, source.store.tzinfo)
     analyzer = Analyzer(asker, prompt, verifier, Briefing(source).on)
     claims, has_failed = analyzer.analyze()
     if has_failed and not source.outcome:
@@ -154,6 +160,15 @@ def _transcript(reading: Reading) -> Transcript:
         outcome=Outcome(source.outcome),
         project=source.project,
     )
+
+
+def _without(transcript: Transcript, covered: Collection[int]) -> Transcript:
+    """With the turns that are off the record as the harness's own text, which nothing may quote."""
+    turns = [
+        Turn(Role.INJECTED, Note.HERE.value, turn.at) if number in covered else turn
+        for number, turn in enumerate(transcript.turns)
+    ]
+    return replace(transcript, turns=turns, title="")
 
 
 def _dated(turn: Turn) -> Turn:
