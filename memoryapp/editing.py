@@ -13,7 +13,7 @@ from memoryapp.closures import close_sessions
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.finding import MASK
 from memoryapp.jobs import lock_store
-from memoryapp.models import Closure, Store, Version
+from memoryapp.models import Closure, EntryRevision, Store, Version
 from memoryapp.names import name_key
 from memoryapp.own_words import CONSOLE, clean, write_source
 from memoryapp.page_names import Directory
@@ -133,19 +133,31 @@ def changeable_entries(
     require(actor, store, Right.READ)
     if not 0 < len(entry_ids) <= MOST_AT_ONCE:
         raise DreamdeskError(f"Select from 1 to {MOST_AT_ONCE} entries.")
-    entries = states(latest(store).filter(entry__in=entry_ids))
-    if missing := sorted(set(entry_ids) - {entry.id for entry in entries}):
-        raise NotFound(f"{store.name} has no entry {missing[0]}, so nothing was changed.")
+    entries = own_entries(store, entry_ids, actor=actor)
     has_say = say_over_entries(actor, store, to_correct=to_correct)
     for entry in entries:
         if not has_say(entry):
-            require_over_entry(actor, store, entry)
             raise Forbidden(
                 f"Entry {entry.id} is in another person's name, so you can forget it but not change it. "
                 "If that name is yours, an owner can link it to you."
             )
         if entry.status == Status.FORGOTTEN:
             raise DreamdeskError(f"Entry {entry.id} has been forgotten, so nothing was changed.")
+    return entries
+
+
+def own_entries(store: Store, entry_ids: Collection[int], *, actor: Actor) -> list[EntryState]:
+    """Returns the entries, in any status, if the actor has a say over them all."""
+    require(actor, store, Right.READ)
+    entries = states(latest(store).filter(entry__in=entry_ids))
+    if missing := sorted(set(entry_ids) - {entry.id for entry in entries}):
+        if EntryRevision.objects.filter(store=store, entry=missing[0]).exists():
+            raise DreamdeskError(f"Entry {missing[0]} has been taken out of memory, so nothing was changed.")
+        raise NotFound(f"{store.name} has no entry {missing[0]}. `dreamdesk entries --all` lists them.")
+    has_say = say_over_entries(actor, store)
+    for entry in entries:
+        if not has_say(entry):
+            require_over_entry(actor, store, entry)
     return entries
 
 

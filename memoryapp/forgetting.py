@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
-from memoryapp.access import SCHEDULE, Actor, Right, acting_member, require, require_over_entry, say_over_entries
+from memoryapp.access import SCHEDULE, Actor, Right, acting_member, require, say_over_entries
 from memoryapp.audit import record_events
 from memoryapp.blocks import Cause, block_all, finder, unblock
 from memoryapp.closures import close_for_forgotten, drop_closures
-from memoryapp.editing import require_unchanged
+from memoryapp.editing import own_entries, require_unchanged
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.removal import WITHHELD
@@ -24,7 +24,7 @@ from memoryapp.jobs import lock_store
 from memoryapp.mentions import ForgottenMentions
 from memoryapp.models import Closure, EntryRevision, PageRevision, Store, Version
 from memoryapp.placing import Revised
-from memoryapp.revisions import find_entry, latest, pages, states, with_states
+from memoryapp.revisions import latest, pages, states, with_states
 from memoryapp.state import EntryState, unopposed
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Kind, Status
@@ -59,7 +59,7 @@ def forget(store: Store, entry_ids: Collection[int], *, actor: Actor, seen: int 
 def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor, seen: int | None = None) -> int:
     """The caller brings the exported folders up to date."""
     lock_store(store)
-    going = [entry for entry in _own_entries(store, entry_ids, actor) if entry.status != Status.FORGOTTEN]
+    going = [entry for entry in own_entries(store, entry_ids, actor=actor) if entry.status != Status.FORGOTTEN]
     if not going:
         return store.version
     ids = {entry.id for entry in going}
@@ -80,7 +80,7 @@ def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor, seen:
 @transaction.atomic
 def restore(store: Store, entry_id: int, *, actor: Actor, seen: int | None = None) -> int:
     lock_store(store)
-    [entry] = _own_entries(store, [entry_id], actor)
+    [entry] = own_entries(store, [entry_id], actor=actor)
     found = next((item for item in _forgotten(store, actor) if item.entry.id == entry_id), None)
     if entry.status != Status.FORGOTTEN:
         raise DreamdeskError(f"Entry {entry_id} is not forgotten, so nothing was restored.")
@@ -148,16 +148,6 @@ def erase_overdue(store: Store) -> None:
         if ids := [each.entry.id for each in forgotten(store, actor=SCHEDULE) if each.until <= timezone.now()]:
             requests.accept(requests.of_entries(store, ids, actor=SCHEDULE, spares_others=True))
     finish(store)
-
-
-def _own_entries(store: Store, entry_ids: Collection[int], actor: Actor) -> list[EntryState]:
-    require(actor, store, Right.READ)
-    entries = [find_entry(store, pk) for pk in sorted(set(entry_ids))]
-    has_say = say_over_entries(actor, store)
-    for entry in entries:
-        if not has_say(entry):
-            require_over_entry(actor, store, entry)
-    return entries
 
 
 def _summaries_of(store: Store, entries: Iterable[EntryState]) -> list[EntryState]:

@@ -38,18 +38,19 @@ class Names:
         keys = sorted({name_key(name) for name in names} - {""}, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(_whole_name, keys)) or "(?!)", re.IGNORECASE)
 
-    def subjects_of(self, entry: EntryState) -> set[str]:
-        """Returns the keys of the people whom an entry is about. A summary is about its session, and names nobody."""
+    def subjects_of(self, entry: EntryState) -> dict[str, str]:
+        """Returns the names of the people whom an entry is about, by key. A summary is only about its session."""
         if entry.kind == Kind.SESSION:
-            return set()
-        subjects = {name_key(name) for name in entry.about}
-        if entry.person and is_about_its_speaker(entry):
-            subjects.add(name_key(entry.person))
+            return {}
+        stated = [entry.person] if entry.person and is_about_its_speaker(entry) else entry.about
         # An analyzer may put the speaker's name before their words, which says nothing of whom those are about.
-        for text in (entry.text.removeprefix(f"{entry.person}: "), *entry.episodes):
-            text = unicodedata.normalize("NFKC", text)
-            subjects.update(name_key(found[0]) for found in self._pattern.finditer(text) if _is_used_as_a_name(found))
-        return subjects
+        named = self.found_in([entry.text.removeprefix(f"{entry.person}: "), *entry.episodes])
+        return named | {name_key(name): name for name in stated}
+
+    def found_in(self, texts: Iterable[str]) -> dict[str, str]:
+        """Returns the names that stand in these texts as they are written there, by key."""
+        matches = (found for text in texts for found in self._pattern.finditer(unicodedata.normalize("NFKC", text)))
+        return {name_key(found[0]): found[0] for found in matches if _is_used_as_a_name(found)}
 
 
 def _whole_name(key: str) -> str:

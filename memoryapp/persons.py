@@ -12,8 +12,9 @@ from django.db.models import Q, QuerySet
 from memoryapp.models import Content, Membership, Source, Store, User
 from memoryapp.models.speakers import SpeakerLink
 from memoryapp.names import Names, is_about_its_speaker, name_key
+from memoryapp.revisions import latest, states
 from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind
+from memoryapp.vocabulary import Kind, Status
 
 # These formats bear the user name of whoever wrote them, and not a speaker's; see memoryapp.own_words.
 SIGNED = ("console", "suggestion", "feedback")
@@ -21,6 +22,12 @@ SIGNED = ("console", "suggestion", "feedback")
 
 def links_in(store: Store) -> QuerySet[SpeakerLink]:
     return SpeakerLink.objects.filter(membership__store=store).order_by("pk")
+
+
+def known_names(store: Store) -> Names:
+    """Returns a finder of the members' user names and linked names."""
+    usernames = store.memberships.values_list("user__username", flat=True)
+    return Names([*usernames, *links_in(store).values_list("name", flat=True)])
 
 
 def spellings(rows: QuerySet[Any], keys: Collection[str]) -> list[str]:
@@ -49,7 +56,7 @@ class Person:
     @cached_property
     def names(self) -> list[str]:
         """The linked names, and then the user name, unless it may be someone else's."""
-        is_linked = name_key(self.user.username) in {name_key(name) for _, name in self._links}
+        is_linked = name_key(self.user.username) in self._linked_keys
         return self.linked_names if is_linked or self.awaits_link else [*self.linked_names, self.user.username]
 
     @cached_property
@@ -60,7 +67,7 @@ class Person:
     def awaits_link(self) -> bool:
         """Whether someone of their user name speaks in sessions that others handed in, and is linked to nobody."""
         key = name_key(self.user.username)
-        if key in {name_key(name) for _, name in self._links}:
+        if key in self._linked_keys:
             return False
         others = self.store.sources.exclude(format__in=SIGNED).exclude(pk__in=self.sources())
         if spellings(others, [key]):
@@ -78,23 +85,28 @@ class Person:
         named = Q(person__in=spellings(sources, {name_key(name) for name in self.linked_names}))
         return sources.filter(Q(handed_in_by=self.user) | (named & ~Q(format__in=SIGNED)))
 
-    def subjects_of(self, entry: EntryState) -> set[str]:
-        return self._known_names.subjects_of(entry)
+    def entries(self) -> list[EntryState]:
+        """Returns the entries from or about them, in any status but forgotten, and without the summaries."""
+        rows = latest(self.store).exclude(status=Status.FORGOTTEN).exclude(kind=Kind.SESSION)
+        return [entry for entry in states(rows) if self.may_delete(entry)]
 
     def is_subject(self, entry: EntryState) -> bool:
         """Whether the entry is about them."""
         if is_about_its_speaker(entry) and self.is_speaker(entry):
             return True
-        return not self.keys.isdisjoint(self.subjects_of(entry))
+        return not self.keys.isdisjoint(self._known_names.subjects_of(entry))
 
     def is_about_others(self, entry: EntryState) -> bool:
         if is_about_its_speaker(entry) and not self.is_speaker(entry):
             return True
-        return bool(self.subjects_of(entry) - self.keys)
+        return bool(self._known_names.subjects_of(entry).keys() - self.keys)
 
     def is_speaker(self, entry: EntryState) -> bool:
-        """Whether it stands under their name, or under none and comes from their sessions."""
-        return name_key(entry.person) in self.keys if entry.person else self._is_from_their_sources(entry)
+        """Whether it stands under their name, or comes from their own sessions under no name or their user name."""
+        key = name_key(entry.person)
+        if key in self.keys or key in self._linked_keys:
+            return key in self.keys
+        return key in ("", name_key(self.user.username)) and self._is_from_their_sources(entry)
 
     def may_correct(self, entry: EntryState) -> bool:
         """What they said or wrote, and what is about them. Handing in another's words gives no right to change them."""
@@ -125,17 +137,18 @@ class Person:
         return list(links_in(self.store).values_list("membership__user", "name"))
 
     @cached_property
-    def _members(self) -> dict[str, str]:
-        return dict(self.store.memberships.values_list("user__username", "role"))
+    def _linked_keys(self) -> set[str]:
+        """Of the names that are linked to anyone."""
+        return {name_key(name) for _, name in self._links}
 
     @cached_property
     def _roles(self) -> dict[str, str]:
         """By the name that a version bears. The operator owns every store."""
-        return {"operator": Membership.Role.OWNER, **self._members}
+        return {"operator": Membership.Role.OWNER, **dict(self.store.memberships.values_list("user__username", "role"))}
 
     @cached_property
     def _known_names(self) -> Names:
-        return Names([*self._members, *(name for _, name in self._links)])
+        return known_names(self.store)
 
     @cached_property
     def _formats(self) -> dict[int, str]:

@@ -195,7 +195,7 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
             else each
             for each in claim.evidence
         ]
-        labels = [claim.subject, claim.attribute, claim.person, claim.project, hints.replaces]
+        labels = [claim.subject, claim.attribute, claim.person, claim.project, hints.replaces, *claim.about]
         said = [claim.text, *(cited.quote for cited in now)]
         if taken_out:
             masked = taken_out.mask_all([*labels, *said])
@@ -206,7 +206,7 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
         if not is_intact and (claim.kind != Kind.SESSION or not all(said)):
             dropped.append(Dropped(claim, TAKEN_AWAY, is_kept_out=True))
             continue
-        subject, attribute, person, project, replaces = labels
+        subject, attribute, person, project, replaces, *about = labels
         cleared = replace(
             claim,
             text=said[0],
@@ -214,6 +214,7 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
             subject=subject,
             attribute=attribute,
             person=person,
+            about=tuple(filter(None, about)),
             project=project,
         )
         kept[cleared] = replace(hints, replaces=replaces)

@@ -8,6 +8,7 @@ from datetime import UTC, date, time, tzinfo
 from enum import StrEnum
 from functools import cached_property
 
+from memoryapp.names import Names, name_key
 from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
 from memoryapp.vocabulary import LONGEST_EPISODE, LONGEST_TEXT, Kind, Trust
 from memoryapp.words import phrase_pattern, terms
@@ -140,6 +141,9 @@ class Verifier:
             if trust < Trust.PERSON:
                 raise Unsupported(Fault.FAILED)
             claim = replace(claim, kind=Kind.FACT, episodes=())  # a person says so, though this session did not show it
+        if claim.about:
+            shown = Names(claim.about).found_in([transcript.person, *(f"{t.speaker}: {t.text}" for t in turns)])
+            claim = replace(claim, about=tuple(name for name in claim.about if name_key(name) in shown))
         return Finding(claim, spans, trust)
 
     def _locate(self, quote: Quote) -> Span:

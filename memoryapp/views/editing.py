@@ -11,18 +11,32 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp import editing
-from memoryapp.access import Right, adds_about_self
+from memoryapp.access import Right, acting_member, adds_about_self
 from memoryapp.browsing import directory_for, projects
+from memoryapp.closures import closures_in_force
 from memoryapp.errors import DreamdeskError
 from memoryapp.forgetting import GRACE
+from memoryapp.models import Closure
 from memoryapp.page_names import Directory
 from memoryapp.revisions import latest
 from memoryapp.state import EntryState
 from memoryapp.vocabulary import KIND_LABELS, LONGEST_TEXT, PERSONAL, SHOWN, Kind
-from memoryapp.web import StoreRequest, form_page, ids_in, next_url, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.web import (
+    StoreRequest,
+    form_page,
+    ids_in,
+    next_url,
+    number_in,
+    posted,
+    refusal_shown,
+    shows_and_takes,
+    store_page,
+)
 
 MOST_SUGGESTED = 500
+SHARED = ("kind", "project", "page", "about")
 PAGE_HELP = "An existing page, or the name of a new one."
+CLOSED = " The sessions that had the old words are closed: their summaries and passages are not served until reopened."
 
 
 def _kinds(request: StoreRequest, *also: Kind) -> list[tuple[str, str]]:
@@ -49,12 +63,13 @@ class AddForm(forms.Form):
 
 
 class EditForm(forms.Form):
-    """A text for each entry. Kind, project and page are shared: for several entries, empty leaves each its own."""
+    """A text for each entry. The other fields are shared: for several entries, empty leaves each its own."""
 
     seen = forms.IntegerField(min_value=0, max_value=2**31, widget=forms.HiddenInput)
     kind = forms.ChoiceField(required=False)
     project = _suggesting("projects")
     page = _suggesting("pages", help_text=PAGE_HELP)
+    about = forms.CharField(required=False, help_text="The person whom it concerns, if its words do not name them.")
 
     def __init__(self, request: StoreRequest, entries: list[EntryState], directory: Directory) -> None:
         super().__init__(posted(request), initial={"seen": request.store.version})
@@ -62,15 +77,18 @@ class EditForm(forms.Form):
         fields: dict[str, Any] = self.fields
         if len(entries) > 1:
             fields["kind"].choices = [("", "Leave as they are"), *_kinds(request)]
-            for name in ("project", "page"):
+            for name in ("project", "page", "about"):
                 fields[name].widget.attrs["placeholder"] = "Leave as they are"
         else:
             fields["kind"].choices = _kinds(request, first.kind)
             fields["project"].help_text = "Leave it empty for all projects."
             page = directory.get(first.page)
             self.initial = {**self.initial, "kind": first.kind, "project": first.project, "page": page and page.name}
+            self.initial["about"] = ", ".join(first.about)
         if all(entry.kind == Kind.SESSION for entry in entries):
-            del fields["kind"], fields["project"], fields["page"]
+            del fields["kind"], fields["project"], fields["page"], fields["about"]
+        elif "manage" not in request.may:
+            del fields["about"]
         for entry in entries:
             box = forms.Textarea({"rows": 2 + len(entry.text) // 120, "dir": "auto"})
             fields[f"text-{entry.id}"] = forms.CharField(label=f"Entry {entry.id}", initial=entry.text, widget=box)
@@ -82,17 +100,15 @@ class EditForm(forms.Form):
         return [(entry, self[f"text-{entry.id}"], self[f"drop-{entry.id}"]) for entry in self.entries]
 
     def shared(self) -> list[forms.BoundField]:
-        return [self[name] for name in ("kind", "project", "page") if name in self.fields]
+        return [self[name] for name in SHARED if name in self.fields]
 
     def edits(self) -> dict[int, editing.Edit]:
         # Only what was touched: two pages may share a name, and the entry must not hop to the other.
         data = self.cleaned_data
-        kind, project, page = (
-            data[name] if name in self.changed_data else None for name in ("kind", "project", "page")
-        )
+        kind, project, page, about = (data[name] if name in self.changed_data else None for name in SHARED)
         return {
             entry.id: editing.Edit(
-                data[f"text-{entry.id}"], Kind(kind) if kind else None, project, page, data[f"drop-{entry.id}"]
+                data[f"text-{entry.id}"], Kind(kind) if kind else None, project, page, data[f"drop-{entry.id}"], about
             )
             for entry in self.entries
         }
@@ -101,7 +117,7 @@ class EditForm(forms.Form):
 @shows_and_takes
 @store_page(Right.INGEST)
 def add(request: StoreRequest) -> HttpResponse:
-    store, directory = request.store, Directory.of(request.store)
+    store, directory = request.store, directory_for(request.store, actor=request.actor)
     page = directory.get(f"{request.GET.get('to')}.md")
     form = AddForm(posted(request), initial={"page": page and page.name})
     fields: dict[str, Any] = form.fields
@@ -137,7 +153,8 @@ def edit(request: StoreRequest) -> HttpResponse:
             except editing.Stale:
                 is_stale = True
                 raise
-            _report(request, "Edited", edited)
+            closed = closures_in_force(store).filter(cause=Closure.Cause.CORRECTED, cause_id=store.version)
+            _report(request, "Edited", edited, CLOSED if closed.exists() else "")
             return redirect(back)
     # Once told of the other's change, the person may save over it.
     seen = store.version if is_stale else form["seen"].value()
@@ -150,7 +167,9 @@ def edit(request: StoreRequest) -> HttpResponse:
 def pin(request: StoreRequest, pinned: bool) -> HttpResponse:
     with refusal_shown(request):
         wanted = ids_in(request.POST.getlist("entry"))
-        changed = editing.pin_entries(request.store, wanted, actor=request.actor, pinned=pinned)
+        changed = editing.pin_entries(
+            request.store, wanted, actor=request.actor, pinned=pinned, seen=seen_version(request)
+        )
         _report(request, "Pinned" if pinned else "Unpinned", changed)
     return redirect(_back(request))
 
@@ -158,7 +177,7 @@ def pin(request: StoreRequest, pinned: bool) -> HttpResponse:
 @require_safe
 @store_page(Right.INGEST)
 def confirm_forget(request: StoreRequest) -> HttpResponse:
-    if not (entries := _selected(request)):
+    if not (entries := _selected(request, to_correct=False)):
         return redirect(_back(request))
     # The entry's own page, or the wiki's page that it was last on, may be gone afterwards.
     back, root = _back(request), reverse("memory", args=[request.store.name])
@@ -168,14 +187,27 @@ def confirm_forget(request: StoreRequest) -> HttpResponse:
         back.startswith(reverse("page", args=[request.store.name, page.removesuffix(".md")]))
         and others.filter(page=page).exists()
     )
-    context = {"entries": entries, "back": back, "after": back if is_lasting else root, "grace": GRACE}
+    member = acting_member(request.actor, request.store)
+    may_restore = not member or all(member.may_restore(entry, request.actor.name) for entry in entries)
+    context = {
+        "entries": entries,
+        "back": back,
+        "after": back if is_lasting else root,
+        "grace": GRACE,
+        "may_restore": may_restore,
+    }
     return render(request, "memory/forget.html", context)
 
 
-def _selected(request: StoreRequest) -> list[EntryState]:
+def seen_version(request: StoreRequest) -> int | None:
+    """Returns the version that the posting page showed, if it says."""
+    return number_in(request.POST, "seen") if "seen" in request.POST else None
+
+
+def _selected(request: StoreRequest, *, to_correct: bool = True) -> list[EntryState]:
     wanted = ids_in(request.POST.getlist("entry") or request.GET.getlist("entry"))
     with refusal_shown(request):
-        return editing.changeable_entries(request.store, wanted, actor=request.actor)
+        return editing.changeable_entries(request.store, wanted, actor=request.actor, to_correct=to_correct)
     return []
 
 
@@ -185,7 +217,7 @@ def _back(request: StoreRequest) -> str:
 
 def _suggestions(request: StoreRequest, directory: Directory) -> dict[str, object]:
     topics = (page.name for path, page in directory.items() if not (page.moved_to or path.startswith("sessions/")))
-    return {"page_names": sorted(set(topics))[:MOST_SUGGESTED], "projects": projects(request.store)}
+    return {"page_names": sorted(set(topics))[:MOST_SUGGESTED], "projects": projects(request.store, directory)}
 
 
 def _report(request: StoreRequest, done: str, entries: list[EntryState], more: str = "") -> None:

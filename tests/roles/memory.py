@@ -36,6 +36,7 @@ ROUTES = {
     "unwatch": post(302, 403, 403, 403),
     "members": [OWNER_READS, post(200, 403, 403, 403, data={"name": "new", "role": "owner"})],
     "member": post(302, 403, 403, 403, data={"role": "owner"}),
+    "link-speaker": post(302, 403, 403, 403, data={"member": "colleague", "name": "Ines"}),
     "withdraw-invitation": post(302, 403, 403, 403),
     "healthz": anyone("get", 200),
     "sign-in": [signed_in("get", 302, signed_out=200), anyone("post", 400, data={"name": "x", "password": "y"})],

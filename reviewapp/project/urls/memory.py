@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memoryapp.views import editing, graph, members, pages, settings, signin, uploads
+from memoryapp.views import editing, graph, members, pages, settings, signin, speakers, uploads
 from reviewapp.views import entries, sources
 
 in_store: list[URLPattern] = [
@@ -22,6 +22,7 @@ in_store: list[URLPattern] = [
     path("settings/folders/<id:folder_id>/remove/", settings.unwatch, name="unwatch"),
     path("settings/members/", members.members, name="members"),
     path("settings/members/<id:member_id>/", members.member, name="member"),
+    path("settings/speakers/", speakers.link, name="link-speaker"),
     path("settings/invitations/<id:invitation_id>/withdraw/", members.withdraw, name="withdraw-invitation"),
 ]
 at_top = [

@@ -1,0 +1,37 @@
+"""The parts of pages that say who is who."""
+
+from django import template
+from django.template import Context
+
+from memoryapp.access import Right, rights_of
+from memoryapp.names import name_key
+from memoryapp.persons import Person, known_names
+from memoryapp.speakers import list_speakers
+from memoryapp.state import EntryState
+
+register = template.Library()
+
+
+@register.inclusion_tag("settings/speakers.html", takes_context=True)
+def speakers_panel(context: Context) -> dict[str, object]:
+    """Lists the speakers, each that is free with the member of the same user name, if there is one."""
+    request = context["request"]
+    members = list(request.store.memberships.order_by("user__username").values_list("user__username", flat=True))
+    namesakes = {name_key(member): member for member in members}
+    speakers = list_speakers(request.store, actor=request.actor)
+    rows = [(speaker, "" if speaker.member else namesakes.get(name_key(speaker.name), "")) for speaker in speakers]
+    rows.sort(key=lambda row: (not row[1], not row[0].member))
+    return {"store": request.store, "rows": rows, "members": members}
+
+
+@register.inclusion_tag("parts/link_notice.html", takes_context=True)
+def link_notice(context: Context) -> dict[str, object]:
+    """Tells a member that sessions under their name are not theirs until an owner links it."""
+    request = context["request"]
+    is_owner = Right.MANAGE in rights_of(request.actor, request.store)
+    return {"name": request.actor.name, "awaits": not is_owner and Person(request.store, request.user).awaits_link}
+
+
+@register.simple_tag(takes_context=True)
+def subjects_of(context: Context, entry: EntryState) -> str:
+    return ", ".join(known_names(context["store"]).subjects_of(entry).values())

@@ -1,0 +1,21 @@
+"""Linking members to the names that they speak under."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from memoryapp.access import Right
+from memoryapp.speakers import link_speaker, unlink_speaker
+from memoryapp.web import StoreRequest, refusal_shown, store_page
+
+
+@require_POST
+@store_page(Right.MANAGE)
+def link(request: StoreRequest) -> HttpResponse:
+    change = unlink_speaker if "unlink" in request.POST else link_speaker
+    with refusal_shown(request):
+        done = change(request.store, request.POST.get("member", ""), request.POST.get("name", ""), actor=request.actor)
+        messages.success(request, done)
+    return redirect(reverse("members", args=[request.store.name]))
