@@ -11,7 +11,7 @@ from django.utils import timezone
 from memoryapp.access import SCHEDULE, Actor, Right, acting_member, require, say_over_entries
 from memoryapp.audit import record_events
 from memoryapp.blocks import Cause, block_all, finder, unblock
-from memoryapp.closures import close_for_forgotten, drop_closures
+from memoryapp.closures import close_for_forgotten, closures_in_force, drop_closures
 from memoryapp.editing import own_entries, require_unchanged
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
@@ -75,6 +75,23 @@ def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor, seen:
     record_events(store, [("entry.forgotten", {"entry": pk}) for pk in sorted(ids)], actor=actor)
     entries = [*(replace(entry, status=Status.FORGOTTEN) for entry in going), *settled, *summaries]
     return commit_version(store, actor=actor, entries=entries, revised_pages=renamed, cause=Version.Cause.FORGET).number
+
+
+def describe_forgotten(store: Store, entry_ids: Collection[int], *, since: int) -> str:
+    """Says what became of entries that a person asked to forget when the store was at version `since`."""
+    rows = latest(store).filter(entry__in=entry_ids, status=Status.FORGOTTEN, valid_from__gt=since)
+    going, told = list(rows.values_list("entry", flat=True)), []
+    if going:
+        told.append(f"{_entries_are(going)} forgotten, and can be restored from Forgotten for {GRACE.days} days.")
+    if closures_in_force(store).filter(cause=Closure.Cause.FORGOTTEN, cause_id__in=going).exists():
+        told.append("The sessions that said so are closed: their summaries and passages are not served until reopened.")
+    if earlier := sorted(set(entry_ids).difference(going)):
+        told.append(f"{_entries_are(earlier)} forgotten already.")
+    return " ".join(told)
+
+
+def _entries_are(ids: list[int]) -> str:
+    return f"Entry {ids[0]} is" if len(ids) == 1 else f"{len(ids)} entries are"
 
 
 @transaction.atomic

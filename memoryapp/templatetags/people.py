@@ -4,10 +4,14 @@ from django import template
 from django.template import Context
 
 from memoryapp.access import Right, rights_of
+from memoryapp.browsing import directory_for, listed
 from memoryapp.names import name_key
 from memoryapp.persons import Person, known_names
 from memoryapp.speakers import list_speakers
 from memoryapp.state import EntryState
+from memoryapp.web import page_of
+
+PER_PAGE = 50
 
 register = template.Library()
 
@@ -30,6 +34,23 @@ def link_notice(context: Context) -> dict[str, object]:
     request = context["request"]
     is_owner = Right.MANAGE in rights_of(request.actor, request.store)
     return {"name": request.actor.name, "awaits": not is_owner and Person(request.store, request.user).awaits_link}
+
+
+@register.inclusion_tag("memory/own_entries.html", takes_context=True)
+def own_entries(context: Context) -> dict[str, object]:
+    """Lists the entries from or about the person who is signed in."""
+    request = context["request"]
+    person, directory = Person(request.store, request.user), directory_for(request.store, actor=request.actor)
+    paged = page_of(request, [entry.id for entry in person.entries()], PER_PAGE)
+    rows = listed(request.store, list(paged), directory, actor=request.actor)
+    return {
+        "request": request,
+        "store": request.store,
+        "directory": directory,
+        "names": person.names,
+        "paged": paged,
+        "rows": rows,
+    }
 
 
 @register.simple_tag(takes_context=True)
