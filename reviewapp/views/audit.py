@@ -13,15 +13,14 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access import Right, own_sources
-from memoryapp.audit import chain_head, head_faults
+from memoryapp.audit import SEALS, chain_head, head_faults
 from memoryapp.audit_log import Filter, events_of, export_log, find_events, naming
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import AuditEvent
 from memoryapp.models.privacy import Verification
 from memoryapp.web import Day, StoreRequest, attachment, page_of, shows_and_takes, store_page
 from reviewapp import packs, provenance
-from reviewapp.projection import project
-from reviewapp.verification import check_store
+from reviewapp.verification import NOT_REBUILT, check_store, repair_repository
 
 PER_PAGE, MOST_IDS = 50, 6
 ROUTES = {"entry": "entry-audit", "entries": "entry-audit", "source": "source-audit", "sources": "source-audit"}
@@ -67,9 +66,11 @@ def log(request: StoreRequest) -> HttpResponse:
 def checks(request: StoreRequest) -> HttpResponse:
     """A POST checks a chain head that was kept elsewhere."""
     store, today = request.store, timezone.localdate()
+    verification = Verification.objects.filter(store=store).first()
     context: dict[str, Any] = {
         "head": chain_head(store),
-        "verification": Verification.objects.filter(store=store).first(),
+        "verification": verification,
+        "has_git_finding": verification and any(finding["check"] == "git" for finding in verification.findings),
         "form": Period(initial={"since": today - timedelta(days=30), "until": today}),
     }
     if request.method == "POST":
@@ -85,8 +86,8 @@ def checks(request: StoreRequest) -> HttpResponse:
 @store_page(Right.AUDIT)
 def verify(request: StoreRequest) -> HttpResponse:
     """A repair changes no memory: Git is only built again from the database."""
-    if "repair" in request.POST:
-        project(request.store, rebuild=True)
+    if "repair" in request.POST and not repair_repository(request.store, actor=request.actor):
+        messages.warning(request, NOT_REBUILT)
     check_store(request.store, actor=request.actor)
     return redirect("checks", request.store.name)
 
@@ -151,8 +152,12 @@ def _events(request: StoreRequest, events: QuerySet[AuditEvent]) -> dict[str, ob
         ]
         return name.replace("_", " "), shown, len(values[MOST_IDS:])
 
-    rows = [(event, [detail(*item) for item in event.details.items() if item[1] not in (None, [])]) for event in paged]
-    return {"paged": paged, "events": rows}
+    def details(event: AuditEvent) -> list[object]:
+        return [
+            detail(name, value) for name, value in event.details.items() if name != SEALS and value not in (None, [])
+        ]
+
+    return {"paged": paged, "events": [(event, details(event)) for event in paged]}
 
 
 def _download(request: StoreRequest, name: str, suffix: str, content: str | bytes) -> HttpResponse:
