@@ -39,14 +39,18 @@ def excerpts(citations: Iterable[Citation], *, in_context: bool) -> dict[Citatio
     }
 
 
+def may_read_whole(source: Source, actor: Actor) -> bool:
+    """Owners may read any transcript whole, and others their own."""
+    rights = rights_of(actor, source.store)
+    is_own = bool(rights) and own_sources(actor, source.store).filter(pk=source.pk).exists()
+    return Right.TRANSCRIPTS in rights or is_own
+
+
 def open_transcript(source: Source, evidence: Evidence | None, *, actor: Actor) -> tuple[QuerySet[Turn], bool]:
     """The turns that the actor may read, and whether that is all of them. Each view is audited."""
-    rights, turns = rights_of(actor, source.store), source.published_turns()
-    is_whole = Right.TRANSCRIPTS in rights or (
-        bool(rights) and own_sources(actor, source.store).filter(pk=source.pk).exists()
-    )
+    turns, is_whole = source.published_turns(), may_read_whole(source, actor)
     if not is_whole:
-        if evidence is None or Right.INSPECT not in rights:
+        if evidence is None or Right.INSPECT not in rights_of(actor, source.store):
             raise Forbidden("Your role shows a transcript only around a quote. Open it from a change or an entry.")
         turns = turns.filter(number__range=(evidence.turn - CONTEXT_TURNS, evidence.turn + CONTEXT_TURNS))
     record_event(

@@ -1,7 +1,7 @@
 """Legal holds. While one lasts, nothing that it covers is pruned, aged out or erased."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
@@ -27,6 +27,12 @@ def is_held(store: Store, source: Source | None = None) -> bool:
 def held_sources(store: Store) -> set[int]:
     """The ids of those with a hold of their own."""
     return set(holds_in_force(store).exclude(source=None).values_list("source", flat=True))
+
+
+def with_is_held(sources: QuerySet[Source]) -> QuerySet[Source]:
+    """Gives each source `is_held`: whether a hold covers it."""
+    covering = Hold.objects.filter(Q(source=None) | Q(source=OuterRef("pk")), store=OuterRef("store"), released_at=None)
+    return sources.annotate(is_held=Exists(covering))
 
 
 @transaction.atomic

@@ -16,7 +16,7 @@ from memoryapp.finding import Span
 from memoryapp.holdings import tables
 from memoryapp.holds import held_sources, is_held
 from memoryapp.jobs import lock_store
-from memoryapp.models import Source, Store, Turn
+from memoryapp.models import Evidence, Source, Store, Turn
 
 GAP = "…"
 MOST_DAYS = 36_500
@@ -34,32 +34,53 @@ def set_retention(store: Store, days: int | None, *, actor: Actor) -> None:
 
 
 def expire_transcripts(store: Store) -> int:
-    """Returns how many turns were cut. A turn is old once it was both said and handed in that long ago, and read."""
-    if store.transcript_days is None:
-        return 0
-    limit = timezone.now() - timedelta(days=store.transcript_days)
-    old = Turn.objects.filter(at__lt=limit, number__lt=F("source__turns_read")).exclude(text=GAP)
-    sources = store.sources.filter(ingested_at__lt=limit, pk__in=old.values("source"))
-    count = sum(_expire(store, source, old.filter(source=source)) for source in list(sources))
+    """Returns how many turns were cut."""
+    count = sum(_expire(store, source, turns) for source, turns in _old_turns(store, store.sources.all()))
     if count:
         database.compact()
     return count
 
 
-@transaction.atomic
-def _expire(store: Store, source: Source, turns: QuerySet[Turn]) -> int:
-    lock_store(store)
-    if is_held(store, source):
-        return 0
+def overdue_turns(store: Store, sources: QuerySet[Source]) -> list[tuple[Source, int]]:
+    """Lists those of these sources that `expire_transcripts` would cut now, each with how many turns."""
+    cuts = ((source, _cuts(store, source, turns)) for source, turns in _old_turns(store, sources))
+    return [(source, len(cut)) for source, cut in cuts if cut]
+
+
+def _old_turns(store: Store, sources: QuerySet[Source]) -> list[tuple[Source, QuerySet[Turn]]]:
+    """A turn is old once it was both said and handed in that long ago, and read."""
+    if store.transcript_days is None:
+        return []
+    limit = timezone.now() - timedelta(days=store.transcript_days)
+    old = Turn.objects.filter(at__lt=limit, number__lt=F("source__turns_read")).exclude(text=GAP)
+    sources = sources.filter(ingested_at__lt=limit, pk__in=old.values("source")).order_by("pk")
+    return [(source, old.filter(source=source)) for source in sources]
+
+
+def _uncited(store: Store, source: Source, turns: QuerySet[Turn]) -> QuerySet[Evidence]:
     uncited = source.evidence.filter(turn__in=turns.values("number"))
     for rows in contents(store):
         uncited = uncited.exclude(pk__in=rows.model.evidence.through.objects.values("evidence"))
-    uncited.delete()
+    return uncited
+
+
+def _cuts(store: Store, source: Source, turns: QuerySet[Turn]) -> dict[int, str]:
+    """What would be left of each turn that loses something, by its id."""
+    if is_held(store, source):
+        return {}
     spans = defaultdict(list)
-    for number, start, end in source.evidence.values_list("turn", "start", "end"):
+    cited = source.evidence.exclude(pk__in=_uncited(store, source, turns))
+    for number, start, end in cited.values_list("turn", "start", "end"):
         spans[number].append((start, end))
-    cut = {turn.pk: text for turn in turns if (text := _cited_only(turn.text, spans[turn.number])) != turn.text}
+    return {turn.pk: text for turn in turns if (text := _cited_only(turn.text, spans[turn.number])) != turn.text}
+
+
+@transaction.atomic
+def _expire(store: Store, source: Source, turns: QuerySet[Turn]) -> int:
+    lock_store(store)
+    cut = _cuts(store, source, turns)
     if cut:
+        _uncited(store, source, turns).delete()
         Turn.objects.bulk_update([Turn(pk=pk, text=text) for pk, text in cut.items()], ["text"], batch_size=200)
         for table in tables():
             if table.is_cache:

@@ -14,7 +14,10 @@ if TYPE_CHECKING:  # the readers are slow to load, and recall needs none
 Json = dict[str, Any]
 
 
-def source_json(source: Source, state: str = "") -> Json:
+def source_json(source: Source, state: str = "", *, in_full: bool = False) -> Json:
+    """Agents get this too, so it leaves out what a legal hold keeps of an incognito source, unless `in_full`."""
+    if source.is_incognito and not in_full:
+        source = Source(pk=source.pk, external_id=source.external_id, format=source.format, is_incognito=True)
     return {
         "id": source.pk,
         "external_id": source.external_id,

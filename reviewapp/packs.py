@@ -1,4 +1,4 @@
-"""Zip files to take away: an auditor's evidence for an entry or a period, and all that is held about a person."""
+"""Zip files to take away: an auditor's evidence for an entry or a period, a transcript, and all that is held about a person."""
 
 import hashlib
 import io
@@ -12,11 +12,12 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, own_sources, require
+from memoryapp.access import Actor, Right, own_sources, require, sources_of
 from memoryapp.audit import chain_faults, chain_head, record_event
 from memoryapp.audit_log import as_csv, events_json, events_of, naming, period
 from memoryapp.browsing import readable
-from memoryapp.errors import DreamdeskError
+from memoryapp.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.excerpts import may_read_whole
 from memoryapp.history import wiki_at
 from memoryapp.models import AuditEvent, EntryRevision, Source, Store, User
 from memoryapp.revisions import states
@@ -117,10 +118,30 @@ def personal_pack(store: Store, *, actor: Actor, person: User | None = None, who
         yield "recalls.json", provenance.recalls_json(recalls)
         yield "sources.json", provenance.sources_json(sources)
         yield from _log(events)
-        for source in sources.filter(is_incognito=False).iterator():
-            yield f"transcripts/{source.pk}.json", list(source.published_turns().values(*TURN_FIELDS))
+        yield from _transcripts(sources)
 
     return _pack(store, actor, f"what is held about {user.username}" if user else "the whole store", files())
+
+
+def source_pack(store: Store, source_id: int, *, actor: Actor) -> bytes:
+    """One transcript, for someone who may read all of it. That includes an incognito one that a legal hold keeps."""
+    require(actor, store, Right.READ)
+    sources = sources_of(actor, store).filter(pk=source_id)
+    source = sources.first()
+    if source is None:
+        raise NotFound(f"{store.name} has no source {source_id}. `dreamdesk sources` lists them.")
+    if not may_read_whole(source, actor):
+        raise Forbidden("Only an owner, or the member whose session it is, can download a transcript.")
+    if not source.turn_count:
+        raise DreamdeskError(f"Source {source_id} is incognito, and nothing of it is kept.")
+    record_event(store, "source.downloaded", actor=actor, source=source_id)
+    files = [("sources.json", provenance.sources_json(sources)), *_transcripts(sources)]
+    return _pack(store, actor, f"source {source_id}", files)
+
+
+def _transcripts(sources: QuerySet[Source]) -> Iterator[File]:
+    for source in sources.filter(turn_count__gt=0).iterator():
+        yield f"transcripts/{source.pk}.json", list(source.published_turns().values(*TURN_FIELDS))
 
 
 def _log(events: QuerySet[AuditEvent]) -> list[File]:

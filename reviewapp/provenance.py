@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Count, Max, Min, Q, QuerySet
 
 from memoryapp.errors import NotFound
+from memoryapp.holds import with_is_held
 from memoryapp.models import EntryRevision, Recall, Source, Store
 from memoryapp.revisions import with_states
 from memoryapp.serializers import Json, entry_json, source_json
@@ -82,11 +83,13 @@ def changes_json(rows: QuerySet[Change]) -> list[Json]:
 
 
 def sources_json(rows: QuerySet[Source]) -> list[Json]:
+    """For people, so it also describes an incognito source that a legal hold keeps."""
     return [
-        source_json(source)
+        source_json(source, in_full=True)
+        | {"held": source.is_held and source.turn_count > 0}  # type: ignore[attr-defined]
         | {"label": source.label, "ingested_at": source.ingested_at, "token": source.token}
         | {"handed_in_by": source.handed_in_by and source.handed_in_by.username}
-        for source in rows.select_related("handed_in_by").order_by("pk")
+        for source in with_is_held(rows).select_related("handed_in_by").order_by("pk")
     ]
 
 

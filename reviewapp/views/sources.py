@@ -12,6 +12,7 @@ from memoryapp.audit import record_event
 from memoryapp.errors import NotFound
 from memoryapp.excerpts import open_transcript
 from memoryapp.highlighting import runs
+from memoryapp.holds import with_is_held
 from memoryapp.models import Source, Turn
 from memoryapp.models.sources import PARKED_AFTER
 from memoryapp.own_words import CONSOLE, FEEDBACK
@@ -19,8 +20,9 @@ from memoryapp.revisions import latest, states
 from memoryapp.state import EntryState
 from memoryapp.transcripts import Role
 from memoryapp.vocabulary import CURRENT, Status
-from memoryapp.web import StoreRequest, ids_in, page_of, store_page
+from memoryapp.web import StoreRequest, attachment, ids_in, page_of, store_page
 from reviewapp.models import Change, Reading
+from reviewapp.packs import source_pack
 
 PER_PAGE, TURNS_PER_PAGE = 50, 100
 MOST_LEARNED = 40
@@ -54,12 +56,12 @@ def sources(request: StoreRequest) -> HttpResponse:
     known = sources_of(request.actor, store).annotate(last_reading=Subquery(LAST_READING.values("state")))
     for word in words[:20]:
         fields = ("title", "path", "project", "person", "format", "external_id")
-        known = known.filter(Q.create([(f"{field}__icontains", word) for field in fields], Q.OR), is_incognito=False)
+        known = known.filter(Q.create([(f"{field}__icontains", word) for field in fields], Q.OR), turn_count__gt=0)
     counts = known.aggregate(**{f"n_{name}": Count("pk", filter=rule) for name, (_, rule) in TABS.items()})
     found = known.filter(TABS[tab][1]).order_by(F("started_at").desc(nulls_last=True), "-pk")
     paged = page_of(request, found.values_list("pk", flat=True), PER_PAGE)
     ids = list(paged)
-    shown = found.filter(pk__in=ids).defer("paragraphs")
+    shown = with_is_held(found.filter(pk__in=ids)).defer("paragraphs")
     shown = shown.annotate(error=Subquery(LAST_READING.values("error")), first_words=Subquery(FIRST_WORDS))
     citing = latest(store).filter(status__in=CURRENT, evidence__source__in=ids).order_by()
     learned = dict(citing.values_list("evidence__source").annotate(Count("pk", distinct=True)))
@@ -83,7 +85,10 @@ def sources(request: StoreRequest) -> HttpResponse:
 @store_page(Right.READ)
 def transcript(request: StoreRequest, source_id: int) -> HttpResponse:
     store = request.store
-    source = get_object_or_404(sources_of(request.actor, store), pk=source_id)
+    source = get_object_or_404(with_is_held(sources_of(request.actor, store)), pk=source_id)
+    if "download" in request.GET:
+        pack = source_pack(store, source.pk, actor=request.actor)
+        return attachment(f"dreamdesk-{store.name}-source-{source.pk}", "zip", pack)
     quoted, only = (ids_in(request.GET.getlist(name))[:1] for name in ("evidence", "turn"))
     evidence = get_object_or_404(source.evidence, pk=quoted[0]) if quoted else None
     turns, is_whole = open_transcript(source, evidence, actor=request.actor)

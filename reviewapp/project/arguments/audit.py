@@ -13,10 +13,11 @@ def add(command: Command) -> None:
     audit.add_argument("--actor", default="", metavar="NAME")
     for kind in ("entry", "source", "token"):
         audit.add_argument(f"--{kind}", type=number, metavar="ID")
-    pack = command("pack", "Write a zip of the evidence for an entry or a period, or of what is held about a member.")
+    pack = command("pack", "Write a zip of the evidence for an entry or a period, a transcript, or a member's data.")
     pack.add_argument("file", type=Path, metavar="FILE")
     subject = pack.add_mutually_exclusive_group()
     subject.add_argument("--entry", type=number, metavar="ID")
+    subject.add_argument("--source", type=number, metavar="ID", help="its transcript")
     subject.add_argument("--member", metavar="NAME")
     for each in (audit, pack):
         each.add_argument("--since", type=day, metavar="DATE")

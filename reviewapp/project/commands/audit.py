@@ -4,7 +4,7 @@ from dataclasses import fields
 from django.utils import timezone
 
 from memoryapp.access import OPERATOR
-from memoryapp.audit import chain_head, head_faults
+from memoryapp.audit import SEALS, chain_head, head_faults
 from memoryapp.audit_log import Filter, events_json, export_log, find_events
 from memoryapp.errors import DreamdeskError, NotFound
 from reviewapp import packs
@@ -25,7 +25,9 @@ def audit(args: Namespace) -> int:
     else:
         lines = [
             f"{event['number']:>6}  {event['at'][:19]}Z  {event['action']:<20}  {event['actor']:<12}  "
-            + " ".join(f"{name}={value}" for name, value in event["details"].items() if value is not None)
+            + " ".join(
+                f"{name}={value}" for name, value in event["details"].items() if value is not None and name != SEALS
+            )
             for event in events_json(find_events(store, wanted))
         ]
         show(args, None, lines or ["No event matches."])
@@ -34,12 +36,14 @@ def audit(args: Namespace) -> int:
 
 def pack(args: Namespace) -> None:
     store = store_of(args)
-    if (args.since or args.until) and (args.entry is not None or args.member):
-        args.usage_error("give a period, an entry or a member, and only one of them")
+    if (args.since or args.until) and (args.entry is not None or args.source is not None or args.member):
+        args.usage_error("give a period, an entry, a source or a member, and only one of them")
     if args.file.exists():
         raise DreamdeskError(f"{args.file} exists. Name a new file.")
     if args.entry is not None:
         content = packs.entry_pack(store, args.entry, actor=OPERATOR)
+    elif args.source is not None:
+        content = packs.source_pack(store, args.source, actor=OPERATOR)
     elif args.member:
         membership = store.memberships.filter(user__username=args.member).first()
         if membership is None:

@@ -1,0 +1,139 @@
+"""Releasing a legal hold: a preview of what that lets go, and a release that applies only to what was previewed."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+
+from memoryapp.access import Actor
+from memoryapp.erasure.finishing import finish
+from memoryapp.erasure.receipts import Receipt
+from memoryapp.erasure.removal import reach_of
+from memoryapp.errors import DreamdeskError
+from memoryapp.holds import is_held, release_hold
+from memoryapp.jobs import lock_store
+from memoryapp.models import Erasure, Evidence, Hold, Source, Store
+from memoryapp.retention import overdue_turns
+from memoryapp.revisions import states
+from memoryapp.state import EntryState
+from reviewapp.models import Change
+from reviewapp.pruning import prunable
+
+
+@dataclass(frozen=True)
+class WaitingErasure:
+    """What an erasure would remove after the release."""
+
+    receipt: Receipt
+    entries: list[EntryState]
+    whole: list[Source]
+    masked: list[tuple[Source, int]]  # with how many of its turns
+    proposals: int
+    stays_held: bool  # another hold covers some or all of it
+
+    @property
+    def goes_ahead(self) -> bool:
+        return not self.stays_held or bool(self.entries or self.whole or self.masked or self.proposals)
+
+    def json(self) -> dict[str, Any]:
+        return {
+            "id": self.receipt.erasure.pk,
+            "kind": self.receipt.erasure.kind,
+            "requested_by": self.receipt.requested_by,
+            "entries": [entry.id for entry in self.entries],
+            "sources": [{"id": source.pk, "turns": source.turn_count, "whole": True} for source in self.whole]
+            + [{"id": source.pk, "turns": turns, "whole": False} for source, turns in self.masked],
+            "proposals": self.proposals,
+            "held": self.stays_held,
+        }
+
+
+@dataclass(frozen=True)
+class ReleasePreview:
+    hold: Hold
+    erasures: list[WaitingErasure]
+    expiring: list[tuple[Source, int]]  # with how many turns the next night's retention cuts
+    versions: int  # that the next night prunes
+    dreams: int
+
+    @property
+    def removes_anything(self) -> bool:
+        return any(erasure.goes_ahead for erasure in self.erasures) or any((self.expiring, self.versions, self.dreams))
+
+    @property
+    def digest(self) -> str:
+        """Stands for all that is shown. It is empty if nothing would go, since then there is nothing to confirm."""
+        return self.hold.store.digest("release", json.dumps(self._effects())) if self.removes_anything else ""
+
+    def json(self) -> dict[str, Any]:
+        return {**self._effects(), "seen": self.digest}
+
+    def _effects(self) -> dict[str, Any]:
+        return {
+            "hold": self.hold.pk,
+            "erasures": [erasure.json() for erasure in self.erasures],
+            "retention": [{"id": source.pk, "turns": turns} for source, turns in self.expiring],
+            "pruning": {"versions": self.versions, "dreams": self.dreams},
+        }
+
+
+@transaction.atomic
+def preview_release(store: Store, hold_id: int, *, actor: Actor) -> ReleasePreview:
+    """Changes nothing. It releases the hold and rolls that back, so that it goes by the same rules as the release."""
+    preview = _release(store, hold_id, actor)
+    transaction.set_rollback(True)
+    return preview
+
+
+def release_as_previewed(store: Store, hold_id: int, *, actor: Actor, seen: str | None) -> tuple[Hold, list[Receipt]]:
+    """Releases the hold, and carries out the erasures that waited. `seen` is a preview's digest; None takes any."""
+    with transaction.atomic():
+        preview = _release(store, hold_id, actor)
+        if seen not in (None, preview.digest):
+            raise DreamdeskError(
+                f"Hold {hold_id} was not released: what would go is not what was previewed. Look at it again."
+            )
+    finish(store)
+    waited = store.erasures.filter(pk__in=[waiting.receipt.erasure.pk for waiting in preview.erasures])
+    return preview.hold, [Receipt(erasure) for erasure in waited.order_by("pk")]
+
+
+def _release(store: Store, hold_id: int, actor: Actor) -> ReleasePreview:
+    lock_store(store)
+    hold = release_hold(store, hold_id, actor=actor)
+    # Also those that were asked for so lately that they have not yet met the hold.
+    waiting = store.erasures.filter(state=Erasure.State.ACCEPTED).select_related("user").order_by("pk")
+    erasures = [_foresee(erasure) for erasure in waiting]
+    going = {source.pk for erasure in erasures for source in erasure.whole}
+    freed = store.sources.filter(pk=hold.source_id) if hold.source_id else store.sources.all()
+    versions, dreams = prunable(store)
+    return ReleasePreview(
+        hold, erasures, overdue_turns(store, freed.exclude(pk__in=going)), versions.count(), dreams.count()
+    )
+
+
+def _foresee(erasure: Erasure) -> WaitingErasure:
+    store, reach = erasure.store, reach_of(erasure)
+    if is_held(store):
+        return WaitingErasure(Receipt(erasure), [], [], [], 0, stays_held=True)
+    stays_held = reach.meets_a_hold
+    reach.source_ids = [pk for pk in reach.source_ids if pk not in reach.spared]
+    going = set() if erasure.kind == Erasure.Kind.SECRET else reach.going - reach.frozen
+    leaving = reach.latest_going.exclude(entry__in=reach.going - going)
+    pending = store.changes.filter(state=Change.State.PENDING)
+
+    turns = {source: len(ids) for source, ids in reach.matching_turns.items()}
+    quoted = Evidence.objects.filter(entryrevisions__entry__in=going.intersection(erasure.entry_ids))
+    for source in quoted.values_list("source", flat=True):
+        turns[source] = turns.get(source) or 1  # a short quote is masked without being sought
+    stored = store.sources.filter(turn_count__gt=0).exclude(pk__in=reach.spared).order_by("pk")
+    return WaitingErasure(
+        Receipt(erasure),
+        states(leaving),
+        whole=list(stored.filter(pk__in=reach.source_ids)),
+        masked=[(source, turns[source.pk]) for source in stored.filter(pk__in=turns.keys() - {*reach.source_ids})],
+        proposals=pending.filter(Q(entry__in=going) | Q(pk__in=reach.resting_alone(pending))).count(),
+        stays_held=stays_held,
+    )
