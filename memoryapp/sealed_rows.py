@@ -74,7 +74,7 @@ KINDS = (
         "id",
         "change",
         "The decision on change {subject}",
-        f"{CONTENT} dream op target state decided_by decided_at edited_text reason kept version",
+        f"{CONTENT} dream op target state decided_by decided_at edited_text reason is_private kept version",
         only=DECIDED,
     ),
     RowKind(

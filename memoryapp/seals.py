@@ -20,8 +20,7 @@ from django.db.models import QuerySet
 
 from memoryapp.access import WORKER
 from memoryapp.audit import SEALS, record_event, record_events
-from memoryapp.models import Store
-from memoryapp.models.bookkeeping import Seal
+from memoryapp.models import Seal, Store
 from memoryapp.sealed_rows import KINDS, ROWS_AT_ONCE, RowKind, kind_of
 
 MISMATCH = "seal.broken"  # the action of the event that keeps a finding

@@ -1,6 +1,7 @@
 """Releasing a legal hold: a preview of what that lets go, and a release that applies only to what was previewed."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from memoryapp.models import Erasure, Evidence, Hold, Source, Store
 from memoryapp.retention import overdue_turns
 from memoryapp.revisions import states
 from memoryapp.state import EntryState
+from memoryapp.words import count, shorten
 from reviewapp.models import Change
 from reviewapp.pruning import prunable
 
@@ -36,6 +38,18 @@ class WaitingErasure:
     @property
     def goes_ahead(self) -> bool:
         return not self.stays_held or bool(self.entries or self.whole or self.masked or self.proposals)
+
+    def lines(self) -> Iterator[str]:
+        receipt = self.receipt
+        yield f"{receipt.subject} (receipt {receipt.erasure.pk}), asked for by {receipt.requested_by}:"
+        yield from (f"  {_named(source)} goes whole" for source in self.whole)
+        for source, turns in self.masked:
+            yield f"  {_named(source)} is masked in {count(turns, 'turn') if turns else 'its details'}"
+        yield from (f"  entry {entry.id} goes: {shorten(entry.text, 100)}" for entry in self.entries)
+        if self.proposals:
+            yield f"  pending changes that go: {self.proposals}"
+        if self.stays_held:
+            yield f"  another hold keeps {'the rest' if self.goes_ahead else 'all of it'}"
 
     def json(self) -> dict[str, Any]:
         return {
@@ -66,6 +80,18 @@ class ReleasePreview:
     def digest(self) -> str:
         """Stands for all that is shown. It is empty if nothing would go, since then there is nothing to confirm."""
         return self.hold.store.digest("release", json.dumps(self._effects())) if self.removes_anything else ""
+
+    def lines(self) -> Iterator[str]:
+        """The preview in words, for the command."""
+        yield f"Releasing hold {self.hold.pk} {'starts this:' if self.removes_anything else 'removes nothing now.'}"
+        for erasure in self.erasures:
+            yield from (f"  {line}" for line in erasure.lines())
+        if self.expiring:
+            yield "  Retention, on the next night:"
+            yield from (f"    {_named(source)} is cut in {count(turns, 'turn')}" for source, turns in self.expiring)
+        if self.versions or self.dreams:
+            pruned = f"{count(self.versions, 'version')} and the branches of {count(self.dreams, 'dream')}"
+            yield f"  Pruning, on the next night: Git loses {pruned}."
 
     def json(self) -> dict[str, Any]:
         return {**self._effects(), "seen": self.digest}
@@ -137,3 +163,7 @@ def _foresee(erasure: Erasure) -> WaitingErasure:
         proposals=pending.filter(Q(entry__in=going) | Q(pk__in=reach.resting_alone(pending))).count(),
         stays_held=stays_held,
     )
+
+
+def _named(source: Source) -> str:
+    return f"source {source.pk} ({shorten(source.label, 60)})"

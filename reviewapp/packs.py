@@ -1,4 +1,4 @@
-"""Zip files to take away: an auditor's evidence for an entry or a period, a transcript, and all that is held about a person."""
+"""Zip files to take away: evidence for an entry or a period, a transcript, and all that is held about a person."""
 
 import hashlib
 import io

@@ -19,6 +19,7 @@ from memoryapp.own_words import CONSOLE, FEEDBACK
 from memoryapp.revisions import latest, states
 from memoryapp.state import EntryState
 from memoryapp.transcripts import Role
+from memoryapp.views.sessions import audience_of
 from memoryapp.vocabulary import CURRENT, Status
 from memoryapp.web import StoreRequest, attachment, ids_in, page_of, store_page
 from reviewapp.models import Change, Reading
@@ -107,6 +108,7 @@ def transcript(request: StoreRequest, source_id: int) -> HttpResponse:
         "only": only,
         "back_page": only[0] // TURNS_PER_PAGE + 1 if only and is_whole else 1,
         "has_say": has_say_over_source(request.actor, store, source),
+        "audience": audience_of(request, source),
         "learned": _with_quotes(source, states(learned[:MOST_LEARNED])),
         "learned_count": learned.count(),
         "proposed": _with_quotes(source, states(proposed[:MOST_LEARNED])),
