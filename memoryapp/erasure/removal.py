@@ -33,7 +33,8 @@ SHORTEST_NAME = 4  # bytes
 def reach_of(erasure: Erasure) -> Reach:
     store = erasure.store
     marks = store.blocks.filter(cause=Cause.ERASED, cause_id=erasure.pk).values_list("length", "hint", "seal")
-    find = Finder(store.key, (Mark(*fields) for fields in (*marks, *erasure.sought)))
+    names = erasure.rare_names.filter(is_taken=True).values_list("length", "hint", "seal")
+    find = Finder(store.key, (Mark(*fields) for fields in (*marks, *names, *erasure.sought)))
     return Reach(store, find, erasure.entry_ids, erasure.source_ids, erasure.skipped_ids)
 
 

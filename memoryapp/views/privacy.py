@@ -14,10 +14,12 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp import forgetting, lifting
 from memoryapp.access import Right
+from memoryapp.erasure.previews import remaining_offers
 from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
 from memoryapp.errors import DreamdeskError
 from memoryapp.holds import place_hold, release_hold
 from memoryapp.models.privacy import Erasure
+from memoryapp.submissions import sent_once
 from memoryapp.web import (
     StoreRequest,
     attachment,
@@ -81,6 +83,7 @@ def lift_block(request: StoreRequest, block_id: int) -> HttpResponse:
 
 @shows_and_takes
 @store_page(Right.AUDIT)
+@sent_once("That hold was placed already. No second one was placed.")
 def holds(request: StoreRequest) -> HttpResponse:
     store, error = request.store, None
     if request.method == "POST":
@@ -120,7 +123,8 @@ def receipts(request: StoreRequest) -> HttpResponse:
 def receipt(request: StoreRequest, erasure_id: int) -> HttpResponse:
     found = find_receipt(request.store, erasure_id, actor=request.actor)
     if "json" not in request.GET:
-        return render(request, "privacy/receipt.html", {"receipt": found, "erasure": found.erasure})
+        offers = remaining_offers(found.erasure, request.actor)
+        return render(request, "privacy/receipt.html", {"receipt": found, "erasure": found.erasure, "offers": offers})
     return attachment(f"receipt-{erasure_id}", "json", json.dumps(found.json(), indent=2, cls=DjangoJSONEncoder))
 
 
