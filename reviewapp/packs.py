@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
@@ -20,11 +19,11 @@ from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.excerpts import may_read_whole
 from memoryapp.history import wiki_at
 from memoryapp.models import AuditEvent, EntryRevision, Source, Store, User
-from memoryapp.revisions import states
+from memoryapp.persons import Person, spellings
+from memoryapp.revisions import latest, states
 from memoryapp.serializers import entry_json
 from memoryapp.state import EntryState
 from memoryapp.timeline import version_at
-from memoryapp.vocabulary import CURRENT
 from reviewapp import provenance
 from reviewapp.models import DroppedClaim
 
@@ -99,11 +98,13 @@ def personal_pack(store: Store, *, actor: Actor, person: User | None = None, who
     naming_them: list[EntryState] = []
     if user:
         members = members.filter(user=user)
-        about = Q(person__iexact=user.username) | Q(evidence__source__in=sources)
-        named = Q(text__iregex=rf"(^|\W){re.escape(user.username)}(\W|$)", valid_to=None, status__in=CURRENT)
+        subject = Person(store, user)
+        names = [name for rows in (revisions, changes) for name in spellings(rows, subject.keys)]
+        about = Q(person__in=names) | Q(evidence__source__in=sources)
         theirs = revisions.filter(about).values("pk")
         # These come of other people's sessions, so they show no more than the wiki does.
-        naming_them = readable(store, states(revisions.filter(named).exclude(pk__in=theirs)), actor=actor)
+        others = states(latest(store).exclude(pk__in=theirs))
+        naming_them = readable(store, [entry for entry in others if subject.is_subject(entry)], actor=actor)
         revisions = revisions.filter(pk__in=theirs)
         changes = changes.filter(pk__in=changes.filter(about | Q(decided_by=user.username)).values("pk"))
         recalls, tokens = recalls.filter(user=user), tokens.filter(user=user)

@@ -13,6 +13,7 @@ from memoryapp.audit import chain_faults, record_event
 from memoryapp.models import Erasure, Evidence, Store, Turn, Verification
 from memoryapp.seal_checks import altered_rows, seal_faults
 from memoryapp.seals import seal_older_rows
+from memoryapp.speakers import link_faults
 from reviewapp.projection import drift, project
 
 NOT_REBUILT = (
@@ -31,6 +32,7 @@ def verify_store(store: Store) -> list[Fault]:
     """Changes nothing."""
     checks = {
         "seals": seal_faults,
+        "links": link_faults,
         "quotes": _quote_faults,
         "audit": chain_faults,
         "git": _git_faults,

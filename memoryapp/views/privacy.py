@@ -20,6 +20,7 @@ from memoryapp.errors import DreamdeskError
 from memoryapp.holds import place_hold, release_hold
 from memoryapp.models.privacy import Erasure
 from memoryapp.submissions import sent_once
+from memoryapp.views.editing import seen_version
 from memoryapp.web import (
     StoreRequest,
     attachment,
@@ -39,9 +40,9 @@ PER_PAGE = 50
 def forget(request: StoreRequest) -> HttpResponse:
     if ids := ids_in(request.POST.getlist("entry")):
         with refusal_shown(request):
-            forgetting.forget(request.store, ids, actor=request.actor)
-            what = f"Entry {ids[0]} is" if len(ids) == 1 else f"{len(ids)} entries are"
-            messages.success(request, f"{what} forgotten, and can be restored from Forgotten for 30 days.")
+            before = request.store.version
+            forgetting.forget(request.store, ids, actor=request.actor, seen=seen_version(request))
+            messages.success(request, forgetting.describe_forgotten(request.store, ids, since=before))
     else:
         messages.warning(request, "No entry was selected.")
     return redirect(next_url(request, reverse("forgotten", args=[request.store.name])))
@@ -57,7 +58,7 @@ def forgotten(request: StoreRequest) -> HttpResponse:
 @store_page(Right.READ)
 def restore(request: StoreRequest, entry_id: int) -> HttpResponse:
     with refusal_shown(request):
-        forgetting.restore(request.store, entry_id, actor=request.actor)
+        forgetting.restore(request.store, entry_id, actor=request.actor, seen=seen_version(request))
         messages.success(request, f"Entry {entry_id} is back in memory.")
     return redirect("forgotten", request.store.name)
 
