@@ -60,7 +60,7 @@ class Pattern(PageList):
 
 
 class ChangeList(Paging):
-    state: Literal["pending", "approved", "rejected", "outdated", "replaced"] = "pending"
+    state: Literal["pending", "approved", "rejected", "reverted", "outdated", "replaced"] = "pending"
 
 
 class Upload(BaseModel):
@@ -87,6 +87,12 @@ class Decision(Sent):
     text: str | None = Field(None, max_length=LONGEST_TEXT, description="Edits the one change before approving it")
     keep: Literal["new", "old", "both", "apart"] | None = Field(None, description="Resolves the one conflict")
     reason: str = Field("", max_length=2000, description="For a rejection")
+    private: bool = Field(False, strict=True, description="For a rejection: agents should not know this at all")
+    seen: dict[Annotated[str, Field(pattern="^[0-9]{1,15}$")], str] = Field(
+        {},
+        description="By id, each change's `stamp` as you read it. One that has changed since is skipped",
+        json_schema_extra={"additionalProperties": False},
+    )
 
 
 class Refusal(Answer):
@@ -133,6 +139,8 @@ class Change(Content):
     state: str
     risk: str
     risk_reason: str
+    private: bool = Field(description="It was rejected as private")
+    stamp: str = Field(description="Send it in a decision's `seen`")
 
 
 class Page(Served):
@@ -195,3 +203,4 @@ class Decided(Answer):
     pending: list[int] = Field(description="Again, after an undo")
     skipped: list[int]
     why_skipped: dict[str, str]
+    stamps: dict[str, str] = Field(description="Of the decided changes as they now are, for an undo's `seen`")
