@@ -19,7 +19,7 @@ def add(command: Command) -> None:
     pin.add_argument("entries", nargs="+", type=number, metavar="ENTRY")
     pin.add_argument("--remove", action="store_true", help="unpin them")
     command("status", "Show the store's version, queue, repository and nights.")
-    verify = command("verify", "Check quotes, the audit chain and Git against the database.")
+    verify = command("verify", "Check approved memory, decisions, roles, quotes, the audit chain and Git.")
     verify.add_argument("--repair", action="store_true", help="build the repository afresh first")
     schedule = command("schedule", "Show or set when the store dreams.")
     schedule.add_argument("--at", type=clock_time, metavar="HH:MM")

@@ -19,9 +19,9 @@ from memoryapp.vocabulary import Kind
 from memoryapp.words import count
 from reviewapp.decisions import pending_changes
 from reviewapp.project.address import console_address
-from reviewapp.project.commands import show, store_flag, store_of
+from reviewapp.project.commands import show, store_flag, store_of, warn
 from reviewapp.projection import project
-from reviewapp.verification import check_store
+from reviewapp.verification import NOT_REBUILT, check_store, repair_repository
 
 
 def add(args: Namespace) -> None:
@@ -74,11 +74,11 @@ def status(args: Namespace) -> None:
 
 def verify(args: Namespace) -> int:
     store = store_of(args)
-    if args.repair:
-        project(store, rebuild=True)
+    if args.repair and not repair_repository(store, actor=OPERATOR):
+        warn(NOT_REBUILT)
     faults = check_store(store, actor=OPERATOR)
-    lines = [fault.message for fault in faults] or ["Quotes, the audit chain and Git all agree with the database."]
-    if any(fault.check == "git" for fault in faults):
+    lines = [fault.message for fault in faults] or ["Sealed rows, quotes, the audit chain and Git are all sound."]
+    if not args.repair and any(fault.check == "git" for fault in faults):
         lines.append(f"`dreamdesk verify --repair{store_flag(args)}` builds the repository afresh.")
     show(args, {"findings": [vars(fault) for fault in faults]}, lines)
     return 1 if faults else 0
