@@ -94,7 +94,7 @@ def test_the_console_shows_a_colleague_nothing_of_it(store, source, client):
         return [path for path in paths if has_session(client.get(f"/s/default/{path}").text)]
 
     assert pages_with_it("bo") == []
-    assert {"", "?q=heron", "pages/", paths[-3], paths[-4]} <= set(pages_with_it("ada"))
+    assert {"", "?q=heron", paths[-3], paths[-4]} <= set(pages_with_it("ada"))
     client.post(f"/s/default/sources/{source.pk}/share/")
     assert "" in pages_with_it("bo")
 

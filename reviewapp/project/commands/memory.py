@@ -23,7 +23,7 @@ from reviewapp.serializers import step_json
 
 def entries(args: Namespace) -> None:
     store = store_of(args)
-    found = readable(store, list_entries(store, with_past=args.all), actor=OPERATOR)
+    found = list_entries(store, with_past=True) if args.all else readable(store, list_entries(store), actor=OPERATOR)
     _show_entries(args, list(found), "Nothing is approved yet. `dreamdesk changes` lists what is waiting.")
 
 
