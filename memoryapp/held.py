@@ -5,7 +5,7 @@ from memoryapp.erasure import elsewhere
 from memoryapp.export import rewrite_all
 from memoryapp.holdings import Copy, Table
 
-CONTENT = "text project person subject attribute episodes overtaken"
+CONTENT = "text project person about subject attribute episodes overtaken"
 CONTENT_CODES = "kind episode_sources opens links"
 
 TABLES = [
@@ -90,6 +90,7 @@ TABLES = [
     Table(models.Invitation, codes="name role token_hash"),
     Table(models.ProviderAccount, codes="issuer subject"),
     Table(models.Membership, codes="role"),
+    Table(models.SpeakerLink, "members' names", dropped="name", store="membership__store", is_setting=True),
     Table(models.Place, codes="digest"),
     Table(models.SignInLink, codes="token_hash"),
     Table(models.User, codes="username password first_name last_name email"),

@@ -12,6 +12,7 @@ from memoryapp.closures import closures_in_force
 from memoryapp.errors import DreamdeskError
 from memoryapp.jobs import lock_store
 from memoryapp.models import Membership, Sharing, Source, Store, User
+from memoryapp.persons import borne_by
 
 Role = Membership.Role
 
@@ -69,8 +70,7 @@ def _of_members(store: Store, sources: QuerySet[Source], token_id: int | None) -
     owners = store.memberships.filter(role=Role.OWNER).values("user")
     theirs = Q(handed_in_by__is_superuser=False) & ~Q(handed_in_by__in=owners)
     members = User.objects.filter(memberships__store=store).exclude(pk__in=owners)
-    for user in members:
-        theirs |= Q(pk__in=own_sources(Actor.of(user), store).values("pk"))
+    theirs |= borne_by(store, members)
     if store.memberships.filter(role=Role.MEMBER).exists():  # a token with no member may be in any one's hands
         theirs |= Q(handed_in_by=None, token__isnull=False)
     return sources.filter(theirs).exclude(token=token_id) if token_id else sources.filter(theirs)

@@ -6,6 +6,7 @@ from memoryapp.models.privacy import Block, Erasure, Hold, Verification
 from memoryapp.models.search import Indexed, IndexStamp
 from memoryapp.models.sessions import Closure, RareName, Sharing
 from memoryapp.models.sources import IncognitoRule, Pause, Place, Source, Turn, WatchedFile, WatchedFolder
+from memoryapp.models.speakers import SpeakerLink
 from memoryapp.models.stores import (
     AwaitedHold,
     Invitation,
@@ -24,6 +25,6 @@ __all__ = [
     "Export", "Feedback", "Hold", "Hosted", "IncognitoRule", "IndexStamp", "Indexed", "Invitation", "Job",
     "LiftedBlock", "Membership", "Mirror", "PageRevision", "Pause", "Place", "Profile", "ProfileEdit",
     "ProviderAccount", "RareName", "Recall", "RecalledEntry", "Seal", "Sharing", "SignInAttempt", "SignInLink",
-    "Source", "Store", "Submission", "Token", "Turn", "User", "Verification", "Version", "WatchedFile", "WatchedFolder",
-    "Withholding",
+    "Source", "SpeakerLink", "Store", "Submission", "Token", "Turn", "User", "Verification", "Version", "WatchedFile",
+    "WatchedFolder", "Withholding",
 ]  # fmt: skip

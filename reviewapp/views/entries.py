@@ -3,7 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right, has_say_over_entry, own_sources
+from memoryapp.access import Right, has_say_over_entry, own_sources, say_over_entries
 from memoryapp.briefs import brief_of, in_parts
 from memoryapp.browsing import Listed, directory_for, listed, readable
 from memoryapp.closures import closures_in_force
@@ -52,6 +52,7 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
         "entry": found,
         "page": directory.get(found.page),
         "has_say": has_say,
+        "may_correct": say_over_entries(request.actor, store, to_correct=True)(found),
         "sees_past": has_say or "inspect" in request.may,  # what someone corrected is not for every member
         "rests_on": RESTS_ON[found.trust],
         "paged": paged,

@@ -21,7 +21,7 @@ ROUTES = {
     "blocks": [get(200, *OWNER_ONLY), post(200, *OWNER_ONLY, data={"words": "linter"})],
     "lift-block": post(302, *OWNER_ONLY),
     "holds": [get(200, 403, 403, 200), post(302, 403, 403, 302)],
-    "release-hold": post(302, 403, 403, 302),
+    "release-hold": [get(200, 403, 403, 200), post(302, 403, 403, 302)],
     "receipts": get(200, 200, 200, 200),
     "receipt": get(200, 404, 404, 200),
 }

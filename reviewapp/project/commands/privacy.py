@@ -12,12 +12,13 @@ from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.previews import Offer, Preview, accept_as_seen, preview, remaining_offers
 from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
 from memoryapp.errors import DreamdeskError
-from memoryapp.holds import holds_in_force, place_hold, release_hold
+from memoryapp.holds import holds_in_force, place_hold
 from memoryapp.models import Hold, Source, Store
 from memoryapp.retention import set_retention
 from memoryapp.serializers import entry_json
 from memoryapp.sharing import set_shared
 from memoryapp.words import count, printable, shorten
+from reviewapp.hold_release import preview_release, release_as_previewed
 from reviewapp.project.commands import show, store_flag, store_of, warn
 from reviewapp.projection import project
 
@@ -121,17 +122,14 @@ def blocks(args: Namespace) -> None:
 def holds(args: Namespace) -> None:
     if not args.place and (args.source is not None or args.reason):
         args.usage_error("--source and --reason go with --place")
+    if args.release is None and (args.yes or args.preview or args.seen is not None):
+        args.usage_error("--yes, --preview and --seen go with --release")
     store = store_of(args)
     if args.place:
         hold = place_hold(store, args.source, actor=OPERATOR, reason=args.reason)
         return show(args, _hold_json(hold), [f"Placed hold {hold.pk} on {_held(hold)}."])
     if args.release is not None:
-        waiting = list(store.erasures.filter(is_held=True).values_list("pk", flat=True))
-        hold = release_hold(store, args.release, actor=OPERATOR)
-        finish(store)
-        found = [find_receipt(store, pk, actor=OPERATOR) for pk in waiting]
-        lines = [f"Released hold {hold.pk}.", *(f"Receipt {r.erasure.pk}: {r.subject}. {r.headline}" for r in found)]
-        return show(args, {**_hold_json(hold), "receipts": [receipt.json() for receipt in found]}, lines)
+        return _release_hold(args, store)
     in_force = holds_in_force(store)
     lines = [f"{h.pk:>5}  {h.placed_at:%Y-%m-%d}  {_held(h)}, by {h.placed_by}  {h.reason}".rstrip() for h in in_force]
     return show(args, [_hold_json(hold) for hold in in_force], lines or ["No hold is in force."])
@@ -144,6 +142,21 @@ def retention(args: Namespace) -> None:
     days = store.transcript_days
     kept = f"for {count(days, 'day')}. Each night cuts older ones down to the cited spans" if days else "for good"
     show(args, {"transcript_days": days}, [f"Transcripts are kept {kept}."])
+
+
+def _release_hold(args: Namespace, store: Store) -> None:
+    seen = args.seen
+    if args.preview or not (args.yes or seen is not None):
+        foreseen = preview_release(store, args.release, actor=OPERATOR)
+        if args.preview:
+            return show(args, foreseen.json(), foreseen.lines())
+        if foreseen.removes_anything:
+            warn("\n".join(foreseen.lines()))
+            _confirm("Release the hold?", "The hold stays in force.")
+        seen = foreseen.digest
+    hold, found = release_as_previewed(store, args.release, actor=OPERATOR, seen=seen)
+    lines = [f"Released hold {hold.pk}.", *(f"Receipt {r.erasure.pk}: {r.subject}. {r.headline}" for r in found)]
+    return show(args, {**_hold_json(hold), "receipts": [receipt.json() for receipt in found]}, lines)
 
 
 def _phrase_requests(args: Namespace) -> list[requests.Request]:
@@ -188,14 +201,14 @@ def _carry_out(args: Namespace, asked: list[requests.Request]) -> int:
     return int(any(receipt.has_failed for receipt in done))
 
 
-def _confirm() -> None:
-    print("This cannot be undone. Erase? [y/N] ", end="", file=sys.stderr, flush=True)
+def _confirm(question: str = "Erase?", otherwise: str = "Nothing was erased.") -> None:
+    print(f"This cannot be undone. {question} [y/N] ", end="", file=sys.stderr, flush=True)
     answer = ""
     with suppress(OSError):
         answer = sys.stdin.readline()
     if answer.strip().lower() not in ("y", "yes"):
         warn("")
-        raise DreamdeskError("Nothing was erased. Answer yes, or add --yes.")
+        raise DreamdeskError(f"{otherwise} Answer yes, or add --yes.")
 
 
 def _preview_lines(seen: Preview) -> Iterator[str]:

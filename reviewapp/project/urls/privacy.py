@@ -1,6 +1,7 @@
 from django.urls import URLPattern, path
 
 from memoryapp.views import erasing, privacy, sessions
+from reviewapp.views import holds
 
 in_store: list[URLPattern] = [
     path("forget/", privacy.forget, name="forget"),
@@ -15,7 +16,7 @@ in_store: list[URLPattern] = [
     path("settings/blocks/", privacy.blocks, name="blocks"),
     path("settings/blocks/<id:block_id>/lift/", privacy.lift_block, name="lift-block"),
     path("audit/holds/", privacy.holds, name="holds"),
-    path("audit/holds/<id:hold_id>/release/", privacy.release, name="release-hold"),
+    path("audit/holds/<id:hold_id>/release/", holds.release, name="release-hold"),
     path("audit/receipts/", privacy.receipts, name="receipts"),
     path("audit/receipts/<id:erasure_id>/", privacy.receipt, name="receipt"),
 ]
