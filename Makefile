@@ -20,8 +20,9 @@ lint: install
 
 # Tests reach no network, so the embedding model is fetched first. Without it, those that need it are skipped.
 model: install
-	@test -f .tools/model/onnx/model_quantized.onnx || HF_HUB_DISABLE_TELEMETRY=1 $(BIN)/hf download --quiet \
-		Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model_quantized.onnx --local-dir .tools/model || true
+	@test -f .tools/model/onnx/model_quantized.onnx || HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_IMPLICIT_TOKEN=1 \
+		$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model_quantized.onnx \
+		--revision 751bff37182d3f1213fa05d7196b954e230abad9 --local-dir .tools/model || true
 
 wheel: $(UV)
 	$(UV) build --wheel

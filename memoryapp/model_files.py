@@ -1,10 +1,14 @@
 """Finds the embedding model's files: in a folder, in the user's cache, or else on the Hugging Face hub."""
 
+import hashlib
 import os
 import re
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -13,9 +17,27 @@ from memoryapp.errors import DreamdeskError
 
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")  # the first found
-HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@[0-9a-f]{40})?")
+CHECKED = "checked.txt"  # holds the revision, once the files have been found to be its own
 ANSWER_SECONDS, DOWNLOAD_SECONDS = 8, 300
 RETRY_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Pin:
+    revision: str
+    sha256: dict[str, str]  # by file
+
+
+PINS = {
+    "Xenova/all-MiniLM-L6-v2": Pin(
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        {
+            TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            WEIGHTS[0]: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+        },
+    )
+}
 
 
 class Unavailable(DreamdeskError):
@@ -29,7 +51,7 @@ def locate(name: str) -> tuple[Path, Path]:
         if not HUB_NAME.fullmatch(name):
             raise Unavailable("it is neither a folder nor a name such as Xenova/all-MiniLM-L6-v2")
         folder = user_cache_path("dreamdesk") / "models" / name.replace("/", "--")
-        if not _files_in(folder):
+        if not _is_whole(name, folder):
             _download(name, folder)
     if files := _files_in(folder):
         return files
@@ -41,6 +63,30 @@ def _files_in(folder: Path) -> tuple[Path, Path] | None:
     return (folder / TOKENIZER, weights) if weights and (folder / TOKENIZER).is_file() else None
 
 
+def _is_whole(name: str, folder: Path) -> bool:
+    """Whether the cache has the model. A pinned one is hashed once, and a file that differs is deleted."""
+    pin, checked = PINS.get(name), folder / CHECKED
+    if pin is None:
+        return bool(_files_in(folder))
+    if all((folder / file).is_file() for file in (*pin.sha256, CHECKED)) and checked.read_text() == pin.revision:
+        return True
+    wrong = [file for file, digest in pin.sha256.items() if _sha256(folder / file) != digest]
+    if wrong:
+        for file in (CHECKED, *wrong):
+            (folder / file).unlink(missing_ok=True)
+    else:
+        with suppress(OSError):  # a read-only cache is hashed each time
+            checked.write_text(pin.revision)
+    return not wrong
+
+
+def _sha256(file: Path) -> str:
+    if not file.is_file():
+        return ""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
 def _download(name: str, folder: Path) -> None:
     # A failure is noted on disk, or a machine that is offline would wait again in every command.
     failure = folder / "failed.txt"
@@ -49,6 +95,8 @@ def _download(name: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         _fetch(name, folder)
+        if not _is_whole(name, folder):
+            raise Unavailable("the hub sent files with another SHA-256 than this release expects")
     except Unavailable as error:
         failure.write_text(str(error))
         raise
@@ -61,17 +109,24 @@ def _fetch(name: str, folder: Path) -> None:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    repository, _, commit = name.partition("@")
+    revision = PINS[name].revision if name in PINS else commit or None
     answered = threading.Event()
     done: Future[None] = Future()
 
     def fetch() -> None:
         try:
-            get_hf_file_metadata(hf_hub_url(name, TOKENIZER), timeout=ANSWER_SECONDS)
+            # No token: the user's own was saved for other programs, and a public model needs none.
+            url = hf_hub_url(repository, TOKENIZER, revision=revision)
+            found = get_hf_file_metadata(url, token=False, timeout=ANSWER_SECONDS)
             answered.set()
-            hf_hub_download(name, TOKENIZER, local_dir=folder)
+            download = partial(
+                hf_hub_download, repository, revision=revision or found.commit_hash, token=False, local_dir=folder
+            )
+            download(TOKENIZER)
             for file in WEIGHTS:
                 try:
-                    hf_hub_download(name, file, local_dir=folder)
+                    download(file)
                     return done.set_result(None)
                 except Exception as error:
                     if _status(error) not in (403, 404) and not isinstance(error, FileNotFoundError):

@@ -119,7 +119,9 @@ def test_a_hub_that_never_answers_is_waited_for_briefly_and_once(configure, monk
     monkeypatch.setattr(model_files, "ANSWER_SECONDS", 0.2)
     monkeypatch.setattr(model_files, "user_cache_path", lambda name: tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_: f"http://127.0.0.1:{silent.getsockname()[1]}/")
+        monkeypatch.setattr(
+            "huggingface_hub.hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{silent.getsockname()[1]}/"
+        )
         configure(embedding_model="nobody/silent")
         assert embeddings.embedder() is None
     assert "download failed" in embeddings.problem()
