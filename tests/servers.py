@@ -57,6 +57,25 @@ class Redis(Server):
         return ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
 
 
+class TlsRedis(Redis):
+    """Its certificate is self-signed, and names only 127.0.0.1."""
+
+    def __init__(self):
+        super().__init__()
+        self.certificate = self.folder / "certificate.pem"
+        making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test"
+        files = f"-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out {self.certificate.name}"
+        subprocess.run([*making.split(), *files.split()], cwd=self.folder, check=True, capture_output=True)
+
+    @property
+    def url(self):
+        return f"rediss://127.0.0.1:{self.port}/0"
+
+    def command(self):
+        tls = f"--tls-port {self.port} --tls-cert-file {self.certificate.name} --tls-key-file key.pem"
+        return [*super().command(), "--port", "0", "--tls-auth-clients", "no", *tls.split()]
+
+
 def postgres_program(name):
     """Debian keeps them off PATH."""
     return shutil.which(name) or str(max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=name))

@@ -108,7 +108,7 @@ LOGGING = {
 }
 
 BROKER_FILE = None if CONFIG.redis_url else HOME / "broker.sqlite3"
-CELERY_BROKER_URL = CONFIG.redis_url or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
+CELERY_BROKER_URL = services.broker_url(CONFIG.redis_url) or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 if not BROKER_FILE:
