@@ -1,11 +1,9 @@
 """Adding Dreamdesk to the settings of Claude Code and Codex, and taking it out. All else in them is kept."""
 
-import difflib
 import json
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +15,7 @@ import tomlkit
 
 from memoryapp.errors import DreamdeskError
 from reviewapp.agents.connection import MODULE, Connection
+from reviewapp.agents.file_edits import Edit, IgnoreEdit, require_untracked
 
 SERVER = "dreamdesk"
 END_SECONDS = 3  # the most that Codex allows
@@ -25,12 +24,11 @@ Table = MutableMapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Edit:
-    path: Path
+class SettingsEdit(Edit):
     change: Callable[[Table], None]
 
     def texts(self) -> tuple[str, str]:
-        """Before and after; empty for no file. JSON is in one layout on both sides, so that only the change shows."""
+        """JSON is in one layout on both sides, so that only the change shows."""
         try:
             text = self.path.read_bytes().decode("utf-8-sig") if self.path.exists() else ""
             settings: Any = tomlkit.parse(text) if self.path.suffix == ".toml" else json.loads(text.strip() or "{}")
@@ -40,35 +38,6 @@ class Edit:
             cause = error if isinstance(error, ValueError) else "a setting has an unexpected type"
             raise DreamdeskError(f"{self.path} cannot be read ({cause}). Nothing was changed; mend it first.") from None
         return before, self._written(settings, text)
-
-    def diff(self) -> list[str]:
-        """Only our own lines, since other servers' keys may stand beside them."""
-        before, after = (text.splitlines() for text in self.texts())
-        # A neighbour's line that only gains or loses a comma is not ours.
-        old, new = ([line.rstrip(",") for line in lines] for lines in (before, after))
-        shown = []
-        for tag, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
-            if tag != "equal":
-                shown += [f"-{line}" for line in before[start:end]] + [f"+{line}" for line in after[new_start:new_end]]
-        return shown
-
-    def apply(self) -> None:
-        """Reads the file again, since a running agent may have written it while the change was shown."""
-        before, after = self.texts()
-        path = self.path.resolve()  # it may be a link into someone's dotfiles
-        if before == after:
-            return
-        if not after and not self.path.is_symlink():
-            path.unlink()
-            if path.parent.name in (".claude", ".codex") and not any(path.parent.iterdir()):
-                path.parent.rmdir()
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        staged = path.with_name(f".{path.name}.dreamdesk-new")
-        staged.write_bytes((after or ("" if path.suffix == ".toml" else "{}\n")).encode())
-        if path.exists():
-            shutil.copymode(path, staged)
-        staged.replace(path)
 
     def _written(self, settings: Table, original: str) -> str:
         if self.path.suffix == ".toml":
@@ -97,7 +66,18 @@ def edits_for(connection: Connection, events: Sequence[str]) -> list[Edit]:
         hooks = Path(only_in, ".claude", "settings.local.json") if only_in else own
         keys = ("projects", only_in, "mcpServers") if only_in else ("mcpServers",)
         server = server and {"type": "stdio", **server}
-    return [Edit(servers, partial(_set_server, keys, server)), Edit(hooks, partial(_set_hooks, connection, events))]
+    edits: list[Edit] = [
+        SettingsEdit(servers, partial(_set_server, keys, server)),
+        SettingsEdit(hooks, partial(_set_hooks, connection, events)),
+    ]
+    if not only_in:
+        return edits
+    # They will name this machine's paths, which are of no use to the team and none of its business.
+    private = [path for path in (servers, hooks) if path.parent == hooks.parent] if events else []
+    for path in private:
+        require_untracked(path, Path(only_in))
+    ignoring = IgnoreEdit(hooks.with_name(".gitignore"), tuple(path.name for path in private))
+    return [ignoring, *edits] if events else [*edits, ignoring]
 
 
 def _set_server(keys: Sequence[str], server: Table | None, settings: Table) -> None:

@@ -103,7 +103,8 @@ def test_it_shows_the_change_and_asks_first(cli, home, monkeypatch):
 def test_for_one_project_nothing_is_set_for_others(cli, home, shop):
     for tool in TOOLS:
         cli("connect", tool, "--folder", shop, "--yes")
-    assert sorted(contents(shop)) == [".claude/settings.local.json", ".codex/config.toml", ".codex/hooks.json"]
+    written = [name for name in sorted(contents(shop)) if not name.endswith(".gitignore")]
+    assert written == [".claude/settings.local.json", ".codex/config.toml", ".codex/hooks.json"]
     [own] = map(json.loads, contents(home).values())
     assert (list(own), list(own["projects"][str(shop)]["mcpServers"])) == (["projects"], ["dreamdesk"])
     for tool in TOOLS:
