@@ -1,8 +1,6 @@
 """How one coding agent on this machine reaches its memory. Its settings name only this folder, and hold no token."""
 
 import json
-import os
-import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -12,6 +10,7 @@ from memoryapp.projects import find_project
 from memoryapp.transcripts import Transcript
 from reviewapp.agents.contract import Memory
 from reviewapp.agents.remote import RemoteMemory
+from reviewapp.project.environment import python_command
 
 if TYPE_CHECKING:
     from memoryapp.models import Store
@@ -42,14 +41,14 @@ class Connection:
         (self.folder / FILE).write_text(json.dumps({k: each for k, each in asdict(self).items() if k != "folder"}))
 
     def command(self, event: str) -> list[str]:
-        # -P: a project's own json.py or reviewapp/ must not stand in for ours.
-        return [sys.executable, "-P", "-m", MODULE, event, str(self.folder)]
+        return [*python_command(), "-m", MODULE, event, str(self.folder)]
 
     def open_store(self) -> "Store":
         """For a local connection. It starts Django."""
-        os.environ["DREAMDESK_HOME"] = str(self.folder.parents[1])
+        from reviewapp.project import hook_settings
         from reviewapp.project.home import prepare
 
+        hook_settings.adopt(self.folder.parents[1])
         prepare()
         from memoryapp.access import OPERATOR, open_store
 

@@ -4,6 +4,11 @@ The agent waits for `start` and `end`, so they load little, leave slow work to `
 never fail.
 """
 
+if __name__ == "__main__":  # before anything else is loaded
+    from reviewapp.project.environment import prefer_own_modules
+
+    prefer_own_modules()
+
 import json
 import os
 import subprocess

@@ -9,6 +9,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from reviewapp.project.environment import prefer_own_modules, python_command
+
 logger = logging.getLogger(__name__)
 
 ROLES = ("worker", "beat")
@@ -60,8 +62,7 @@ def _start(role: str) -> subprocess.Popen[bytes]:
 
 
 def _spawn(*arguments: str) -> subprocess.Popen[bytes]:
-    # -P keeps the current folder, which may have a `workers` of its own, off the import path.
-    command = [sys.executable, "-P", "-m", __name__, *arguments]
+    command = [*python_command(), "-m", __name__, *arguments]
     # The child inherits the mask, so Ctrl-C reaches only the parent, which stops it in good order.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -111,6 +112,7 @@ def _read(dream_id: int) -> None:
 
 
 if __name__ == "__main__":
+    prefer_own_modules()
     if sys.argv[1] == "reader":
         _read(int(sys.argv[2]))
     else:

@@ -11,6 +11,7 @@ from importlib import import_module
 
 from memoryapp.errors import describe
 from reviewapp.project.arguments import parse
+from reviewapp.project.environment import prefer_own_modules
 
 # Django's own, for those who work on Dreamdesk.
 DJANGO_COMMANDS = {"check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations", "sqlmigrate"}
@@ -20,6 +21,7 @@ SERVERS = {"up", "mcp"}
 def main(argv: list[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
+        prefer_own_modules()
         start_quickly()
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):  # one odd byte or character must not lose the rest
@@ -27,6 +29,8 @@ def main(argv: list[str] | None = None) -> int:
     is_djangos = bool(argv) and argv[0] in DJANGO_COMMANDS
     args = None if is_djangos else parse(argv)
     try:
+        from reviewapp.project import hook_settings
+        from reviewapp.project.config import data_home
         from reviewapp.project.home import prepare
 
         prepare(migrate=not is_djangos or argv[0] == "shell")
@@ -35,6 +39,8 @@ def main(argv: list[str] | None = None) -> int:
 
             execute_from_command_line(["dreamdesk", *argv])
             return 0
+        if args.command != "mcp":  # its variables are an agent's
+            hook_settings.remember(data_home())
         module = import_module(f"reviewapp.project.commands.{args.module}")
         from reviewapp.project.commands import indexing_afterwards
 

@@ -17,6 +17,7 @@ from reviewapp.agents.connection import FILE, Connection
 from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING
 from reviewapp.agents.remote import RemoteMemory
 from reviewapp.agents.tool_settings import edits_for
+from reviewapp.project import hook_settings
 from reviewapp.project.commands import show, store_of, warn
 
 NEXT = {
@@ -55,6 +56,7 @@ def connect(args: Namespace) -> int:
         edit.apply()
     if args.remove:
         shutil.rmtree(connection.folder, ignore_errors=True)
+    hook_settings.remember(settings.HOME)
     show(args, data | {"applied": True}, ["Removed." if args.remove else f"Connected. {NEXT[args.tool]}"])
     return 0
 
