@@ -21,6 +21,7 @@ class Role(StrEnum):
     INJECTED = "injected"  # put there by the harness: system prompts, reminders, compaction summaries
     DOCUMENT = "document"  # a paragraph of notes or a document that someone handed in
     OUTSIDE = "outside"  # nobody here vouches for it: fetched pages, search results, attachments
+    REWOUND = "rewound"  # stored, and then taken back in the session itself
 
 
 class Outcome(StrEnum):
@@ -57,6 +58,7 @@ class Transcript:
     folder: str = ""  # the directory that the session ran in
     repository_url: str = ""
     in_repository: bool = False  # the file shows that `folder` lay in a Git repository
+    is_outside: bool = False  # a document that lies in a chat export, so that anyone may have written it
     skipped: Counter[str] = field(default_factory=Counter)  # unknown record types, by name
     rewound: list[Turn] = field(default_factory=list)  # taken back, or on an abandoned branch; not among `turns`
 

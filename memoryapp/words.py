@@ -15,6 +15,7 @@ MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{MARKS}])+")
 TOKEN = re.compile(rf"((?<![\w-])-[A-Za-z]{{1,3}}\b)|((?:{WORD.pattern})(?:\+\+|#)?|[<>!=]=|[<>])")
 UNSPACED_RUN = re.compile(rf"[{UNSPACED}]{{2,}}")
+SURROGATE = re.compile("[\ud800-\udfff]")
 _STOP_WORDS = """
     a about am an and any are as at be been but by can could did do does for from had has have he her here him his how
     i if in into is it its me my of on or our s shall she should so t than that the their them then there these they
@@ -74,7 +75,11 @@ def storable(text: str) -> str:
     """Text that either database takes: no NUL, no lone surrogate, and \\n for every line end."""
     if "\0" in text or "\r" in text:
         text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    try:
+        text.encode()  # far quicker than the search
+    except UnicodeEncodeError:
+        return SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def printable(name: str) -> str:

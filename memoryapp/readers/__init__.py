@@ -9,6 +9,7 @@ from memoryapp.errors import BadFile
 from memoryapp.readers import limits
 from memoryapp.readers.archive import Unpacker
 from memoryapp.readers.contract import Skip, UnknownFormat
+from memoryapp.readers.origins import Origin
 from memoryapp.transcripts import Transcript
 
 __all__ = ["Skip", "UnknownFormat", "read"]
@@ -27,7 +28,7 @@ def read(
     try:
         limits.check(stream.seek(0, io.SEEK_END), limits.FILE_BYTES, "bytes in a file")
         stream.seek(0)
-        yield from Unpacker([] if skips is None else skips).read(stream, name)
+        yield from Unpacker([] if skips is None else skips).read(stream, Origin.of(name, path))
     except OSError as error:
         raise BadFile(f"the file cannot be read ({error.strerror or 'input/output error'})") from None
     except RecursionError:

@@ -1,22 +1,21 @@
 """Zips: the downloads of ChatGPT and Claude.ai, and any zip of transcripts. Nothing is unpacked to disk."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 from typing import IO
 
 from memoryapp.errors import BadFile
 from memoryapp.readers import limits
 from memoryapp.readers.contract import Skip, UnknownFormat, located
 from memoryapp.readers.detection import read_file
+from memoryapp.readers.origins import Origin
 from memoryapp.transcripts import Transcript
 
-CONVERSATIONS = re.compile(r"conversations([-_]?\d+)?\.json")
-ACCOUNT_FILES = {"chat.html", "user.json", "users.json"}
 OFFICE_FILES = {"[Content_Types].xml", "mimetype"}
 CLUTTER = {"__MACOSX", ".git", "node_modules"}
+LARGEST_HELD = 100_000_000  # bytes of a member that is read whole before any of it is passed on
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, OverflowError, ValueError)
 
 
@@ -29,10 +28,12 @@ class Unpacker:
         self.packed = 0
         self.expanded = 0
 
-    def read(self, stream: IO[bytes], name: str, depth: int = 0) -> Iterator[Transcript]:
+    def read(self, stream: IO[bytes], origin: Origin, depth: int = 0) -> Iterator[Transcript]:
+        if origin.is_attachment:
+            raise UnknownFormat("an attachment from a ChatGPT export, which anyone could have written")
         is_zip = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
         stream.seek(0)
-        return self._read_zip(stream, depth + 1) if is_zip else read_file(stream, name)
+        return self._read_zip(stream, depth + 1) if is_zip else read_file(stream, origin, self.skips)
 
     def _read_zip(self, stream: IO[bytes], depth: int) -> Iterator[Transcript]:
         limits.check(depth, limits.ZIP_DEPTH, "zips inside one another")
@@ -42,21 +43,28 @@ class Unpacker:
             raise BadFile("the zip is cut short or damaged; download it again") from None
         with archive:
             members = self._choose(archive.infolist())
-            # Text that lies beside an export was uploaded to a chat or made in one: it is not the owner's notes.
-            is_export = any(map(_holds_conversations, members))
-            unknown = 0
+            listed = {(path.parent, name) for path in map(_path, members) for name in (path.name, f"*{path.suffix}")}
+
+            def holds(folder: PurePath, name: str) -> bool:
+                return (folder, name) in listed
+
+            failures: list[BadFile] = []
             for member in members:
+                origin, known = Origin(_path(member), holds), len(self.skips)
+                found = self._read_member(archive, member, origin, depth)
+                # What has been passed on cannot be taken back, so a fault in a streamed member fails the whole zip.
+                is_streamed = origin.is_conversations or member.file_size > LARGEST_HELD or _is_zip(member)
                 try:
-                    for transcript in self._read_member(archive, member, depth):
-                        if not (is_export and transcript.format == "document"):
-                            yield transcript
-                except UnknownFormat as error:
-                    if _holds_conversations(member):
+                    yield from found if is_streamed else list(found)
+                except BadFile as error:
+                    is_error = origin.is_conversations or not isinstance(error, UnknownFormat)
+                    if is_error and (is_streamed or isinstance(error, limits.OverLimit)):
                         raise BadFile(str(error)) from None
-                    unknown += 1
-                    self.skips.append(Skip(str(error)))
-            if unknown == len(members):
-                raise UnknownFormat("a zip with no transcript or text document in it")
+                    failures.append(error)
+                    self.skips[known:] = [Skip(str(error), is_error)]
+            if len(failures) == len(members):
+                errors = (error for error in failures if not isinstance(error, UnknownFormat))
+                raise next(errors, UnknownFormat("a zip with no transcript or text document in it"))
 
     def _choose(self, listed: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
         self.members += len(listed)
@@ -64,9 +72,6 @@ class Unpacker:
         if any(member.filename in OFFICE_FILES for member in listed):
             raise UnknownFormat("an office document; save it as plain text or Markdown")
         members = [m for m in listed if not m.filename.endswith("/") and CLUTTER.isdisjoint(_path(m).parts)]
-        conversations = list(filter(_holds_conversations, members))
-        if conversations and any(_path(member).name in ACCOUNT_FILES for member in members):
-            members = conversations
         for member in members:
             self.expanded += member.file_size  # zipfile never returns more than the size that is declared
             self.packed += member.compress_size
@@ -85,21 +90,25 @@ class Unpacker:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise BadFile("it is packed by an unusual method; unpack the zip first")
 
-    def _read_member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, depth: int) -> Iterator[Transcript]:
+    def _read_member(
+        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, origin: Origin, depth: int
+    ) -> Iterator[Transcript]:
+        known = len(self.skips)
         with located(_place(member)):
             try:
                 with archive.open(member) as stream:
-                    yield from self.read(stream, member.filename, depth)
+                    yield from self.read(stream, origin, depth)
             except DAMAGE:
                 raise BadFile("the zip is damaged here; download it again") from None
+        self.skips[known:] = [Skip(f"{_place(member)}: {skip.message}", skip.is_error) for skip in self.skips[known:]]
 
 
 def _path(member: zipfile.ZipInfo) -> PurePosixPath:
     return PurePosixPath(member.filename.replace("\\", "/"))
 
 
-def _holds_conversations(member: zipfile.ZipInfo) -> bool:
-    return CONVERSATIONS.fullmatch(_path(member).name.lower()) is not None
+def _is_zip(member: zipfile.ZipInfo) -> bool:
+    return member.filename.lower().endswith(".zip")
 
 
 def _place(member: zipfile.ZipInfo) -> str:

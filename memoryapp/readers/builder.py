@@ -2,14 +2,15 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from datetime import datetime
 
 from memoryapp.readers import limits
 from memoryapp.readers.injected import REFUSAL, split_message, without
 from memoryapp.readers.values import as_list, as_record, as_text, as_word, first, readable, unpack
-from memoryapp.transcripts import Role, Transcript, Turn
+from memoryapp.transcripts import INCOGNITO_LINE, Role, Transcript, Turn
+from memoryapp.words import storable
 
-SURROGATE = re.compile("[\ud800-\udfff]")
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 SHELL_TOOL = re.compile(r"bash|shell|terminal|exec|command|cmd|(?<![a-z])(z?sh|run)(?![a-z])")
 WEB_TOOL = re.compile(
@@ -18,21 +19,9 @@ WEB_TOOL = re.compile(
 )
 
 
-def clean(text: str) -> str:
-    if "\0" in text or "\r" in text:
-        text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
-    if text.isascii():
-        return text
-    try:
-        text.encode()  # far quicker than the search
-    except UnicodeEncodeError:
-        return SURROGATE.sub("\ufffd", text)
-    return text
-
-
 def label(value: object) -> str:
     """A name, a title or an id, on one line."""
-    return " ".join(clean(as_text(value)).split())
+    return " ".join(storable(as_text(value)).split())
 
 
 def is_shell(tool: str) -> bool:
@@ -60,7 +49,7 @@ class Builder:
 
     def add(self, role: Role, text: str, *, tool: str = "", call_id: str = "", is_error: bool = False) -> None:
         limits.check(len(text), limits.TURN_CHARACTERS, "characters in one turn")
-        if not (text := clean(text).rstrip().lstrip("\n")):
+        if not (text := storable(text).rstrip().lstrip("\n")):
             return
         is_typed = role in (Role.HUMAN, Role.COMMAND)
         if is_typed and self.thread:
@@ -100,6 +89,23 @@ class Builder:
         # The names are stored and shown, so what looks like content is not passed on.
         name = as_word(kind)
         self.transcript.skipped[name if re.fullmatch(r"[a-z][a-z_./ -]{0,58}\d{0,2}", name) else "unnamed"] += 1
+
+    def note_copy(self, text: str) -> None:
+        """Another record of what was typed is no turn, but its `#incognito` counts, since the first may be lost."""
+        if "#" in text and not self.thread:
+            typed = (part for role, part in split_message(text) if role is Role.HUMAN)
+            self.transcript.incognito |= any(map(INCOGNITO_LINE.search, typed))
+
+    def rewind(self, indexes: Iterable[int]) -> None:
+        """Takes these turns back. An `#incognito` among them still counts, as it would have if sent in earlier."""
+        transcript, gone = self.transcript, set(indexes)
+        if not gone:
+            return
+        rewound = [transcript.turns[index] for index in sorted(gone)]
+        typed = (turn.text for turn in rewound if turn.role in (Role.HUMAN, Role.COMMAND))
+        transcript.incognito |= any(map(INCOGNITO_LINE.search, typed))
+        transcript.rewound += rewound
+        transcript.turns = [turn for index, turn in enumerate(transcript.turns) if index not in gone]
 
     def finish(self) -> Transcript:
         transcript = self.transcript

@@ -34,18 +34,28 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
             or is_set(record.get("is_temporary_chat"))
             or "disabled" in as_word(record.get("memory_scope"))
         )
-        for node in _live_branch(as_record(record["mapping"]), as_text(record.get("current_node"))):
-            if message := as_record(dig(node, "message")):
-                _add_message(builder, message)
-        yield builder.finish()
+        nodes = as_record(record["mapping"])
+        live = dict.fromkeys(_live_branch(nodes, as_text(record.get("current_node"))))
+        _add_nodes(builder, (nodes[key] for key in live))
+        transcript = builder.finish()
+        first_abandoned = len(transcript.turns)
+        _add_nodes(builder, (node for key, node in nodes.items() if key not in live))
+        builder.rewind(range(first_abandoned, len(transcript.turns)))
+        yield transcript
 
 
-def _live_branch(nodes: Record, key: str) -> list[object]:
+def _add_nodes(builder: Builder, nodes: Iterable[object]) -> None:
+    for node in nodes:
+        if message := as_record(dig(node, "message")):
+            _add_message(builder, message)
+
+
+def _live_branch(nodes: Record, key: str) -> list[str]:
     if nodes and key not in nodes:
         key = _newest_leaf(nodes)
-    branch: list[object] = []
+    branch: list[str] = []
     while key in nodes and len(branch) <= len(nodes):
-        branch.append(nodes[key])
+        branch.append(key)
         key = as_text(dig(nodes[key], "parent"))
     if len(branch) > len(nodes):
         raise BadFile("a conversation's messages form a loop; export the file again")

@@ -27,13 +27,19 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
         builder = Builder("claude-ai", record.get("uuid"), record.get("name"), parse_time(record.get("created_at")))
         builder.transcript.project = label(dig(record, "project", "name"))
         builder.transcript.incognito = is_set(record.get("is_temporary")) or is_set(record.get("is_incognito"))
-        for message in _live_branch(record):
+        live, abandoned = _branches(record)
+        for message in live:
             _add_message(builder, message)
-        yield builder.finish()
+        transcript = builder.finish()
+        first_abandoned = len(transcript.turns)
+        for message in abandoned:
+            _add_message(builder, message)
+        builder.rewind(range(first_abandoned, len(transcript.turns)))
+        yield transcript
 
 
-def _live_branch(conversation: Record) -> list[Record]:
-    """Every message in order, unless the links lead from the leaf all the way to the root."""
+def _branches(conversation: Record) -> tuple[list[Record], list[Record]]:
+    """The live messages and the others. All are live, unless the links lead from the leaf all the way to the root."""
     messages = as_records(conversation["chat_messages"])
     unvisited = {as_text(message.get("uuid")): message for message in messages}
     key = as_text(conversation.get("current_leaf_message_uuid")) or next(reversed(unvisited), "")
@@ -41,7 +47,9 @@ def _live_branch(conversation: Record) -> list[Record]:
     while key in unvisited:
         branch.append(unvisited.pop(key))
         key = as_text(branch[-1].get("parent_message_uuid"))
-    return branch[::-1] if len(branch) > 1 and key in ("", ROOT_PARENT) else messages
+    is_linked = any(as_text(message.get("parent_message_uuid")) not in ("", ROOT_PARENT) for message in messages)
+    is_whole = is_linked and branch and (key == ROOT_PARENT or (not key and len(branch) > 1))
+    return (branch[::-1], list(unvisited.values())) if is_whole else (messages, [])
 
 
 def _add_message(builder: Builder, message: Record) -> None:

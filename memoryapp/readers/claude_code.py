@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from memoryapp.errors import BadFile
 from memoryapp.readers.blocks import add_content, as_blocks, kind_of, plain_text
+from memoryapp.readers.branches import ROOT, Branches, Line
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.dates import parse_time
-from memoryapp.readers.injected import APPROVED_PLAN
+from memoryapp.readers.injected import APPROVED_PLAN, split_message
 from memoryapp.readers.values import Record, as_record, as_records, as_text, as_word, dig, first, is_set
 from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript
 
@@ -29,7 +30,6 @@ def recognises(record: Record) -> bool:
 
 
 def read(records: Iterable[Record]) -> Iterator[Transcript]:
-    # Lines are taken in the file's order: the parent chain forks with no edit and breaks at each compaction.
     session = Session()
     for record in records:
         session.add(record)
@@ -44,6 +44,9 @@ class Session:
         self.titles: dict[str, str] = {}  # by record type
         self.queue: deque[object] = deque()
         self.delivered: set[str] = set()  # taken from the queue since the agent last spoke
+        self.branches = Branches()
+        self.line: Line | None = None  # the last of the main thread; what is outside the chain shares its fate
+        self.lines: list[Line | None] = []  # of each turn
 
     def add(self, record: Record) -> None:
         uuid, kind = label(record.get("uuid")), kind_of(record)
@@ -54,6 +57,19 @@ class Session:
         if uuid:
             self.threads[uuid] = self.builder.thread
         self._note_origin(record)
+        if uuid and not self.builder.thread:
+            self._add_to_chain(uuid, kind, record)
+        self._add_record(kind, record)
+        self.lines += [self.line] * (len(self.builder.transcript.turns) - len(self.lines))
+
+    def _add_to_chain(self, uuid: str, kind: str, record: Record) -> None:
+        parent = label(first(record, "parentUuid", "logicalParentUuid"))
+        typed = _typed_as(record) if kind == "user" else None
+        is_message = kind == "assistant" or (kind == "user" and not is_set(record.get("isMeta")))
+        is_root = not parent and "parentUuid" in record and record.get("subtype") != "compact_boundary"
+        self.line = self.branches.add(uuid, ROOT if is_root else parent, is_message=is_message, typed=typed)
+
+    def _add_record(self, kind: str, record: Record) -> None:
         if kind in ("user", "assistant"):
             self._add_message(kind, record)
         elif kind == "queue-operation":
@@ -70,11 +86,15 @@ class Session:
             self.summaries[label(record.get("leafUuid"))] = label(record.get("summary"))
         elif kind in ("custom-title", "ai-title"):
             self.titles[kind] = label(first(record, "customTitle", "aiTitle"))
+        elif kind == "last-prompt":
+            self.builder.note_copy(as_text(record.get("lastPrompt")))
         elif kind not in NOISE:
             self.builder.skip(kind)
 
     def finish(self) -> Transcript:
         transcript = self.builder.finish()
+        self.branches.mark_rewound()
+        self.builder.rewind(index for index, line in enumerate(self.lines) if line and line.is_rewound)
         if not all(turn.thread for turn in transcript.turns):
             # A file often opens with the summaries of other sessions.
             own = [title for leaf, title in self.summaries.items() if not leaf or leaf in self.threads]
@@ -129,6 +149,8 @@ class Session:
                 content = self.queue.popleft()
             if operation == "remove":
                 self._deliver(content)
+            else:
+                self.builder.note_copy(plain_text(content))
 
     def _deliver(self, content: object) -> None:
         for block in self._undelivered(content):
@@ -138,6 +160,15 @@ class Session:
 
     def _undelivered(self, content: object) -> list[Record]:
         return [block for block in as_blocks(content) if as_text(block.get("text")) not in self.delivered]
+
+
+def _typed_as(record: Record) -> Role | None:
+    """The role of a line that is a prompt."""
+    blocks = as_blocks(dig(record, "message", "content"))
+    if not _is_from_person(record) or any(kind_of(block) == "tool_result" for block in blocks):
+        return None
+    parts = (part for block in blocks for part in split_message(as_text(block.get("text"))))
+    return next((role for role, text in parts if text and role in (Role.HUMAN, Role.COMMAND)), None)
 
 
 def _is_from_person(record: Record) -> bool:

@@ -38,7 +38,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
     rollout = Rollout()
     for record in records:
         rollout.add(record)
-    yield rollout.builder.finish()
+    yield rollout.finish()
 
 
 class Rollout:
@@ -50,6 +50,8 @@ class Rollout:
         self.latest: dict[Role, tuple[str, set[str]]] = {}  # a role's last message, and the records that carried it
         self.processes: dict[str, object] = {}  # the call that started each running command
         self.polls: dict[str, object] = {}  # the same, by the id of a call that waits for it
+        self.prompts: list[int] = []  # the index of the turn at which each begins, unless it was rolled back
+        self.rolled_back: set[int] = set()
 
     def add(self, record: Record) -> None:
         kind, payload = kind_of(record), as_record(record.get("payload"))
@@ -67,6 +69,11 @@ class Rollout:
             self._confirm()  # the old format has no events to wait for
         elif (kind or as_word(record.get("record_type"))) not in NOISE:
             self.builder.skip(kind)
+
+    def finish(self) -> Transcript:
+        transcript = self.builder.finish()
+        self.builder.rewind(self.rolled_back)
+        return transcript
 
     def _add_header(self, header: Record) -> None:
         transcript = self.builder.transcript
@@ -89,10 +96,21 @@ class Rollout:
                 self._add_typed(text)
         elif kind in ("agent_message", "agentmessage"):
             self._add_reply(text, kind)
+        elif kind == "thread_rolled_back":
+            self._roll_back(as_text(event.get("num_turns")))
         elif kind == "thread_name_updated":
             self.builder.transcript.title = label(event.get("thread_name"))
         elif not NOISY_EVENT.match(kind_of(event)):
             self.builder.skip(f"event_msg/{kind}")
+
+    def _roll_back(self, count: str) -> None:
+        """The count is of prompts, each with all that followed it."""
+        self._confirm()
+        if self.prompts and re.fullmatch(r"[1-9][0-9]{0,9}", count):
+            kept = max(len(self.prompts) - int(count), 0)
+            self.rolled_back.update(range(self.prompts[kept], len(self.builder.transcript.turns)))
+            del self.prompts[kept:]
+            self.latest.clear()
 
     def _add_item(self, item: Record) -> None:
         kind, role = kind_of(item), as_word(item.get("role"))
@@ -118,6 +136,7 @@ class Rollout:
                 self.builder.add_from_user(text)
             elif not IMAGE_MARK.fullmatch(text):
                 self.unconfirmed.append(text)
+                self.builder.note_copy("" if self.is_subagent else text)
 
     def _confirm(self) -> None:
         """Once the agent acts, no event is coming: in a file without them, the items are all that there is."""
@@ -127,6 +146,7 @@ class Rollout:
 
     def _add_typed(self, text: str) -> None:
         self.latest.pop(Role.AGENT, None)
+        self.prompts.append(len(self.builder.transcript.turns))
         if self.is_subagent:
             self.builder.add(Role.INJECTED, text)
         else:
@@ -140,7 +160,7 @@ class Rollout:
 
     def _is_new(self, role: Role, text: str, carrier: str) -> bool:
         """The same words in another kind of record are a copy; in the same kind, they were said again."""
-        latest, carriers = self.latest.get(role, ("", set()))
+        latest, carriers = self.latest.get(role, (None, set()))
         if text.strip() == latest and carrier not in carriers:
             carriers.add(carrier)
             return False

@@ -17,6 +17,10 @@ class UnknownFormat(BadFile):
     """The file is no transcript or document at all, as opposed to a damaged one."""
 
 
+class Binary(UnknownFormat):
+    """The file holds no text, or text in an encoding that it does not name."""
+
+
 @dataclass(frozen=True)
 class Skip:
     """A part of a file that was not read, though the rest was. The message never quotes the content."""

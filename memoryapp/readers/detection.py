@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from pathlib import PurePosixPath
 from typing import IO
 
 from memoryapp.errors import BadFile
@@ -16,16 +15,19 @@ from memoryapp.readers import (
     codex,
     cookbook_json,
     cookbook_text,
+    damage,
     document,
+    front_matter,
     limits,
     messages,
     native,
     openai_chat,
     specstory,
 )
-from memoryapp.readers.contract import JsonReader, TextReader, UnknownFormat
-from memoryapp.readers.decoding import decode
+from memoryapp.readers.contract import Binary, JsonReader, Skip, TextReader, UnknownFormat
+from memoryapp.readers.decoding import check_sound, decode
 from memoryapp.readers.json_stream import JsonStream
+from memoryapp.readers.origins import Origin
 from memoryapp.readers.values import Record, as_record, as_records, first
 from memoryapp.transcripts import Transcript
 
@@ -45,8 +47,12 @@ TEXT_READERS: tuple[TextReader, ...] = (cookbook_text, specstory, aider)
 RECORDS_TO_RECOGNISE = 200  # a log can open with record types that are newer than its reader
 # Notes can open with a bracket too: a link, a date, a template.
 JSON_START = re.compile(r'[\s\[]*(\{\s*(["}]|\Z)|\Z)|\[\s*(\]\s*\Z|"[^"\n]*"\s*[,\]]|[\d.]+\s*,)')
+# A log that has lost its start: zeros, or the end of a record, and then a whole one.
+HEADLESS_LOG = re.compile(r'(?:\0++|[^\n]*\}\n)\{"')
 TRANSCRIPT_FIELD = re.compile(r"""["'](role|sessionId|parentUuid|payload|sender|content_type)["']\s*:""")
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".traj"}
+LINES_SUFFIXES = {".jsonl", ".ndjson"}
+NOTES_SUFFIXES = {".md", ".markdown", ".txt"}
 EXPORT_SUFFIXES = {".json", ".traj", ".zip"}
 CODE_SUFFIXES = set(
     """.c .cfg .cpp .cs .css .csv .env .go .h .htm .html .ini .java .js .jsx .kt .lock .php .py .rb .rs .sh .sql .swift
@@ -54,29 +60,31 @@ CODE_SUFFIXES = set(
 )
 
 
-def read_file(stream: IO[bytes], name: str) -> Iterator[Transcript]:
-    path = PurePosixPath(name.replace("\\", "/").lower())
+def read_file(stream: IO[bytes], origin: Origin, skips: list[Skip]) -> Iterator[Transcript]:
+    suffix = origin.path.suffix.lower()
     chunks = decode(stream)
     try:
         head = _head(chunks)
     except UnknownFormat as error:
         # An empty or garbled export is a failed one, and must not be passed over. A log may just have begun.
-        is_failed = path.suffix in EXPORT_SUFFIXES or (path.suffix in JSON_SUFFIXES and stream.tell())
-        if is_failed and not path.name.startswith("._"):  # macOS keeps a file's attributes under that name
+        is_failed = suffix in EXPORT_SUFFIXES or (suffix in JSON_SUFFIXES and stream.tell())
+        is_failed = is_failed or (suffix in NOTES_SUFFIXES and isinstance(error, Binary))
+        if is_failed and not origin.path.name.startswith("._"):  # macOS keeps a file's attributes under that name
             raise BadFile(f"line 1: {error}") from None
         raise
-    if JSON_START.match(head.lstrip()):
+    is_headless = suffix in ("", *LINES_SUFFIXES) and HEADLESS_LOG.match(head) is not None
+    if JSON_START.match(head.lstrip()) or is_headless or (suffix in LINES_SUFFIXES and '\n{"' in head):
         if re.fullmatch(r"\s*\[\s*\]\s*", head):
             raise UnknownFormat("the file is an empty list")
-        values = JsonStream(chain([head], chunks), expect_lines=path.suffix in (".jsonl", ".ndjson"))
+        values = JsonStream(chain([head], chunks), skips, expect_lines=is_headless or suffix in LINES_SUFFIXES)
         transcripts = _read_json(iter(values))
     else:
-        transcripts = _read_text(chain([head], chunks), path)
+        transcripts = _read_text(chain([head], chunks), origin, skips)
     kept = unknown = 0
     for transcript in transcripts:
         unknown += transcript.skipped.total()
-        # An excluded session is reported even when it is empty, since an earlier copy may have been stored.
-        if transcript.turns or transcript.incognito:
+        # An excluded or rewound session is reported even when it is empty, since an earlier copy may have been stored.
+        if transcript.turns or transcript.incognito or transcript.rewound:
             kept += 1
             yield transcript
     if unknown and not kept:
@@ -93,26 +101,34 @@ def _head(chunks: Iterator[str]) -> str:
     raise UnknownFormat("the file is empty")
 
 
-def _read_text(chunks: Iterator[str], path: PurePosixPath) -> Iterator[Transcript]:
+def _read_text(chunks: Iterator[str], origin: Origin, skips: list[Skip]) -> Iterator[Transcript]:
     parts, size = [], 0
     for chunk in chunks:
         parts.append(chunk)
         size += len(chunk)
         limits.check(size, limits.RECORD_CHARACTERS, "characters in a text file")
-    text = "".join(parts).replace("\0", "")
-    for reader in TEXT_READERS:
-        if reader.recognises(text):
-            return reader.read(text)
-    if path.suffix == ".zip":
+    raw, suffix = "".join(parts), origin.path.suffix.lower()
+    text = raw.replace("\0", "")
+    if reader := next((reader for reader in TEXT_READERS if reader.recognises(text)), None):
+        is_incognito = front_matter.parse(text).is_incognito
+        for transcript in reader.read(damage.sound_part(raw, skips).replace("\0", "")):
+            transcript.incognito |= is_incognito
+            yield transcript
+        return
+    if suffix == ".zip":
         raise BadFile("line 1: text where a zip should be, as a failed download leaves; download it again")
-    is_named_json = path.suffix in JSON_SUFFIXES
-    is_code = path.suffix in CODE_SUFFIXES or path.name.startswith(".")
-    if not is_code and (is_named_json or _is_damaged_json(text)):
+    is_code = suffix in CODE_SUFFIXES or origin.path.name.startswith(".")
+    if not is_code and (suffix in JSON_SUFFIXES or _is_damaged_json(text)):
         raise BadFile("line 1: broken JSON (it does not open with an object or an array); export the file again")
-    # Claude Code keeps long tool output in text files beside a session. Nobody handed those in as notes.
-    if is_code or path.parent.name == "tool-results" or not document.recognises(text):
+    if is_code or not document.recognises(text):
         raise UnknownFormat("code, data or markup, not a transcript or a text document")
-    return document.read(text)
+    front = front_matter.parse(text)
+    if not front.is_incognito:
+        origin.check_notes(front.fields)
+    check_sound(raw)  # notes are read whole, since a paragraph that is missing counts as withdrawn
+    for transcript in document.read(front):
+        transcript.is_outside = origin.is_in_export
+        yield transcript
 
 
 def _is_damaged_json(text: str) -> bool:

@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.contract import located
 from memoryapp.readers.dates import parse_time
-from memoryapp.readers.values import is_set
+from memoryapp.readers.front_matter import FrontMatter
 from memoryapp.transcripts import Role, Transcript
 
-FRONT_MATTER = re.compile(r"\s*---[ \t]*\n([\w-]+ *:.*?\n)---[ \t]*(?:\n|\Z)", re.S)
-FIELD = re.compile(r"^([\w-]+) *:(.*)", re.M)
 HEADING = re.compile(r"#{1,6}[^\S\n](.*)|(.+)\n(?:={3,}|-{3,})")
 ITEM = re.compile(r"([-*+•]|\d{1,3}[.)])\s")
 FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
@@ -22,21 +20,14 @@ def recognises(text: str) -> bool:
     return not NOT_PROSE.match(text)
 
 
-def front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Its fields, and the text after it."""
-    front = FRONT_MATTER.match(text)
-    fields = {key.lower(): value.strip(" \t'\"") for key, value in FIELD.findall(front[1] if front else "")}
-    return fields, text[front.end() if front else 0 :]
-
-
-def read(text: str) -> Iterator[Transcript]:
-    fields, body = front_matter(text)
+def read(front: FrontMatter) -> Iterator[Transcript]:
+    fields = front.fields
     with located("front matter"):
         builder = Builder("document", title=fields.get("title"), started_at=parse_time(fields.get("date")))
     transcript = builder.transcript
     transcript.project = label(fields.get("project"))
-    transcript.incognito = is_set(fields.get("incognito"))
-    for paragraph in paragraphs(body):
+    transcript.incognito = front.is_incognito
+    for paragraph in paragraphs(front.body):
         if not transcript.title and (heading := HEADING.fullmatch(paragraph)):
             transcript.title = label(heading[1] or heading[2])
         if not RULE.fullmatch(paragraph):

@@ -7,14 +7,14 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from textwrap import dedent, wrap
 
-from memoryapp.readers import document
-from memoryapp.readers.builder import COLOUR, Builder, clean, label
+from memoryapp.readers import document, front_matter
+from memoryapp.readers.builder import COLOUR, Builder, label
 from memoryapp.readers.contract import UnknownFormat, located
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.injected import without
-from memoryapp.readers.values import is_set
 from memoryapp.transcripts import INCOGNITO_LINE, MEMORY_MARKER, Role, Transcript
 from memoryapp.vocabulary import LONGEST_TEXT
+from memoryapp.words import storable
 
 FORMAT = "memory_import"
 DAY = r"(\d{4}-\d\d-\d\d)"
@@ -52,13 +52,14 @@ def read(text: str, name: str) -> Transcript:
     if MEMORY_MARKER in text:
         raise UnknownFormat("Dreamdesk wrote it, and memory is no evidence for itself")
     path = PurePosixPath(name)
-    fields, body = document.front_matter(COLOUR.sub("", clean(text)))
+    front = front_matter.parse(COLOUR.sub("", storable(text)))
+    fields, body = front.fields, front.body
     with located("front matter"):
         dated = parse_time(fields.get("updated") or fields.get("date"))
     builder = Builder(FORMAT, title=fields.get("name") or fields.get("title"), started_at=dated)
     transcript = builder.transcript
     transcript.project = label(fields.get("project"))
-    transcript.incognito = is_set(fields.get("incognito")) or INCOGNITO_LINE.search(body) is not None
+    transcript.incognito = front.is_incognito or INCOGNITO_LINE.search(body) is not None
     for block in _joined(_blocks(without("<!--", "-->", body), transcript)):
         if path.stem.casefold() in INDEXES and INDEX_LINE.match(block.text):
             continue

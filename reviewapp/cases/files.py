@@ -14,7 +14,7 @@ from memoryapp.errors import BadFile, DreamdeskError
 from memoryapp.models import Store
 from memoryapp.own_words import clean
 from memoryapp.readers.contract import UnknownFormat
-from memoryapp.readers.decoding import decode
+from memoryapp.readers.decoding import read_text
 from memoryapp.words import count
 from reviewapp.cases.saving import MOST_CASES, TEXTS, Draft, cases_of, checker, save_checked
 from reviewapp.models.cases import Case
@@ -111,7 +111,7 @@ def _text_of(data: bytes) -> str:
     if len(data) > LARGEST_FILE:
         raise BadFile(f"Nothing was imported. The file is larger than {LARGEST_FILE // 2**20} MB.")
     try:
-        return "".join(decode(io.BytesIO(data)))
+        return read_text(io.BytesIO(data))
     except UnknownFormat:
         raise BadFile("Nothing was imported. The file is not text: save it as CSV or JSON Lines.") from None
     except BadFile as error:

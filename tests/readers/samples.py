@@ -10,10 +10,10 @@ WHEN = "2026-03-14T09:30:00Z"
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:"
 
 
-def read_all(content, name="file"):
+def read_all(content, name="file", skips=None):
     if not isinstance(content, bytes):
         content = (content if isinstance(content, str) else json.dumps(content)).encode()
-    return list(read(io.BytesIO(content), name))
+    return list(read(io.BytesIO(content), name, skips))
 
 
 def read_one(content, name="file"):

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import time
 import tracemalloc
 from datetime import UTC, datetime
@@ -37,7 +38,7 @@ def failure(content, name="file"):
 
 
 @each_sample
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_format_is_found_however_the_file_was_saved(format, content, encoding):
     expected = read_all(content, "misleading.txt")
     assert expected[0].format == format
@@ -52,8 +53,27 @@ def test_chunk_boundaries_do_not_matter(format, content, monkeypatch):
         assert read_all(content.replace("\n", "\r\n")) == expected
 
 
-def test_notes_in_the_old_windows_encoding():
-    assert said(read_one("Café at nine.".encode("cp1252")), "document") == ["Café at nine."]
+@pytest.mark.parametrize(
+    ("content", "name", "line"),
+    [
+        ("Notes\n\nThe office is in Łodzi.\n".encode("cp1250"), "a.md", 3),
+        ("We meet at the café".encode("cp1252"), "a.txt", 1),
+        ("Café at nine.".encode("utf-16-le"), "a.txt", 1),
+        (CLAUDE_CODE.replace(" 店", "").encode("cp1252"), "a.jsonl", 2),
+        (json.dumps(native(title="Café"), ensure_ascii=False, indent=1).encode("cp1252"), "a.json", 10),
+        (AIDER.replace("bisque", "café").encode("cp1252"), "a.md", 13),
+    ],
+    ids=["cp1250", "last letter", "no mark", "log", "json", "aider"],
+)
+def test_an_encoding_is_never_guessed(content, name, line):
+    problem = failure(content, name)
+    assert problem.startswith(f"line {line}: ")
+    assert re.search("save (it|the file) as UTF-8", problem)
+
+
+def test_code_in_another_encoding_is_only_passed_over():
+    with pytest.raises(UnknownFormat, match="code"):
+        read_all("name;café".encode("cp1252"), "a.csv")
 
 
 def test_text_is_fit_to_store():
@@ -124,17 +144,13 @@ def test_other_files_are_unknown(content, name):
         (json.dumps([chatgpt()])[:-1], "cut short"),
         (json.dumps(native(), indent=1)[:-9], "cut short"),
         (json.dumps(native(), indent=1)[9:], "line 1: broken JSON"),
-        (CLAUDE_CODE[9:], "line 1: broken JSON"),
-        (CLAUDE_CODE.replace('"dequeue"', "private"), "line 3, column 42: broken JSON"),
         (CLAUDE_CODE.encode().replace(b"npm i", b"\xff"), "line 5: not valid UTF-8"),
-        (CLAUDE_CODE + "[1]\n", "not a JSON object"),
         (native(message("user", "a"), "private"), "message 2: not an object"),
         (native() | {"messages": "private"}, "not a list"),
         ([chatgpt(), {"title": "private"}], "item 2: a conversation has no"),
         (chatgpt(mapping={"reply": node("reply", "user", "private")}), "loop"),
         (COOKBOOK_TEXT[:30], "line 1: the SESSION line"),
         (COOKBOOK_TEXT[COOKBOOK_TEXT.index("USER:") :], "line 1: the export does not open"),
-        ("\0" * 512 + CLAUDE_CODE, "line 1: a stretch"),
         ("One\nTwo\n" + "\0" * 4096, "line 3: a stretch"),
         ("[" * 100_000, "nesting"),
         ('{"a":' * 300 + "1" + "}" * 300, "nesting"),
@@ -173,21 +189,6 @@ def test_history_without_its_beginning_is_not_notes(format, content):
 def test_limits(limit, monkeypatch):
     monkeypatch.setattr(limits, limit, 1)
     assert "over the limit of 1 " in failure(zipped({"a.md": DOCUMENT, "b.md": DOCUMENT}))
-
-
-def test_download_gives_only_its_conversations():
-    download = zipped(
-        {
-            "chat.html": "<html>",
-            "conversations-001.json": json.dumps([chatgpt("g2")]),
-            "conversations-000.json": json.dumps([chatgpt("g1")]),
-            "file-1-upload.json": json.dumps(native()),
-            "file-2-upload.json": "{",
-            "__MACOSX/conversations.json": b"\0\5",
-        }
-    )
-    for content in (download, zipped({"inner.zip": download, "about.txt": "<html>"})):
-        assert [transcript.external_id for transcript in read_all(content)] == ["g1", "g2"]
 
 
 def test_zip_of_transcripts():

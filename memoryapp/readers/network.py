@@ -1,0 +1,122 @@
+"""Finds the tool output that came from the network, which anyone could have written."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from memoryapp.readers.builder import is_shell
+from memoryapp.readers.contract import FENCED
+from memoryapp.transcripts import Role, Turn
+
+LONGEST = 20_000  # characters of a command that are looked at
+URL = re.compile(r"""\b(?:https?|ftps?|wss?)://(?:[^\s/@"']*@)?[^\s"'`<>)]+""", re.IGNORECASE)
+LOOPBACK = re.compile(r"(?<![\w.-])(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?![\w.@-])", re.IGNORECASE)
+# Programs that are there to fetch, even from an address in a variable; and the forges' and registries' readers.
+FETCHER = re.compile(
+    r"(?<![\w.-])(?:curl|wget2?|curlie|aria2c|lynx|w3m|elinks|websocat|iwr|irm|invoke-(?:webrequest|restmethod))"
+    r"(?:\.exe)?\s+(?!--version|--help)\S"
+    r"|^(?:https?|xhs?|links|nc|ncat|telnet|whois)\s+\S"
+    r"|(?<![\w.-])(?:gh|glab)\s+(?:api|search|(?:issue|pr|mr|gist|release|repo|discussion)\s+(?:view|list|diff))\b"
+    r"|^(?:npm|pnpm|yarn|cargo|gem)\s+(?:view|info|show|search)\b",
+    re.IGNORECASE,
+)
+FETCHING_CODE = re.compile(
+    r"\burl(?:open|retrieve)\(|\b(?:requests|httpx|axios|https?)\.(?:get|post|request)\(|(?<![\w.])fetch\("
+    r"|\bNet::HTTP\b|\bLWP::|\.DownloadString\(",
+)
+# These only name an address, or print their own account of what they did there.
+ONLY_MENTIONS = re.compile(
+    r"(?:echo|printf|export|[ef]?grep|rg|sed|awk|which|type|man|git|open|xdg-open|apt(?:-get)?|apk|dnf|yum|brew"
+    r"|(?:uv |python3? -m )?pip3?|(?:npm|pnpm|yarn|uv|cargo|go) (?:i|install|add|get|config)"
+    r"|(?:gh|glab) \w+ (?:create|edit|comment))\s|#"
+)
+INTERPRETER = re.compile(r"(?<![\w.-])(?:python[\d.]*|node|deno|bun|ruby|perl|php|pwsh|(?:ba|z)?sh)(?![\w.-])")
+CODE_TOOL = re.compile(r"python|repl(?![a-z])|interpreter|jupyter")
+HEREDOC = re.compile(r"""^([^\n]*?<<-?\s*['"]?(\w+)[^\n]*)\n(.*?)(?:^\s*\2$|\Z)""", re.MULTILINE | re.DOTALL)
+STEP = re.compile(r"""(?:[^\n;|&"'\\]|\\.|"(?:[^"\\]|\\.)*+"?|'[^']*+'?)++""", re.DOTALL)
+PREFIX = re.compile(r"^(?:[\s({!]|/run\s|\w+=[^\s$`]*\s|(?:sudo|env|time|then|else|do|if|timeout\s+\w+)\s)+")
+SUBSTITUTION = re.compile(r"[$<]\(([^()]*)")
+SAVES_TO = re.compile(
+    r"""(?:\s-OutFile|\s--output(?:-document)?|\s-[a-zA-Z]*[oO]|(?<![2=-])(?=>)|\btee(?: -a)?)"""
+    r"""[\s=>]+["']?([^\s"';|&>]+)"""
+)
+# Where a harness says that the output goes on.
+CONTINUES_IN = re.compile(r"(?:background with ID:|[Oo]utput (?:is being |has been )?(?:saved|written) to:?) (\S*\w)")
+NAME = re.compile(r"[\w.-]*\w")
+
+
+def fetched_turns(turns: Sequence[Turn]) -> set[int]:
+    """The indexes of the results of commands that fetch, and of the calls that later read what those saved."""
+    found: set[int] = set()
+    is_fetching: dict[str, bool] = {}  # by call id; without ids, the last call counts
+    saved: set[str] = set()
+    for index, turn in enumerate(turns):
+        if turn.role in (Role.TOOL_CALL, Role.COMMAND):
+            text = turn.text[:LONGEST]
+            fetches = _call_fetches(turn, text)
+            is_fetching[turn.call_id] = is_fetching[""] = fetches or bool(
+                saved and saved.intersection(NAME.findall(text))
+            )
+            if fetches:
+                saved.update(_saved_by(text))
+        elif turn.role == Role.AGENT and index + 1 < len(turns) and turns[index + 1].role == Role.TOOL_RESULT:
+            if blocks := [block[0].partition("\n")[2] for block in FENCED.finditer(turn.text[-LONGEST:])]:
+                is_fetching[""] = any(map(is_fetch, blocks))  # an agent without tools writes its command as code
+        elif turn.role == Role.TOOL_RESULT and is_fetching.get(turn.call_id):
+            found.add(index)
+            saved.update(PurePosixPath(place).name for place in CONTINUES_IN.findall(turn.text[:500]))
+    return found
+
+
+def is_fetch(command: str) -> bool:
+    """Whether a shell command prints or saves something from another machine."""
+    scripts: list[str] = []
+
+    def without_body(heredoc: re.Match[str]) -> str:
+        if INTERPRETER.search(heredoc[1]):
+            scripts.append(heredoc[3])
+        return heredoc[1]
+
+    if "<<" in command:
+        command = HEREDOC.sub(without_body, command)
+    if any(_is_remote(script) for script in scripts if FETCHING_CODE.search(script) or FETCHER.search(script)):
+        return True
+    steps = (PREFIX.sub("", step) for step in (*STEP.findall(command), *SUBSTITUTION.findall(command)))
+    return any(_step_fetches(step) for step in steps if not ONLY_MENTIONS.match(step))
+
+
+def _step_fetches(step: str) -> bool:
+    if FETCHER.search(step) or (FETCHING_CODE.search(step) and INTERPRETER.search(step)):
+        return _is_remote(step)
+    return any(_is_remote(word) for word in _words(step) if URL.fullmatch(word)) if "://" in step else False
+
+
+def _call_fetches(turn: Turn, text: str) -> bool:
+    if turn.role == Role.COMMAND:
+        return text.startswith(("!", "/run ")) and is_fetch(text)
+    if CODE_TOOL.search(turn.tool.lower()) and FETCHING_CODE.search(text):
+        return _is_remote(text)
+    if is_shell(turn.tool) or CODE_TOOL.search(turn.tool.lower()):
+        return is_fetch(text)
+    return any(map(_is_remote, re.findall(r"^(?:url|uri): (http\S+)$", text, re.MULTILINE)))
+
+
+def _is_remote(text: str) -> bool:
+    """An address that is not written out may be any."""
+    hosts = [url.split("/")[2].rpartition("@")[2] for url in URL.findall(text)]
+    return not all(map(LOOPBACK.match, hosts)) if hosts else not LOOPBACK.search(text)
+
+
+def _saved_by(command: str) -> Iterator[str]:
+    places = [place for place in SAVES_TO.findall(command) if "://" not in place]
+    if re.search(r"\b(?:wget|aria2c)\b|\s-[a-zA-Z]*O\b|--remote-name", command):
+        places += [re.sub(r"^\w+://[^/]*|[?#].*", "", url) for url in URL.findall(command)]
+    return (name for place in places if len(name := PurePosixPath(place).name) > 1 and not place.startswith("/dev/"))
+
+
+def _words(step: str) -> list[str]:
+    try:
+        return shlex.split(step)
+    except ValueError:
+        return step.split()

@@ -1,0 +1,68 @@
+"""Tells a chat's attachments and an agent's own files from people's notes, by where they lie."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePath, PurePosixPath
+
+from memoryapp.readers.contract import UnknownFormat
+
+CONVERSATIONS = re.compile(r"conversations([-_]?\d+)?\.json")
+FIRST_CONVERSATIONS = ("conversations.json", "conversations-000.json")
+ACCOUNT_FILES = ("chat.html", "user.json", "users.json")
+EXPORT_DEPTH = 3  # as in <conversation>/audio/<file>
+ATTACHMENT = re.compile(r"file-(?=[a-z0-9]*[A-Z])[A-Za-z0-9]{22,24}(?![A-Za-z0-9])|file_[0-9a-f]{32}")
+AGENTS_OWN = re.compile(
+    r"/\.claude/(?:projects|plans|plugins|agent-memory[^/]*|file-history|paste-cache|debug|cache)/|/\.codex/memories/"
+    r"|/(?:-|[A-Za-z]--)[^/]*/memory/"  # a project's folder is named after its path
+)
+MEMORY_TYPES = {"user", "feedback", "project", "reference"}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a file lies, on a disk or in a zip."""
+
+    path: PurePath
+    holds: Callable[[PurePath, str], bool] = lambda folder, name: False  # `name` may be "*.suffix"
+
+    @classmethod
+    def of(cls, name: str, path: Path | None) -> "Origin":
+        return cls(path.absolute(), _is_on_disk) if path else cls(PurePosixPath(name.replace("\\", "/")))
+
+    @property
+    def is_conversations(self) -> bool:
+        return CONVERSATIONS.fullmatch(self.path.name.lower()) is not None
+
+    @property
+    def is_attachment(self) -> bool:
+        """Whether ChatGPT gave it its name."""
+        name = self.path.name
+        return bool(ATTACHMENT.match(name) or (name.startswith(("file-", "file_")) and self._exports()))
+
+    @property
+    def is_in_export(self) -> bool:
+        return any(self.holds(folder, name) for folder in self._exports() for name in ACCOUNT_FILES)
+
+    def is_agents_own(self, fields: Mapping[str, str]) -> bool:
+        """`fields` are those of its front matter, by which an uploaded page of Claude Code's memory is known."""
+        folder = self.path.parent
+        if folder.name == "memory" and (self.holds(folder, "MEMORY.md") or self.holds(folder.parent, "*.jsonl")):
+            return True
+        is_memory = fields.get("type") in MEMORY_TYPES and {"name", "description"} <= fields.keys()
+        return is_memory or self.path.name == "MEMORY.md" or bool(AGENTS_OWN.search(f"/{self.path.as_posix()}"))
+
+    def check_notes(self, fields: Mapping[str, str]) -> None:
+        """Raises UnknownFormat for text that only looks like notes."""
+        if self.path.parent.name == "tool-results":
+            raise UnknownFormat("a tool's output that Claude Code put aside, and nobody's notes")
+        if self.is_agents_own(fields):
+            raise UnknownFormat("a coding agent's own file; if you vouch for it, `dreamdesk import-memory` takes it")
+
+    def _exports(self) -> list[PurePath]:
+        folders = self.path.parents[:EXPORT_DEPTH]
+        return [folder for folder in folders if any(self.holds(folder, name) for name in FIRST_CONVERSATIONS)]
+
+
+def _is_on_disk(folder: PurePath, name: str) -> bool:
+    return any(Path(folder).glob(name)) if "*" in name else Path(folder, name).is_file()

@@ -1,0 +1,17 @@
+"""The role under which each turn is stored, which is what its words are trusted by."""
+
+from collections.abc import Iterable
+
+from memoryapp.readers.echoes import echoes
+from memoryapp.readers.network import fetched_turns
+from memoryapp.transcripts import Role, Transcript
+
+
+def stored_roles(transcript: Transcript, exported_to: Iterable[str]) -> list[Role]:
+    """One for each turn. A turn is known again by the role that its reader gave it, so that one must never change."""
+    roles = [Role.OUTSIDE if transcript.is_outside else turn.role for turn in transcript.turns]
+    for index in fetched_turns(transcript.turns):
+        roles[index] = Role.OUTSIDE
+    for index in echoes(transcript, exported_to):
+        roles[index] = Role.INJECTED
+    return roles
