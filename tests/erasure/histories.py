@@ -1,9 +1,8 @@
-"""Random histories of a store, in each of which the promises must hold after every step.
+"""Random histories of a store, with the promises about review, deletion and rollback checked after every step.
 
 Each claim and each session has a marker word of its own. The machine keeps only which of them must be gone.
 """
 
-import os
 import tempfile
 from datetime import timedelta
 from pathlib import Path
@@ -11,7 +10,6 @@ from pathlib import Path
 from django.conf import settings as django_settings
 from django.db import transaction
 from django.db.models import F
-from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -19,12 +17,13 @@ from hypothesis.stateful import (
     invariant,
     precondition,
     rule,
-    run_state_machine_as_test,
 )
 
 from memoryapp.access import OPERATOR
 from memoryapp.editing import Edit, edit_entries
+from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
+from memoryapp.erasure.receipts import Receipt
 from memoryapp.export import export
 from memoryapp.forgetting import erase_overdue, forget, forgotten, restore
 from memoryapp.holds import holds_in_force, place_hold, release_hold
@@ -38,7 +37,7 @@ from reviewapp.pruning import prune
 from reviewapp.rollback import plan_revert, revert, roll_back
 from reviewapp.undoing import undo
 from reviewapp.verification import verify_store
-from tests.erasure.support import claims, erase_entry, erase_words, everything, exclude
+from tests.erasure.support import claims, erase_words, everything
 from tests.support import session, write
 from workers.runner import finish_dream, run_job
 
@@ -53,8 +52,12 @@ SESSIONS = ("ondrelle", "pashwick", "gulmarrow", "vintresk")
 PICK = st.integers(0, 99)
 
 
+def markers_in(text):
+    return [marker for marker in CLAIMS if marker in text.lower()]
+
+
 def marker_of(text):
-    return next(marker for marker in CLAIMS if marker in text.lower())
+    return markers_in(text)[0]
 
 
 def one_of(choices, pick):
@@ -73,6 +76,8 @@ class Histories(RuleBasedStateMachine):
         self.said = {name: [] for name in SESSIONS}
         self.gone, self.forgotten, self.rejected, self.approved, self.deferred = set(), set(), set(), set(), set()
         self.snapshots, self.running = {}, None
+        self.hands = dict.fromkeys(SESSIONS, OPERATOR)  # who hands in each session
+        self.asked_for = set()  # the claims and sessions that this step was asked to take out of memory
 
     def teardown(self):
         try:
@@ -94,28 +99,32 @@ class Histories(RuleBasedStateMachine):
         return [entry for entry in claims(self.store) if not self.store.withholdings.filter(entry=entry.id)]
 
     def take_out(self, marker):
+        self.asked_for.add(marker)
         (self.deferred if self.is_held and marker not in self.gone else self.gone).add(marker)
 
     @initialize(first=st.lists(st.sampled_from(sorted(CLAIMS)), min_size=2, max_size=4, unique=True))
     def begin(self, first):
-        self.ingest(SESSIONS[0], first, False)
+        self.ingest(SESSIONS[0], first, "")
         self.dream()
         self.approve_everything()
 
     @rule(
         name=st.sampled_from(SESSIONS),
         more=st.lists(st.sampled_from(sorted(CLAIMS)), max_size=2),
-        hidden=st.sampled_from([False] * 5 + [True]),
+        hidden=st.sampled_from([""] * 4 + ["by its own flag", "by a switch"]),
     )
     def ingest(self, name, more, hidden):
         """A new session, a grown one, or the same again."""
         self.said[name] += more
         said = [f"Can you tidy up the {name.title()} changelog for me?", *map(CLAIMS.get, self.said[name])]
         number = SESSIONS.index(name)
-        file = write(self.root / "in.json", session(*said, id=f"s{number}", day=number + 1, title=name.title()))
-        assert ingest(self.store, [file], actor=OPERATOR, incognito=hidden).errors == []
+        fields = {"title": name.title(), "incognito": hidden == "by its own flag"}
+        file = write(self.root / "in.json", session(*said, id=f"s{number}", day=number + 1, **fields))
+        self.store.refresh_from_db()
+        is_new = not self.store.sources.filter(external_id=f"s{number}").exists()
+        assert ingest(self.store, [file], actor=self.hands[name], incognito=hidden == "by a switch").errors == []
         finish(self.store)
-        if hidden:
+        if fields["incognito"] or (is_new and (hidden or self.store.is_paused)):
             self.take_out(name)
 
     @rule()
@@ -162,6 +171,7 @@ class Histories(RuleBasedStateMachine):
         oldest = version_at(self.store, window_start(self.store))
         if approved := list(self.store.changes.filter(state="approved", version__gt=oldest).order_by("pk")):
             change = one_of(approved, pick)
+            self.asked_for.update(markers_in(change.text))
             if is_undo:
                 undo(self.store, [change.pk], actor=OPERATOR)
             elif plan_revert(self.store, [change]):
@@ -173,11 +183,15 @@ class Histories(RuleBasedStateMachine):
         marker = marker_of(one_of(self.open_claims(), pick).text)
         forget(self.store, [each.id for each in claims(self.store) if marker in each.text.lower()], actor=OPERATOR)
         self.forgotten.add(marker)
+        self.asked_for.add(marker)
 
-    @precondition(lambda self: forgotten(self.store, actor=OPERATOR))
+    def forgotten_claims(self):
+        return [each.entry for each in forgotten(self.store, actor=OPERATOR) if markers_in(each.entry.text)]
+
+    @precondition(forgotten_claims)
     @rule(pick=PICK)
     def restore(self, pick):
-        entry = one_of(forgotten(self.store, actor=OPERATOR), pick).entry
+        entry = one_of(self.forgotten_claims(), pick)
         restore(self.store, entry.id, actor=OPERATOR)
         self.forgotten.discard(marker_of(entry.text))
 
@@ -185,7 +199,9 @@ class Histories(RuleBasedStateMachine):
     @rule(pick=PICK)
     def erase_an_entry(self, pick):
         entry = one_of(self.open_claims(), pick)
-        assert erase_entry(self.store, entry.id).outcome == ("deferred" if self.is_held else "verified")
+        asked = requests.of_entries(self.store, [entry.id], actor=OPERATOR)
+        erasure = requests.erase(requests.with_names(asked, [marker_of(entry.text).title()]))
+        assert Receipt(erasure).outcome in (("deferred",) if self.is_held else ("verified", "names_remain"))
         self.take_out(marker_of(entry.text))
 
     @rule(marker=st.sampled_from([*CLAIMS, *SESSIONS]))
@@ -197,7 +213,8 @@ class Histories(RuleBasedStateMachine):
     def exclude(self, pick):
         sessions = self.store.sources.filter(format="native").order_by("pk")
         name = one_of(list(sessions.values_list("external_id", flat=True)), pick)
-        assert not exclude(self.store, name).has_failed
+        first = sessions.filter(external_id=name).first()  # a later one only has the same id
+        assert not Receipt(requests.erase(requests.of_exclusion(self.store, first.pk, actor=OPERATOR))).has_failed
         self.take_out(SESSIONS[int(name[1:])])
 
     @rule(pick=PICK)
@@ -205,6 +222,7 @@ class Histories(RuleBasedStateMachine):
         oldest = version_at(self.store, window_start(self.store))
         number = one_of([each for each in sorted(self.snapshots) if each >= oldest], pick)
         roll_back(self.store, number, actor=OPERATOR)
+        self.asked_for.update(CLAIMS)
         out = self.gone | self.forgotten | self.deferred | {marker_of(text) for text in self.rejected}
         kept = set(self.store.sources.filter(is_incognito=False).values_list("pk", flat=True))
         due = {e.id for e in self.snapshots[number] if marker_of(e.text) not in out and kept.intersection(e.sources)}
@@ -213,7 +231,7 @@ class Histories(RuleBasedStateMachine):
     @rule()
     def a_month_passes_and_is_pruned(self):
         self.store.versions.update(at=F("at") - timedelta(days=31), commit="")
-        overdue = {marker_of(each.entry.text) for each in forgotten(self.store, actor=OPERATOR)}
+        overdue = {marker_of(entry.text) for entry in self.forgotten_claims()}
         erase_overdue(self.store)
         assert prune(self.store) == 0 or not self.is_held
         for marker in overdue & self.forgotten:
@@ -227,6 +245,7 @@ class Histories(RuleBasedStateMachine):
             return
         release_hold(self.store, holds_in_force(self.store).get().pk, actor=OPERATOR)
         finish(self.store)
+        self.asked_for |= self.deferred
         self.gone, self.deferred = self.gone | self.deferred, set()
 
     @invariant()
@@ -246,17 +265,3 @@ class Histories(RuleBasedStateMachine):
     @invariant()
     def what_was_rejected_is_not_proposed_again(self):
         assert not self.rejected.intersection(change.text for change in self.pending() if change.op == "add")
-
-
-def test_the_promises_hold_in_any_history(db, monkeypatch):
-    monkeypatch.setattr(django_settings, "HOME", django_settings.HOME)  # each history has its own
-    runs = int(os.environ.get("HISTORIES", "8"))  # more find more
-    options = settings(
-        max_examples=runs,
-        stateful_step_count=20,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-        phases=[Phase.generate],
-    )
-    run_state_machine_as_test(seed(int(os.environ.get("HISTORY_SEED", "5")))(Histories), settings=options)
