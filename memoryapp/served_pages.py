@@ -70,7 +70,9 @@ class ServedPages:
         if not self._history:
             entries = [replace(entry, overtaken=()) for entry in entries]
         listed = self.pages("" if path is None or path == INDEX else path)
-        return Wiki(listed, entries, self.places).files(None if path is None else [path])
+        # Only a folder can be loaded as skills. A tool's answer is no template, and keeps commands as they are.
+        wiki = Wiki(listed, entries, self.places, escapes_skills=self._history)
+        return wiki.files(None if path is None else [path])
 
 
 def served_stamp(store: Store, *more: object) -> str:
