@@ -17,10 +17,7 @@ from memoryapp.transcripts import Role, Transcript
 FIRST_TURNS = 50
 TYPED = (Role.HUMAN, Role.COMMAND)
 # In plain SQL, since it is asked of each new session in an export.
-IS_EXCLUDED = """
-    SELECT 1 FROM memoryapp_place AS p CROSS JOIN memoryapp_source AS s
-    WHERE p.digest = %s AND s.id = p.source_id AND s.is_incognito
-"""
+IS_EXCLUDED = "SELECT 1 FROM memoryapp_place WHERE digest = %s"
 
 Said = tuple[str, str, datetime | None]  # a turn's role, digest and time
 
@@ -32,6 +29,7 @@ def line_of(store: Store, transcript: Transcript, digests: Iterable[str]) -> str
 
 
 def is_excluded(line: str) -> bool:
+    """Whether a session of this line, or a part of one, was kept out."""
     with connection.cursor() as cursor:
         cursor.execute(IS_EXCLUDED, [line])
         return cursor.fetchone() is not None

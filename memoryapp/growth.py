@@ -6,6 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 
 from memoryapp.models import Source, Turn
+from memoryapp.off_record import NOTES
 from memoryapp.readers.echoes import echoes
 from memoryapp.redaction import MARKER
 from memoryapp.staging import NewTurn
@@ -62,7 +63,7 @@ def _more_redacted(source: Source, texts: Mapping[str, str]) -> list[Turn]:
     mended = []
     for turn in source.turns.filter(number__gte=source.turns_taken).iterator():
         text = texts.get(turn.digest, turn.text)
-        if len(MARKER.findall(text)) > len(MARKER.findall(turn.text)):
+        if len(MARKER.findall(text)) > len(MARKER.findall(turn.text)) or (text in NOTES and text != turn.text):
             turn.text = text
             mended.append(turn)
     return mended

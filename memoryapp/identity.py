@@ -1,112 +1,282 @@
-"""Knowing a source again when it is sent a second time, grown or not, from keyed hashes alone.
+"""Knowing a source again when it is sent a second time, grown or not, from keyed hashes.
 
-Two sources wrongly taken for one mix projects and share an exclusion, so in doubt they are two.
+Two sources wrongly taken for one mix people and projects, and share an exclusion. So a copy joins a stored source only
+on evidence beyond its id. An excluded source has less to go by, and in doubt it keeps the copy out.
 """
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
-from pathlib import Path
-
-from django.db.models import QuerySet
 
 from memoryapp.finding import MASK
+from memoryapp.forks import TYPED
 from memoryapp.growth import label
 from memoryapp.models import Source, Store
+from memoryapp.models.sources import OUTLINE_STEP, OUTLINE_TURNS
+from memoryapp.readers.memory_folder import FORMAT as IMPORT
 from memoryapp.redaction import redact
 from memoryapp.transcripts import DOCUMENT, Role, Transcript
 
 OPENING_TURNS = 8
+# In the other formats the id is whatever the file's author chose.
+FORMATS_WITH_TOOL_IDS = {"chatgpt", "claude-ai", "claude-code", "codex", "cookbook", "specstory"}
+RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z]+_[0-9a-z]{20,}", re.IGNORECASE)
+HOOKED_FORMATS = {"claude-code", "codex"}  # whose hooks take a session back without sending its words
+FIXED_TRAITS = {"person", "project", "folder"}  # the others can change from one copy of a session to the next
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Identity:
-    """A session with an id of its own."""
+    """A page of imported memory, whose id is made from its path. The base of the other kinds."""
 
     key: str
     turn_digests: list[str]
     opening: list[str] = field(default_factory=list)
+    outline: str = ""  # see memoryapp.candidates
+    excluded_outline: str = ""  # the start of it, which any excluded copy shares
+    traits: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         """Tells sessions apart where there is no stored source to go by."""
         return self.key + "".join(self.opening)
 
-    def find(self, sources: QuerySet[Source], project: str, is_incognito: bool) -> Source | None:
-        return sources.filter(identity=self.key).first()
+    @property
+    def is_wordless(self) -> bool:
+        """Whether it has an id but nothing that a person typed, and so may fit several sessions."""
+        return False
+
+    def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
+        """Yields the candidates that this is a copy of, the best first. `erases`: it is marked incognito itself."""
+        yield from candidates
 
     def note(self, source: Source) -> None:
         """Notes on the source how this copy of it looks."""
-        source.opening = max(source.opening, self.opening, key=len)
+        if len(self.outline) >= len(source.outline):
+            source.opening, source.outline = max(source.opening, self.opening, key=len), self.outline
 
     def unseen(self, source: Source) -> list[int]:
-        """The indexes of the turns that the source lacks; a repeated turn counts each time."""
-        left, unseen = Counter(self._known(source)), []
+        """The indexes of the turns that the source has neither stored nor kept out. A repeat counts each time."""
+        left, unseen = self.known(source), []
         for index, digest in enumerate(self.turn_digests):
             left[digest] -= 1
             if left[digest] < 0:
                 unseen.append(index)
         return unseen
 
-    def _known(self, source: Source) -> Sequence[str]:
-        return list(source.turns.order_by("number").values_list("digest", flat=True))
+    def known(self, source: Source) -> Counter[str]:
+        return Counter([*_stored_digests(source), *source.kept_out])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Named(Identity):
+    """A session with an id of its own. Its opening is the first turns that a person typed."""
+
+    transcript: Transcript
+    rewound_digests: list[str]
+
+    @property
+    def is_wordless(self) -> bool:
+        return not self.opening
+
+    def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
+        def rank(source: Source) -> tuple[bool, bool, int]:
+            if self.is_wordless:  # a subagent's log that may be an excluded session's stays out
+                return source.is_incognito == (erases or self._is_unique), False, -source.pk
+            return source.opening[:1] != self.opening[:1] and not self._is_unique, source.is_incognito, source.pk
+
+        for source in sorted(candidates, key=rank):
+            if self._was_excluded_as(source) if source.is_incognito else self._joins(source):
+                yield source
+
+    def note(self, source: Source) -> None:
+        source.traits = self.traits | source.traits if source.opening else source.traits | self.traits
+        if len(self.opening) >= len(source.opening):
+            source.opening, source.outline = self.opening, self.outline
+
+    @property
+    def _is_unique(self) -> bool:
+        """Whether a tool drew the id at random."""
+        transcript = self.transcript
+        return transcript.format in FORMATS_WITH_TOOL_IDS and RANDOM_ID.fullmatch(transcript.external_id) is not None
+
+    def _differing(self, source: Source) -> set[str]:
+        return {name for name, value in self.traits.items() if source.traits.get(name, value) != value}
+
+    def _starts_with(self, source: Source) -> bool:
+        if "start" not in self.traits:
+            return False
+        if "start" in source.traits:
+            return self.traits["start"] == source.traits["start"]
+        return self.transcript.first_date == source.started_at
+
+    def _joins(self, source: Source) -> bool:
+        differing = self._differing(source)
+        is_elsewhere = bool(differing & FIXED_TRAITS)
+        if self._is_unique:
+            is_shared = not set(self.opening).isdisjoint(source.opening)
+            return is_shared or not (is_elsewhere and self.opening and source.opening)
+        if is_elsewhere:
+            return False
+        if self.is_wordless or not source.opening:  # such as a subagent's log, which may come first
+            has_threads = any(turn.thread for turn in self.transcript.turns) or source.turns.exclude(thread="").exists()
+            is_part = self.transcript.format in HOOKED_FORMATS or has_threads
+            return is_part or self._starts_with(source) or self._overlaps_whole(source)
+        if differing or self._is_described_otherwise(source):
+            return self._overlaps_whole(source)
+        return self._opens_as(source) or (self._starts_with(source) and self._is_cut_in_first_turn(source))
+
+    def _opens_as(self, source: Source) -> bool:
+        """Whether it has the source's first typed turn, or differs from it in that turn alone."""
+        if source.opening[0] in (self.opening[0], *self.rewound_digests):
+            return True
+        ours, theirs = self.opening[1:], source.opening[1:]
+        return bool(ours and theirs) and agree(ours, theirs) and self._starts_with(source)
+
+    def _is_described_otherwise(self, source: Source) -> bool:
+        """For a source of release 0.4, which has no traits."""
+        began, person = self.transcript.first_date, self.transcript.person
+        is_redated = began and not source.date_from_file and began != source.started_at
+        return not source.traits and bool(is_redated or (person and source.person and person != source.person))
+
+    def _was_excluded_as(self, source: Source) -> bool:
+        if self._is_unique:
+            return True
+        differing = self._differing(source)
+        if self.is_wordless:
+            return not differing & FIXED_TRAITS
+        if not source.opening:  # an exclusion of release 0.4 has no traits either, and holds for the id
+            return not differing - {"filed"}
+        if differing - {"filed"}:
+            return agree(self.opening, source.opening) or source.opening[0] in self.rewound_digests
+        return self._opens_as(source)
+
+    def _overlaps_whole(self, source: Source) -> bool:
+        """Whether one of the two has all of the other's main thread."""
+        theirs = Counter(source.turns.filter(thread="").values_list("digest", flat=True))
+        ours = Counter(self.turn_digests)
+        return bool(ours and theirs) and (ours <= self.known(source) or theirs <= ours + Counter(self.rewound_digests))
+
+    def _is_cut_in_first_turn(self, source: Source) -> bool:
+        """A text file that is read while it is written can end inside the first thing typed."""
+        stored = source.turns.filter(role__in=TYPED).order_by("number").first()
+        if stored is None:
+            return False
+        ours = next(turn for turn in self.transcript.turns if turn.role in TYPED)
+        is_either_cut = stored.number == source.turn_count - 1 or ours is self.transcript.turns[-1]
+        return is_either_cut and agree(ours.text, stored.text)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Unnamed(Identity):
     """A session without an id, known by its start time and first turns."""
 
-    is_dated: bool = False
+    is_dated: bool
 
-    def find(self, sources: QuerySet[Source], project: str, is_incognito: bool) -> Source | None:
-        alike = [each for each in sources.filter(identity=self.key) if agree(self.opening, each.opening)]
+    def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
+        alike = [source for source in candidates if agree(self.opening, source.opening)]
         excluded = [source for source in alike if source.is_incognito]
         stored = [source for source in alike if not source.is_incognito]
         if self.is_dated:
-            return next(iter(excluded + stored), None)
-        # With no time to go by, all the turns must agree; and a few words, handed in as incognito, must not take
-        # with them a longer session that merely starts the same way.
-        stored = [s for s in stored if agree(self.turn_digests, self._known(s))]
-        same = [source for source in stored if source.turn_count == len(self.turn_digests)]
-        shorter = [source for source in stored if source.turn_count < len(self.turn_digests)]
-        return next(iter(same + excluded + shorter + ([] if is_incognito else stored)), None)
+            yield from stored + excluded
+            return
+        # With no time to go by, all the turns must agree; and a few words, marked incognito, must not take with them
+        # a longer session that merely starts the same way.
+        turns = len(self.turn_digests)
+        yield from filter(self._agrees, (source for source in stored if _length(source) == turns))
+        yield from excluded
+        shorter = sorted((source for source in stored if _length(source) < turns), key=_length, reverse=True)
+        yield from filter(self._agrees, shorter)
+        if not erases:
+            yield from filter(self._agrees, (source for source in stored if _length(source) > turns))
+
+    def _agrees(self, source: Source) -> bool:
+        if not source.kept_out:
+            return agree(self.turn_digests, _stored_digests(source))
+        ours = Counter(self.turn_digests)  # the order of its stored turns has a gap
+        return Counter(_stored_digests(source)) <= ours or ours <= self.known(source)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Document(Identity):
     """Known by its whole content, or by where it lies, since any part of it may be rewritten."""
 
-    place: str = ""
-
-    def find(self, sources: QuerySet[Source], project: str, is_incognito: bool) -> Source | None:
-        placed = sources.filter(format=DOCUMENT, places__digest=self.place)
-        for source in (*placed, *sources.filter(identity=self.key)):
+    def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
+        for source in candidates:
             if not (project and source.project) or _is_kept_as(project, source.project):
-                return source
-        return None
+                yield source
 
     def note(self, source: Source) -> None:
         source.identity, source.paragraphs = self.key, self.turn_digests
 
-    def _known(self, source: Source) -> Sequence[str]:
-        # Only the last wording, so that a paragraph which comes back is news.
-        return list(source.paragraphs)
+    def known(self, source: Source) -> Counter[str]:
+        # Only the last wording, so that a paragraph which comes back is news, unless it was kept out.
+        return Counter(source.paragraphs) | Counter(source.kept_out)
 
 
-def identify(store: Store, transcript: Transcript, path: Path | None) -> Identity:
+def identify(store: Store, transcript: Transcript, filed_under: str = "") -> Identity:
+    """`filed_under` is the project that the sender named, if any."""
     # Hashed before redaction, so that a new redaction rule does not make old turns look new.
     digests = [store.digest(turn.role, turn.thread, turn.text) for turn in transcript.turns]
+    if transcript.format == IMPORT:
+        return Identity(key=store.digest(IMPORT, transcript.external_id), turn_digests=digests)
     if transcript.external_id:
-        return Identity(store.digest(transcript.format, transcript.external_id), digests)
+        return _named(store, transcript, digests, filed_under)
     if transcript.format == DOCUMENT:
-        return Document(store.digest(DOCUMENT, *digests), digests, place=store.digest(str(path)) if path else "")
-    spoken = [each for each, turn in zip(digests, transcript.turns, strict=True) if turn.role != Role.INJECTED]
+        return Document(key=store.digest(DOCUMENT, *digests), turn_digests=digests)
+    spoken = [digest for digest, turn in zip(digests, transcript.turns, strict=True) if turn.role != Role.INJECTED]
     started = transcript.started_at.astimezone(UTC).isoformat() if transcript.started_at else ""
     if started and spoken and transcript.turns[-1].role == Role.AGENT:
         spoken.pop()  # it may be cut short
-    key = store.digest(transcript.format, started, *digests[:1])
-    return Unnamed(key, digests, spoken[:OPENING_TURNS], is_dated=bool(started))
+    opening = spoken[:OPENING_TURNS]
+    return Unnamed(
+        key=store.digest(transcript.format, started, *digests[:1]),
+        turn_digests=digests,
+        opening=opening,
+        outline=outline_of(opening if started else spoken),
+        excluded_outline=outline_of(opening),
+        is_dated=bool(started),
+    )
+
+
+def _named(store: Store, transcript: Transcript, digests: list[str], filed_under: str) -> Named:
+    typed = [(turn, digest) for turn, digest in zip(transcript.turns, digests, strict=True) if turn.role in TYPED]
+    opening = [digest for _, digest in typed[:OPENING_TURNS]]
+    is_subagent = bool(transcript.turns) and all(turn.thread for turn in transcript.turns)
+    began = None if is_subagent else transcript.first_date
+    stated = {
+        "start": began.astimezone(UTC).isoformat() if began else "",
+        "person": (typed[0][0].speaker if typed else "") or transcript.person,
+        "project": transcript.project,
+        "folder": transcript.folder,
+        "filed": filed_under,
+    }
+    traits = {name: store.digest(name, value.casefold()) for name, value in stated.items() if value}
+    return Named(
+        key=store.digest(transcript.format, transcript.external_id),
+        turn_digests=digests,
+        opening=opening,
+        outline=outline_of([opening[0], *traits.values()]) if opening else "",
+        excluded_outline=outline_of(opening[:1]),
+        traits=traits,
+        transcript=transcript,
+        rewound_digests=[store.digest(turn.role, turn.thread, turn.text) for turn in transcript.rewound],
+    )
+
+
+def outline_of(digests: Sequence[str]) -> str:
+    """A few digits for each of the first digests. Digits sort alike in every collation."""
+    return "".join(f"{int(digest[:4], 16):0{OUTLINE_STEP}}" for digest in digests[:OUTLINE_TURNS])
+
+
+def _stored_digests(source: Source) -> list[str]:
+    return list(source.turns.order_by("number").values_list("digest", flat=True))
+
+
+def _length(source: Source) -> int:
+    return source.turn_count + len(source.kept_out)
 
 
 def _is_kept_as(name: str, kept: str) -> bool:

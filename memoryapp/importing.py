@@ -1,23 +1,21 @@
 """Importing memory from elsewhere. Its claims become sources, and the next dream proposes each as it stands."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from django.utils import timezone
 
 from memoryapp.access import Actor
+from memoryapp.arrivals import Parcel
 from memoryapp.errors import BadFile, describe
 from memoryapp.ingest import Ingestion, Problem, Report
 from memoryapp.intake import Intake
 from memoryapp.models import Store
-from memoryapp.projects import find_project
 from memoryapp.readers import UnknownFormat, memory_folder
 from memoryapp.readers.decoding import decode
 from memoryapp.redaction import redact
-from memoryapp.transcripts import DOCUMENT
-from memoryapp.words import printable
+from memoryapp.words import storable
 
 SUFFIXES = {".md", ".markdown", ".mdc", ".txt"}
 LARGEST_PAGE = 5_000_000  # bytes
@@ -36,7 +34,7 @@ def import_paths(store: Store, paths: Iterable[Path], *, actor: Actor, project: 
                 with path.open("rb") as file:
                     text = "".join(decode(file))
                 date = min(datetime.fromtimestamp(path.stat().st_mtime, UTC), timezone.now())
-                _take(ingestion, printable(str(path.resolve())), text, date, path.resolve())
+                _take(ingestion, storable(str(path.resolve())), text, date, path.resolve())
             except (BadFile, OSError) as error:
                 _note(ingestion.report, str(path), error, may_skip=in_folder)
     return ingestion.report
@@ -49,7 +47,7 @@ def import_texts(
     ingestion = Ingestion(store, actor, project=project)
     for name, text, date in pages:
         try:
-            _take(ingestion, name, text, date, None)
+            _take(ingestion, storable(name), text, date, None)
         except BadFile as error:
             _note(ingestion.report, name, error, may_skip=True)
     return ingestion.report
@@ -61,13 +59,12 @@ def _take(ingestion: Ingestion, name: str, text: str, date: datetime, path: Path
         raise UnknownFormat("it holds no claim, only links or headings")
     # Many folders have a CLAUDE.md, and an id is shown to agents where a whole path is not.
     transcript.external_id = f"{Path(name).name}@{store.digest(name)[:8]}"
-    transcript.project = find_project(replace(transcript, format=DOCUMENT), path, store.sources.roots()).name
     for turn in transcript.turns:
         turn.at = turn.at or transcript.started_at or date
     transcript.started_at = transcript.started_at or date
-    ingestion.report.add(Intake(store, ingestion.actor, name, date, path, project=ingestion.project).take([transcript]))
+    ingestion.report.add(Intake(ingestion.door).take([Parcel(name, date, path, [transcript])]))
 
 
 def _note(report: Report, name: str, error: Exception, *, may_skip: bool) -> None:
     problems = report.skipped if may_skip and isinstance(error, UnknownFormat) else report.errors
-    problems.append(Problem(redact(printable(name)), redact(printable(describe(error)))))
+    problems.append(Problem(redact(storable(name)), redact(storable(describe(error)))))

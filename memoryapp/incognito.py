@@ -40,6 +40,8 @@ class Rules:
 
     def match(self, projects: Iterable[str], paths: Iterable[str]) -> bool:
         """A path's rule covers all that lies below it. One that is not absolute may begin at any folder."""
+        # A rule for `api` also covers `globex/api`, whichever of two remotes came to have the plain name.
+        projects = [form for name in projects for form in (name, name.rpartition("/")[2])]
         if mask := self.mask:
             projects, paths = ([form for name in names for form in (name, mask(name))] for names in (projects, paths))
         if any(fnmatchcase(_folded(name), pattern) for pattern in self.projects for name in projects if name):
@@ -48,11 +50,14 @@ class Rules:
         places = [f"/{PurePosixPath(_folded(path))}/" for path in paths if path]
         return any(fnmatchcase(place, f"{pattern.rstrip('/')}/*") for pattern in patterns for place in places)
 
-    def paused_at(self, times: Iterable[datetime]) -> bool:
-        """While a pause lasts, it covers whatever is handed in. Afterwards it covers what was said during it."""
-        if any(end is None for _, end in self.pauses):
-            return True
-        return bool(self.pauses) and any(start <= at <= end for at in times for start, end in self.pauses if end)
+    @property
+    def is_paused(self) -> bool:
+        """While a pause lasts, it covers whatever is handed in."""
+        return any(end is None for _, end in self.pauses)
+
+    def paused_at(self, at: datetime) -> bool:
+        """Afterwards it covers what was said during it."""
+        return any(start <= at <= end for start, end in self.pauses if end)
 
 
 @transaction.atomic
@@ -104,7 +109,7 @@ def set_keeping(store: Store, *, actor: Actor, transcript_days: int | None, logs
 
 
 def stored_matches(store: Store) -> list[Source]:
-    """Sources that were stored before a rule came to match them. They stay until they grow or are excluded."""
+    """Sources that were stored before a rule came to match them. They stay until they are excluded."""
     rules = Rules.of(store)
     stored = store.sources.published().filter(is_incognito=False).order_by("pk")
     if not (rules.paths or rules.projects):

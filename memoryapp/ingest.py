@@ -10,51 +10,38 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
-from django.conf import settings
 from django.utils import timezone
 
 from memoryapp.access import Actor, Right, require
+from memoryapp.arrivals import Door, Parcel
 from memoryapp.errors import describe, outage
-from memoryapp.intake import Ingested, Intake, Parcel
+from memoryapp.ingest_report import Problem, Report
+from memoryapp.intake import Intake
 from memoryapp.models import Store
-from memoryapp.readers import UnknownFormat, read
+from memoryapp.readers import Skip, UnknownFormat, read
 from memoryapp.redaction import redact
 from memoryapp.selection import Selection, Survey
-from memoryapp.transcripts import DOCUMENT
-from memoryapp.words import printable
+from memoryapp.walking import walk
+from memoryapp.words import storable
 
-# Hidden names are otherwise read: .claude, .specstory and .aider.chat.history.md hold transcripts.
-NEVER_WALKED = {".git", ".hg", ".svn", ".venv", "node_modules", "site-packages", "__pycache__", "__MACOSX"}
+__all__ = ["Ingestion", "Problem", "Report", "ingest"]
+
 # Files up to the first size are stored together up to the second, since a transaction costs more than reading one.
 SMALL_BYTES, LOT_BYTES = 1_000_000, 4_000_000
 
 
-@dataclass(frozen=True)
-class Problem:
-    path: str
-    message: str
-
-
 @dataclass
-class Report:
-    sources: dict[int, Ingested] = field(default_factory=dict)
-    errors: list[Problem] = field(default_factory=list)
-    skipped: list[Problem] = field(default_factory=list)  # met in a folder, and no transcript or document
-    left_out: set[str] = field(default_factory=set)  # by the selection; a keyed hash of each session
-
-    def add(self, results: Iterable[Ingested]) -> None:
-        """A session can span files; it is reported once, with the most that happened to it."""
-        order = ("unchanged", "grown", "new", "incognito")
-        for result in results:
-            earlier = self.sources.get(result.source.pk, result)
-            self.sources[result.source.pk] = Ingested(result.source, max(earlier.state, result.state, key=order.index))
+class File:
+    name: str  # as the sender gave it
+    parcel: Parcel
+    skips: list[Skip]  # complete once its transcripts have been read
 
 
 @dataclass
 class Lot:
-    """Small files that have been read, and share no source."""
+    """Small files that have been read, and share no id and no path."""
 
-    parcels: dict[Path, Parcel] = field(default_factory=dict)
+    files: list[File] = field(default_factory=list)
     names: set[object] = field(default_factory=set)
     size: int = 0
 
@@ -75,11 +62,9 @@ class Ingestion:
         require(self.actor, self.store, Right.INGEST)
 
     @cached_property
-    def _roots(self) -> dict[str, str]:
-        return self.store.sources.roots()
-
-    def add(self, path: Path) -> None:
-        self.add_all([path])
+    def door(self) -> Door:
+        left = (self.report.left_out, self.report.paused_notes)
+        return Door(self.store, self.actor, self.incognito, storable(self.project).strip(), self.selection, *left)
 
     def add_all(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -88,81 +73,81 @@ class Ingestion:
                 self.add_file(file, was_named=not is_folder, may_wait=self.survey is None)
         self._store_lot()
 
-    def files_in(self, folder: Path) -> Iterator[Path]:
-        """A folder's files come before its subfolders', and so a session before its subagents."""
-
-        def unreadable(error: OSError) -> None:
-            self.report.errors.append(_problem(Path(error.filename), error))
-
-        for parent, folders, names in os.walk(folder, onerror=unreadable):
-            wanted = (name for name in folders if name not in NEVER_WALKED)
-            folders[:] = sorted(name for name in wanted if Path(parent, name).resolve() != settings.HOME)
-            paths = (Path(parent, name) for name in sorted(names))
-            yield from (path for path in paths if not (path.is_fifo() or path.is_socket()))
+    def files_in(self, folder: Path, is_open: Callable[[Path], bool] | None = None) -> Iterator[Path]:
+        """Yields the files to read, and reports what the walk passed over."""
+        for found in walk(folder, is_open):
+            if isinstance(found, Path):
+                yield found
+            else:
+                problems = self.report.errors if isinstance(found.reason, OSError) else self.report.skipped
+                problems.append(_problem(found.path, found.reason))
 
     def add_file(self, path: Path, *, was_named: bool, may_wait: bool = False) -> bool:
-        """Returns whether the file is dealt with; one with an error should be tried again."""
-        name = printable(path.name)
+        """Returns whether the file is dealt with. One with an error, or that waits for a pause to end, is not."""
+        name, whole_name, skips = storable(path.name), storable(str(path.absolute())), list[Skip]()
         if self.on_file:
             self.on_file(name)
         try:
-            with path.open("rb") as file:
-                stream = file if file.seekable() else io.BytesIO(file.read())
-                date = min(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC), timezone.now())
-                parcel = Parcel(printable(str(path.absolute())), date, path.resolve(), read(stream, name))
+            with path.open("rb") as opened:
+                stream = opened if opened.seekable() else io.BytesIO(opened.read())
+                date = min(datetime.fromtimestamp(os.fstat(opened.fileno()).st_mtime, UTC), timezone.now())
+                real = path.resolve()
+                file = File(str(path), Parcel(whole_name, date, real, read(stream, name, skips, real)), skips)
                 if may_wait and (size := stream.seek(0, io.SEEK_END)) <= SMALL_BYTES and not zipfile.is_zipfile(stream):
-                    self._add_to_lot(path, parcel, size)
+                    self._add_to_lot(file, size)
                 else:
                     self._store_lot()
-                    self._take(parcel)
+                    self._take([file])
         except Exception as error:  # even a bug that one file brings out must not stop the others
             passed_over = isinstance(error, UnknownFormat) and not was_named
             (self.report.skipped if passed_over else self.report.errors).append(_fault_of(path, error))
             return passed_over
-        return True
+        return whole_name not in self.report.paused_notes
 
     def add_stream(self, stream: BinaryIO, name: str = "") -> bool:
-        """An upload or a request's body. Returns whether it went in."""
-        name = printable(name)
+        """Hands in an upload or a request's body, and returns whether it could be read."""
+        name, skips = storable(name), list[Skip]()
         try:
             stream = stream if stream.seekable() else io.BytesIO(stream.read())
-            self._take(Parcel(name, timezone.now(), None, read(stream, Path(name).name)))
+            self._take([File(name, Parcel(name, timezone.now(), None, read(stream, Path(name).name, skips)), skips)])
         except Exception as error:
             self.report.errors.append(_fault_of(name, error))
             return False
         return True
 
-    def _add_to_lot(self, path: Path, parcel: Parcel, size: int) -> None:
-        found = list(parcel.found)
-        # Two that differ in this are two sources. Any document may be another's earlier wording.
-        names = {(each.format, each.external_id or (each.format != DOCUMENT and each.started_at)) for each in found}
-        if self._lot.size + size > LOT_BYTES or not self._lot.names.isdisjoint(names) or path in self._lot.parcels:
+    def _add_to_lot(self, file: File, size: int) -> None:
+        found = list(file.parcel.found)
+        file.parcel = file.parcel._replace(found=found)
+        names = {file.parcel.path, *((copy.format, copy.external_id) for copy in found if copy.external_id)}
+        if self._lot.size + size > LOT_BYTES or not self._lot.names.isdisjoint(names):
             self._store_lot()
-        self._lot.parcels[path] = parcel._replace(found=found)
+        self._lot.files.append(file)
         self._lot.names |= names
         self._lot.size += size
 
     def _store_lot(self) -> None:
-        paths, parcels, self._lot = list(self._lot.parcels), list(self._lot.parcels.values()), Lot()
-        done, most = 0, len(parcels)
-        while done < len(parcels):
+        files, self._lot = self._lot.files, Lot()
+        done, most = 0, len(files)
+        while done < len(files):
             try:
-                done += self._take(*parcels[done : done + most])
+                done += self._take(files[done : done + most])
             except Exception as error:
-                problem = _fault_of(paths[done], error)
+                problem = _fault_of(files[done].name, error)
                 if most == 1:
                     self.report.errors.append(problem)
                     done += 1
                 most = 1  # to find the file that is at fault
 
-    def _take(self, first: Parcel, *others: Parcel) -> int:
-        """Returns how many of them it has stored."""
-        choices = (self.incognito, self.project, self.selection, self.report.left_out, self._roots)
-        intake = Intake(self.store, self.actor, first.file_name, first.file_date, first.path, *choices)
+    def _take(self, files: list[File]) -> int:
+        """Returns how many of them it has dealt with."""
+        intake = Intake(self.door)
         if self.survey is None:
-            self.report.add(intake.take_all([first, *others]))
+            self.report.add(intake.take(file.parcel for file in files))
         else:
-            intake.survey(first.found, self.survey)
+            intake.survey(files[0].parcel, self.survey)
+        for file in files[: intake.taken]:
+            for skip in file.skips:
+                (self.report.errors if skip.is_error else self.report.skipped).append(_problem(file.name, skip.message))
         return intake.taken
 
 
@@ -179,6 +164,7 @@ def _fault_of(path: Path | str, error: Exception) -> Problem:
     return _problem(path, error)
 
 
-def _problem(path: Path | str, error: Exception) -> Problem:
-    message = f"It cannot be read: {error.strerror}." if isinstance(error, OSError) else describe(error)
-    return Problem(redact(printable(str(path))), redact(message))
+def _problem(path: Path | str, cause: Exception | str) -> Problem:
+    if isinstance(cause, Exception):
+        cause = f"It cannot be read: {cause.strerror}." if isinstance(cause, OSError) else describe(cause)
+    return Problem(redact(storable(str(path))), redact(storable(cause)))

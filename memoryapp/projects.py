@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from memoryapp.transcripts import Role, Transcript
@@ -28,6 +28,10 @@ SHOWN_FOLDER = re.compile(
     rf"""\bcd ["']?{ABSOLUTE}/?(?![\w./@+-])|(?<![\w.:/~-]){ABSOLUTE}/"""
     r"(?:\.git|\.github|\.specstory|\.venv|src|tests?|README\.md|Makefile|package\.json|pyproject\.toml|go\.mod)\b"
 )
+REMOTE_URL = re.compile(r"\w[\w+]*://(?:[^/]*@)?([^/:@]*)(?::[^/@]*)?(/.*)?")
+SCP_LIKE = re.compile(r"(?:[^/]*@)?([^/:@]{2,}):(.*)")  # one letter is a drive
+# The host that a service keeps for SSH, and the ending of an SSH alias such as github.com-work.
+HOST_EXTRAS = re.compile(r"^(ssh|altssh|www)\.(?=.*\.)|(?<=\.com|\.org)[-_][^.]*$")
 FORMATS_THAT_SHOW_PATHS = {"aider", "anthropic-messages", "cookbook", "openai-chat", "specstory"}
 FILED_IN_PROJECTS = ("aider", "specstory", "document")  # formats whose own path tells something
 
@@ -36,6 +40,12 @@ FILED_IN_PROJECTS = ("aider", "specstory", "document")  # formats whose own path
 class Project:
     name: str = ""  # empty for none
     root: str = ""  # the repository's folder, where it is known to be one
+    remote: str = field(default="", compare=False)  # as `remote_in` spells it; one tool shows it and another does not
+
+    @property
+    def reference(self) -> str:
+        """What to call it before a store that cannot see this disk, and may know another project by its name."""
+        return f"git://{self.remote}" if self.remote else self.name
 
 
 def find_project(transcript: Transcript, path: Path | None, known_roots: Mapping[str, str]) -> Project:
@@ -46,12 +56,31 @@ def find_project(transcript: Transcript, path: Path | None, known_roots: Mapping
     lies_in = path.parent.as_posix() if path else ""
     home = _own_place(transcript, path)
     folder = home or _normal(transcript.folder) or _shown_folder(transcript)
-    project = _from_folder(folder, transcript.repository_url, transcript.in_repository, known_roots)
+    remote = remote_in(transcript.repository_url)
+    project = _from_folder(folder, _name_of(remote), transcript.in_repository, known_roots)
+    project = replace(project, remote=remote or project.remote)
     if not project.name and transcript.format in FILED_IN_PROJECTS:
         project = _on_disk(lies_in, known_roots) or project
     if not project.name and transcript.format == "document":
         project = _from_title(transcript.title, lies_in, known_roots)
     return project
+
+
+def remote_in(url: str) -> str:
+    """One spelling for a remote, such as `github.com/acme/api`, whatever its protocol. It holds no user or token."""
+    address = re.sub(r"[?#].*", "", url[:1000].strip().replace("\\", "/"))
+    match = REMOTE_URL.fullmatch(address) or SCP_LIKE.fullmatch(address)
+    host, path = (match[1].lower(), match[2] or "") if match else ("", address)
+    parts = [part for part in path.rstrip("/").removesuffix(".git").split("/") if part not in ("", ".", "..", "_git")]
+    if len(parts) > 2 and parts[0] in ("scm", "v3"):  # Bitbucket's and Azure's, for one protocol only
+        del parts[0]
+    return "/".join(filter(None, [HOST_EXTRAS.sub("", host), *parts])) if parts else ""
+
+
+def remote_at(root: str) -> str:
+    """The remote of the repository at `root`, if that is on this disk."""
+    found = _on_disk(root, {})
+    return found.remote if found and found.root == root else ""
 
 
 def _own_place(transcript: Transcript, path: Path | None) -> str:
@@ -61,12 +90,12 @@ def _own_place(transcript: Transcript, path: Path | None) -> str:
     return match[1] if match and _can_be_project(match[1], is_repository=True) else ""
 
 
-def _from_folder(folder: str, url: str, in_repository: bool, known_roots: Mapping[str, str]) -> Project:
-    remote = _name_in(url)
+def _from_folder(folder: str, remote: str, in_repository: bool, known_roots: Mapping[str, str]) -> Project:
+    """`remote` is the last part of the remote's address, if the transcript shows one."""
     found = _on_disk(folder, known_roots)
     folder, is_worktree = _main_folder(folder)
     if found := found or _on_disk(folder, known_roots):
-        return found if found.root in known_roots else Project(remote or found.name, found.root)
+        return found if found.root in known_roots else replace(found, name=remote or found.name)
     enclosing = _enclosing(folder)
     # The folder that bears the remote's name is the root, also where it lies inside another repository.
     root = next((place for place in enclosing if remote and _name_of(place).lower() == remote.lower()), "")
@@ -109,8 +138,8 @@ def _on_disk(folder: str, known_roots: Mapping[str, str]) -> Project | None:
                 git = Path(place, link[1]).resolve() if link else git
                 root = (git.parent if git.name.startswith(".") else git).as_posix()
                 origin = re.search(r'\[remote "origin"\][^\[]*?\burl *= *(\S+)', _small_file(git / "config"))
-                name = known_roots.get(root) or _name_in(origin[1] if origin else root)
-                return Project(name, root)
+                remote = remote_in(origin[1]) if origin else ""
+                return Project(known_roots.get(root) or _name_of(remote or root.removesuffix(".git")), root, remote)
     except (OSError, ValueError, RuntimeError):  # the folder's name comes from a file, and may be anything
         pass
     return None
@@ -164,9 +193,3 @@ def _enclosing(folder: str) -> list[str]:
 
 def _name_of(folder: str) -> str:
     return folder.rpartition("/")[2]
-
-
-def _name_in(url: str) -> str:
-    """The last part of a remote's address. The rest can hold a token."""
-    path = re.sub(r"^\w[\w+]*://[^/]*|[?#].*", "", url)
-    return re.split(r"[/:\\]", path.rstrip("/").removesuffix(".git").rstrip("/"))[-1]

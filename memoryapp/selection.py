@@ -43,6 +43,7 @@ class Survey:
     projects: dict[str, Tally] = field(default_factory=dict)
     unchanged: set[str] = field(default_factory=set)
     incognito: set[str] = field(default_factory=set)
+    erased: set[int] = field(default_factory=set)  # stored sources whose new copy is marked incognito
 
     def count(self, session: str, project: str, day: date, texts: list[str]) -> None:
         tally = self.projects.setdefault(project, Tally(day, day))

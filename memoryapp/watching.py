@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -60,9 +61,7 @@ def read_watched_folders(store: Store, *, actor: Actor) -> Report:
             continue
         ingestion = Ingestion(store, actor, project=folder.project, report=report)
         stamps = dict(folder.files.values_list("path_digest", "stamp"))
-        for path in ingestion.files_in(Path(folder.path)):
-            if folder.is_confined and not is_open(store, path):
-                continue
+        for path in ingestion.files_in(Path(folder.path), partial(is_open, store) if folder.is_confined else None):
             digest, stamp = store.digest(str(path)), ""
             # Taken before reading, so that a line written meanwhile is read next time.
             with suppress(OSError):  # reading it reports the cause

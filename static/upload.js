@@ -30,8 +30,17 @@
     });
   }
 
+  function noticeOf(notices, links) {
+    const make = (tag, fields) => Object.assign(document.createElement(tag), fields);
+    const [notice, actions] = [make("div", { className: "notice" }), make("p", { className: "actions" })];
+    notice.append(...notices.map((textContent) => make("p", { textContent })));
+    actions.append(...links.map(({ label, url }) => make("a", { textContent: label, href: url })));
+    if (links.length) notice.append(actions);
+    return notice;
+  }
+
   function send(files, options) {
-    let failed = 0;
+    let [failed, noticed] = [0, 0];
     for (const file of files) {
       const row = document.getElementById("upload-row").content.firstElementChild.cloneNode(true);
       row.querySelector(".name").textContent = file.name;
@@ -39,15 +48,17 @@
       document.getElementById("uploads").append(row);
       waiting += 1;
       queue = queue.then(async () => {
-        const { message, is_error } = await post(file, options, row);
+        const { message, is_error, notices = [], links = [] } = await post(file, options, row);
         row.querySelector("progress").remove();
-        Object.assign(row.querySelector(".outcome"), { textContent: message, className: `outcome ${is_error ? "error" : "good"}` });
+        Object.assign(row.querySelector(".outcome"), { textContent: message, className: `outcome ${is_error ? "error" : notices.length ? "" : "good"}` });
+        if (notices.length) row.append(noticeOf(notices, links));
+        noticed += notices.length;
         failed += is_error;
         waiting -= 1;
       });
     }
     queue = queue.then(() => {
-      announce(`${files.length - failed} of ${files.length} uploaded.`, failed ? "warning" : "success");
+      announce(`${files.length - failed} of ${files.length} uploaded.${noticed ? " See the notes below." : ""}`, failed || noticed ? "warning" : "success");
       htmx.ajax("GET", location.href, { target: "#sources", select: "#sources", swap: "outerHTML" });
     });
   }

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from memoryapp.access import OPERATOR
@@ -53,7 +55,7 @@ def test_a_dream_in_flight_cannot_publish_it(store, hand_in):
 def test_an_entry_with_other_evidence_loses_only_this(store, hand_in, dream_over):
     dream_over(session(RULE), session(RULE, id="s2", day=2))
     approve_all(store, actor=OPERATOR)
-    hand_in(session(RULE), incognito=True)
+    hand_in(session(RULE, incognito=True))
     project(store)
     [entry] = [entry for entry in list_entries(store) if entry.kind != "session"]
     assert [cited.external_id for cited in entry.evidence] == ["s2"]
@@ -67,7 +69,7 @@ def test_a_session_that_turns_incognito_leaves_no_byte_behind(desk, tmp_path):
     desk.json("approve", "--all")
     assert "Zanzibrook" in str(desk.json("recall", "merger"))
     with desk.up():
-        desk.json("ingest", path, "--incognito")
+        desk.json("ingest", write(path, json.loads(path.read_text()) | {"incognito": True}))
         assert b"zanzibrook" not in desk.stored_bytes()
     assert [entry["text"] for entry in desk.json("recall", "linter merger")] == [RULE]
     assert desk.json("verify") == {"findings": []}
@@ -76,7 +78,7 @@ def test_a_session_that_turns_incognito_leaves_no_byte_behind(desk, tmp_path):
 def test_a_short_incognito_file_does_not_take_a_longer_one_with_it(store, hand_in):
     chat = session("hi", RULE)["messages"]
     hand_in(f"# Notes\n\n{RULE}\n", chat)
-    hand_in("# Notes\n", chat[:2], incognito=True)
+    hand_in("# Notes\n#incognito", [*chat[:2], {"role": "user", "content": "#incognito"}])
     assert [each.state for each in hand_in(f"# Notes\n\n{RULE}\n", chat)] == ["unchanged", "unchanged"]
 
 
@@ -92,7 +94,7 @@ def test_its_speaker_and_date_go_too_and_verify_waits_for_git(store, hand_in, dr
     private["messages"][0]["name"] = "Zanzibrook"
     dream_over(private, session("We decided to keep all money in cents.", id="s2", day=2))
     approve_all(store, actor=OPERATOR)
-    hand_in(private, incognito=True)
+    hand_in(private | {"incognito": True})
     assert [fault.check for fault in verify_store(store)] == ["git"]
     project(store)
     assert "Zanzibrook" not in git(store.repository, "log", "--all", "--patch")

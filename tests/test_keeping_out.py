@@ -51,12 +51,10 @@ def test_a_rule_keeps_sessions_out_for_good(store, hand_in, cli):
     assert states(hand_in(private)) == ["incognito"]
 
 
-def test_a_rule_takes_a_stored_session_only_when_it_grows(store, hand_in, cli):
+def test_a_rule_lists_the_stored_sessions_that_it_matches(store, hand_in, cli):
     [stored] = hand_in(session(RULE, project="hr"))
     assert cli("incognito", "--project", "hr", "--json").json["stored_matches"] == [stored.source.pk]
     assert states(hand_in(session(RULE, project="hr"))) == ["unchanged"]
-    assert states(hand_in(session(RULE, OTHER_RULE, project="hr"))) == ["incognito"]
-    assert not Turn.objects.exists()
 
 
 def test_a_pause_covers_what_is_handed_in_or_said_meanwhile(store, hand_in):

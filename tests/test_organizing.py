@@ -165,7 +165,7 @@ def test_a_dispute_ends_when_one_side_turns_incognito(store, night, hand_in):
     night("decision db: Use Postgres")
     night("fact db: Use Mongo")
     approve_all(store, actor=OPERATOR)
-    hand_in(session("x", id="s11"), incognito=True)
+    hand_in(session("fact db: Use Mongo", id="s11", day=11, incognito=True))
     assert memory(store) == {"Use Postgres": "active"}
 
 

@@ -6,6 +6,12 @@ from django.utils import timezone
 from memoryapp.models.stores import Store, User
 
 PARKED_AFTER = 3  # nights
+OUTLINE_TURNS, OUTLINE_STEP = 100, 5  # the digits for each turn
+
+
+def outline_starts(outline: str) -> list[str]:
+    """The outlines of all its beginnings, from the empty one to itself."""
+    return [outline[:end] for end in range(0, len(outline) + 1, OUTLINE_STEP)]
 
 
 class SourceQuerySet(models.QuerySet["Source"]):
@@ -27,6 +33,12 @@ class Source(models.Model):
     # Keyed hashes by which the source is known again; see memoryapp.identity.
     identity = models.CharField(max_length=32)
     opening = models.JSONField(default=list)
+    outline = models.CharField(max_length=OUTLINE_TURNS * OUTLINE_STEP, default="")
+    traits = models.JSONField(default=dict)
+    remote = models.CharField(max_length=32, default="")  # of its repository; see memoryapp.project_names
+    # The turns that a blanket switch kept out of it; see memoryapp.gaps.
+    kept_out = models.JSONField(default=list)
+    kept_out_until = models.DateTimeField(null=True)
 
     is_incognito = models.BooleanField(default=False)
     is_published = models.BooleanField(default=False)
@@ -56,7 +68,8 @@ class Source(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["store", "identity"]),
+            models.Index(fields=["store", "identity", "id"]),
+            models.Index(fields=["store", "identity", "is_incognito", "outline"]),
             models.Index(fields=["store", "has_staged_turns"]),
         ]
 
@@ -80,7 +93,7 @@ class Source(models.Model):
 
 
 class Place(models.Model):
-    """A keyed hash of a path at which a document has been seen, or of how an excluded session's forks begin."""
+    """A keyed hash of a path at which a document has been seen, or of how the forks of kept-out turns begin."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="places")
     digest = models.CharField(max_length=32, db_index=True)

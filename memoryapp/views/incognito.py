@@ -62,7 +62,7 @@ def add_rule(request: StoreRequest) -> HttpResponse:
     kind, pattern = (request.POST.get(name, "") for name in ("kind", "pattern"))
     with refusal_shown(request):
         incognito.add_rule(request.store, kind, pattern, actor=request.actor)
-        messages.success(request, "Sessions that match are incognito from now on.")
+        messages.success(request, "Sessions that match are incognito from now on. What is stored remains.")
     return redirect("privacy-settings", request.store.name)
 
 

@@ -1,21 +1,31 @@
 """Handing in files from a browser. They are held in memory, and only what is redacted is stored."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import BinaryIO, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from memoryapp.access import Right
+from memoryapp.access import Right, has_say_over_source
 from memoryapp.ingest import Ingestion
+from memoryapp.ingest_report import MOST_NAMED, Report
+from memoryapp.intake import Ingested
 from memoryapp.web import StoreRequest, store_page
 from memoryapp.words import count
 
-OUTCOMES = {"new": "new", "grown": "grown", "unchanged": "already here", "incognito": "incognito, so nothing is kept"}
+# The same words whether or not a colleague has handed in that session too.
+OUTCOMES = {"unchanged": "already here", "incognito": "incognito, so this copy is not kept"}
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    url: str
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class Outcome:
     name: str
     message: str
     is_error: bool = False
+    notices: list[str] = field(default_factory=list)  # with any, it is no plain success
+    links: list[Link] = field(default_factory=list)
 
 
 @require_POST
@@ -35,13 +47,42 @@ def upload(request: StoreRequest) -> HttpResponse:
 
 
 def _take(request: StoreRequest, file: UploadedFile) -> Outcome:
-    name, project = file.name or "", request.POST.get("project", "").replace("\0", "").strip()
-    ingestion = Ingestion(request.store, request.actor, "incognito" in request.POST, project)
+    name = file.name or ""
+    ingestion = Ingestion(request.store, request.actor, "incognito" in request.POST, request.POST.get("project", ""))
+    report = ingestion.report
     if not ingestion.add_stream(cast(BinaryIO, file.file), name):
-        return Outcome(name, " ".join(problem.message for problem in ingestion.report.errors), is_error=True)
-    counts = Counter(result.state for result in ingestion.report.sources.values())
-    told = [f"{count(number, 'source')}: {OUTCOMES.get(state, state)}" for state, number in counts.items()]
-    return Outcome(name, "; ".join(told) or "It holds no conversation.")
+        return Outcome(name, " ".join(problem.message for problem in report.errors), is_error=True)
+    counts = Counter(_told(result) for result in report.sources.values())
+    told = "; ".join(f"{count(number, 'source')}: {words}" for words, number in counts.items())
+    unread = [f"Not read: {problem.message}" for problem in (*report.errors, *report.skipped)]
+    if len(unread) > MOST_NAMED:
+        unread[MOST_NAMED:] = [f"{len(unread) - MOST_NAMED:,} more were not read. `dreamdesk ingest` lists them all."]
+    notices = [*report.notices(offers_command=False), *unread]
+    message = told or ("Not taken." if notices else "It holds no conversation.")
+    return Outcome(name, message, bool(report.errors or report.left_out), notices, _links(request, report))
+
+
+def _told(result: Ingested) -> str:
+    if result.state == "incognito" and result.source.turn_count:
+        return "incognito, but a legal hold keeps the stored part until it is released"
+    if result.erasure:
+        return "incognito"
+    if result.state == "unchanged" and result.turns_kept_out:
+        return "partly kept out"
+    return OUTCOMES.get(result.state, result.state)
+
+
+def _links(request: StoreRequest, report: Report) -> list[Link]:
+    """To the preview of each exclusion that is on offer, and to each receipt."""
+    store = request.store
+    remaining = store.sources.filter(pk__in=report.remaining[:MOST_NAMED]).order_by("pk")
+    links = [
+        Link(f"Exclude source {source.pk}…", reverse("exclude", args=[store.name, source.pk]))
+        for source in remaining
+        if has_say_over_source(request.actor, store, source)
+    ]
+    erasures = (receipt.erasure.pk for receipt in report.receipts)
+    return links + [Link(f"Receipt {pk}", reverse("receipt", args=[store.name, pk])) for pk in erasures]
 
 
 def _nothing(request: StoreRequest) -> Outcome:

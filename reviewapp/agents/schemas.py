@@ -65,8 +65,8 @@ class ChangeList(Paging):
 
 class Upload(BaseModel):
     name: str = Field("transcript", max_length=255, description="The file's name")
-    project: str = Field("", max_length=LONGEST_LABEL, description="In place of the one that the transcript shows")
-    incognito: bool = Field(False, description="Keeps only the fact that the session was excluded")
+    project: str = Field("", max_length=LONGEST_LABEL, description="A name or a remote's URL, to file it under")
+    incognito: bool = Field(False, description="Keeps out what is new in it, for good. What is stored remains")
 
 
 class Suggestion(Sent):
@@ -194,6 +194,11 @@ class Problem(Answer):
 class Report(Answer):
     sources: list[Source]
     errors: list[Problem]
+    skipped: list[Problem] = Field(description="Parts of the file that were not read")
+    left_out: int = Field(description="How many notes wait for a pause to end, and must be sent again then")
+    remaining: list[int] = Field(description="The sources that keep a stored part of what came as incognito")
+    receipts: list[dict[str, object]] = Field(description="For stored sessions whose new copy is marked incognito")
+    notices: list[str] = Field(description="All of that in sentences, for the person who sent it")
 
 
 class Decided(Answer):

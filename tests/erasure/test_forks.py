@@ -29,14 +29,16 @@ def states(store):
     return {source.external_id: source.state for source in store.sources.all()}
 
 
-@pytest.mark.parametrize("way", ["flag", "flag afterwards", "exclude"])
+@pytest.mark.parametrize("way", ["flag", "tag afterwards", "exclude"])
 def test_a_fork_of_an_excluded_session_stays_out(store, hand_in, way):
     if way != "flag":
         hand_in(log("first", *OPENING))
     if way == "exclude":
         exclude(store, "first")
-    else:
+    elif way == "flag":
         hand_in(log("first", *OPENING), incognito=True)
+    else:
+        hand_in(log("first", *OPENING, "#incognito"))
     hand_in(log("first", *OPENING), log("fork", *OPENING, "And now?"))
     assert states(store) == {"first": "incognito", "fork": "incognito"}
     assert not Turn.objects.exists()

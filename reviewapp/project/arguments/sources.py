@@ -7,7 +7,7 @@ from reviewapp.project.arguments.values import Command, day, number
 def add(command: Command) -> None:
     ingest = command("ingest", "Hand in transcripts and notes: files, folders and zip exports.")
     ingest.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-    ingest.add_argument("--incognito", action="store_true", help="keep these sessions out, now and if sent again")
+    ingest.add_argument("--incognito", action="store_true", help="keep out for good what is new in these")
     ingest.add_argument("--project", default="", metavar="NAME", help="the project, instead of the one found")
     ingest.add_argument("--dry-run", action="store_true", help="show projects, dates and cost, and store nothing")
     for flag, does in (("--only", "hand in only this project"), ("--skip", "leave this project out")):

@@ -54,11 +54,12 @@ def ingest(args: Namespace) -> int:
         lines.append(f"Skipped {count(unknown, 'record')} of unknown types.")
     if report.left_out:
         lines.append(f"Left out {count(len(report.left_out), 'source')}, which can be handed in later.")
+    lines += report.notices()
     if report.errors:
-        lines.append(f"{count(len(report.errors), 'file')} could not be read.")
+        lines.append(f"{count(len({problem.path for problem in report.errors}), 'file')} could not be read.")
     if states["new"] or states["grown"]:
         lines.append(f"Next: dreamdesk dream{store_flag(args)}")
-    show(args, report_json(report) | {"left_out": len(report.left_out)}, lines)
+    show(args, report_json(report), lines)
     return 1 if report.errors else 0
 
 
@@ -79,7 +80,7 @@ def incognito(args: Namespace) -> None:
         set_paused(store, args.pause, actor=OPERATOR)
     rules = list(store.incognito_rules.order_by("pk").values("id", "kind", "pattern"))
     matches = [source.pk for source in stored_matches(store)]
-    lines = ["Learning is paused: every session is incognito." if store.is_paused else "Learning is on."]
+    lines = ["Learning is paused: whatever is new in a session is incognito." if store.is_paused else "Learning is on."]
     lines += [f"{rule['id']:>5}  {rule['kind']:<8} {rule['pattern']}" for rule in rules]
     if matches:
         lines.append(f"Stored earlier, and kept until you `dreamdesk exclude` them: {' '.join(map(str, matches))}")
@@ -127,15 +128,18 @@ def _show_survey(args: Namespace, survey: Survey, report: Report) -> None:
     ]
     others = "".join(f", {number} {name.replace('_', ' ')}" for name, number in counts.items() if number)
     lines += [f"{count(total.sources, 'source')} to dream over{others}. {total}"]
+    if erased := sorted(survey.erased):
+        lines += [f"Stored, but now marked incognito, and so would be erased: {' '.join(map(str, erased))}"]
     onward = " Run it again without --dry-run; --skip, --only, --since and --until leave some out."
     lines += [f"Nothing was stored.{onward if total.sources else ''}"]
-    show(args, report_json(report) | counts | {"projects": rows, "estimate": total.as_json()}, lines)
+    found = {"would_erase": erased, "projects": rows, "estimate": total.as_json()}
+    show(args, report_json(report) | counts | found, lines)
 
 
 def _line(source: Source, state: str) -> str:
     start = f"{source.pk:>5}  {state:<9}  {source.format:<18}"
     if source.is_incognito:
-        return start.rstrip()
+        return f"{start}  a legal hold keeps the stored part" if source.turn_count else start.rstrip()
     day = f"{source.started_at:%Y-%m-%d}{'*' if source.date_from_file else ' '}" if source.started_at else " " * 11
     turns = f"{source.turn_count:>5} turns, {source.human_turns:>3} typed"
     return f"{start}  {day} {turns}  {f'[{source.project}] ' if source.project else ''}{shorten(source.label, 50)}"
