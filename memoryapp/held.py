@@ -13,7 +13,7 @@ TABLES = [
         models.Source,
         "source details",
         masked="external_id title path project project_root person skipped_records",
-        codes="format identity opening outcome paragraphs",
+        codes="format identity opening outline traits remote kept_out outcome paragraphs",
         source="pk",
     ),
     Table(
