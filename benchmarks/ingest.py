@@ -1,6 +1,7 @@
 """How fast `dreamdesk ingest` takes files in, redaction and start-up included: python -m benchmarks.ingest
 
-The prose is Python's own help, and the tool output is its library's source, so redaction meets real text.
+The prose is Python's own help, and the tool output is its library's source, so redaction meets real text. The tiny
+shapes are counted in files, at two sizes: what one more file costs should depend on neither the size nor the shape.
 """
 
 import argparse
@@ -85,26 +86,77 @@ def write_chatgpt(folder, megabytes):
         file.write("]")
 
 
+def exchange(number):
+    return [{"role": "user", "content": f"Is shop {number} open?"}, {"role": "assistant", "content": "It is."}]
+
+
+def tiny_session(number):
+    return json.dumps({"id": f"s{number}", "started_at": "2026-01-01T10:00:00Z", "messages": exchange(number)})
+
+
+def tiny_list(number):
+    """It has no id and no date, and shares its system prompt with all the others."""
+    return json.dumps([{"role": "system", "content": "You answer for a chain of shops."}, *exchange(number)])
+
+
+def tiny_note(number):
+    return f"Shop {number} is open.\n\nIt closes at six.\n"
+
+
+def time_files(write, files):
+    """The seconds of CPU that ingesting so many tiny files takes, and then sending them again."""
+    with tempfile.TemporaryDirectory() as scratch:
+        home, folder = Path(scratch, "home"), Path(scratch, "in")
+        folder.mkdir()
+        for number in range(files):
+            (folder / f"{number:06}.txt").write_text(write(number))
+        run(home, "status")  # makes the database
+        runs = [run(home, "ingest", folder) for _ in range(2)]
+    assert [len(report["sources"]) for report, *_ in runs] == [files, files]
+    return [cpu for _, _, cpu, _ in runs]
+
+
+def measure_tiny(name, sizes):
+    start_up, _ = time_files(TINY_SHAPES[name], 1)
+    for files in sizes:
+        first, again = time_files(TINY_SHAPES[name], files)
+        each_first, each_again = (1000 * (cpu - start_up) / files for cpu in (first, again))
+        print(
+            f"{name}: {files} files in {first:.1f} s of CPU; "
+            f"after start-up {each_first:.2f} ms a file, and {each_again:.2f} ms when sent again",
+            flush=True,
+        )
+
+
+def measure_bulk(name, scale):
+    write, megabytes = SHAPES[name]
+    with tempfile.TemporaryDirectory() as scratch:
+        home, folder = Path(scratch, "home"), Path(scratch, "in")
+        write(folder, megabytes := megabytes * scale)
+        run(home, "status")  # makes the database
+        report, seconds, cpu, peak = run(home, "ingest", folder)
+    print(
+        f"{name}: {megabytes:g} MB, {len(report['sources'])} sessions in {seconds:.1f} s ({cpu:.1f} s of CPU): "
+        f"{megabytes / seconds:.1f} MB/s, {peak:.0f} MB of memory at most",
+        flush=True,
+    )
+
+
+TINY_SIZES = (2500, 10_000)
+TINY_SHAPES = {"tiny-sessions": tiny_session, "tiny-lists": tiny_list, "tiny-notes": tiny_note}
 SHAPES = {"claude-code": (write_claude_code, 200), "chatgpt": (write_chatgpt, 500), "small-files": (generate, 50)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("shapes", nargs="*", help=", ".join(SHAPES))
+    parser.add_argument("shapes", nargs="*", help=", ".join(SHAPES | TINY_SHAPES))
     parser.add_argument("--scale", type=float, default=1, help="of each shape's size")
     args = parser.parse_args()
-    for name in args.shapes or SHAPES:
-        write, megabytes = SHAPES[name]
-        with tempfile.TemporaryDirectory() as scratch:
-            home, folder = Path(scratch, "home"), Path(scratch, "in")
-            write(folder, megabytes := megabytes * args.scale)
-            run(home, "status")  # makes the database
-            report, seconds, cpu, peak = run(home, "ingest", folder)
-        print(
-            f"{name}: {megabytes:g} MB, {len(report['sources'])} sessions in {seconds:.1f} s ({cpu:.1f} s of CPU): "
-            f"{megabytes / seconds:.1f} MB/s, {peak:.0f} MB of memory at most",
-            flush=True,
-        )
+    for name in args.shapes or SHAPES | TINY_SHAPES:
+        if name in TINY_SHAPES:
+            measure_tiny(name, [round(files * args.scale) for files in TINY_SIZES])
+        else:
+            measure_bulk(name, args.scale)
 
 
 if __name__ == "__main__":

@@ -142,7 +142,11 @@ class Ingestion:
         """Returns how many of them it has dealt with."""
         intake = Intake(self.door)
         if self.survey is None:
-            self.report.add(intake.take(file.parcel for file in files))
+            results = intake.take(file.parcel for file in files)
+            self.report.add(results)
+            if len(files) == 1 and {result.state for result in results} == {"incognito"}:
+                # A night's report is stored, and must not name such a file.
+                files[0].skips[:] = [skip for skip in files[0].skips if skip.is_error]
         else:
             intake.survey(files[0].parcel, self.survey)
         for file in files[: intake.taken]:

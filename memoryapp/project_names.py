@@ -34,6 +34,10 @@ class ProjectNames:
         found = find_project(transcript, path, self._roots)
         return self._resolve(Project(storable(found.name), storable(found.root), storable(found.remote)))
 
+    def at(self, folder: Path) -> str:
+        """The name of the project that a session in that folder is filed under."""
+        return self.find(Transcript("", [], folder=str(folder)), None).name
+
     def named(self, name: str, found: Project | None = None) -> Project:
         """The project that a sender asks for: by its name, or by the URL of its remote."""
         root = found.root if found else ""

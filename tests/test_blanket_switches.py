@@ -158,7 +158,7 @@ def test_an_agents_field_destroys_nothing(store, learned):
 
 def upload(client, user, content, name="s.json", **fields):
     client.force_login(user)
-    file = SimpleUploadedFile(name, (content if isinstance(content, str) else json.dumps(content)).encode())
+    file = SimpleUploadedFile(name, content if isinstance(content, bytes) else json.dumps(content).encode())
     answer = client.post("/s/default/sources/upload/", {"files": file, **fields}, HTTP_ACCEPT="application/json")
     return answer.json()["files"][0]
 
@@ -195,7 +195,7 @@ def test_notes_that_come_in_a_pause_are_refused_aloud_and_can_come_later(store, 
     page = write(tmp_path / "memory" / "CLAUDE.md", f"- {OTHER_RULE}\n")
     watch(store, write(tmp_path / "watched" / "notes.md", RULE).parent, actor=OPERATOR)
     set_paused(store, True, actor=OPERATOR)
-    told = upload(client, user_with("member"), RULE, "notes.md")
+    told = upload(client, user_with("member"), RULE.encode(), "notes.md")
     assert (told["is_error"], told["message"]) == (True, "Not taken.")
     reports = [read_watched_folders(store, actor=OPERATOR), import_paths(store, [page], actor=OPERATOR)]
     for [notice] in (told["notices"], *(report.notices() for report in reports)):

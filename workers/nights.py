@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from memoryapp.access import SCHEDULE
 from memoryapp.audit import record_event
+from memoryapp.ingest_report import MOST_NAMED, Problem, Report
 from memoryapp.jobs import Lease, Task, lock_store, request_job
 from memoryapp.models import Store
 from memoryapp.schedule import next_night
@@ -33,7 +34,7 @@ def start_due_nights() -> None:
 
 def run_night(lease: Lease) -> None:
     store, nights_owed = lease.job.store, lease.job.target
-    problems = [vars(problem) for problem in read_watched_folders(store, actor=SCHEDULE).errors]
+    problems = _problems(read_watched_folders(store, actor=SCHEDULE))
     with lease.commit():
         unread = to_read(store, SCHEDULE)
         turns = unread.aggregate(turns=Sum(F("turn_count") - F("turns_read")))["turns"] or 0
@@ -53,6 +54,14 @@ def give_up(lease: Lease, error: str) -> None:
     store = lease.job.store
     waited = _nights_waited(store) + lease.job.target
     _record(store, Night.Outcome.FAILED, problems=[{"path": "", "message": error}], waited=waited)
+
+
+def _problems(report: Report) -> list[dict[str, object]]:
+    """The files that could not be read, then what else an owner should know of the watched folders."""
+    remarks = [*(Problem("", notice) for notice in report.notices()), *report.skipped[:MOST_NAMED]]
+    if more := report.skipped[MOST_NAMED:]:
+        remarks.append(Problem("", f"{len(more):,} more were skipped. `dreamdesk ingest --dry-run FOLDER` lists them."))
+    return [*map(vars, report.errors), *(vars(remark) | {"is_remark": True} for remark in remarks)]
 
 
 def _nights_waited(store: Store) -> int:
