@@ -17,7 +17,7 @@ from memoryapp.access import Right
 from memoryapp.erasure.previews import remaining_offers
 from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
 from memoryapp.errors import DreamdeskError
-from memoryapp.holds import place_hold, release_hold
+from memoryapp.holds import place_hold
 from memoryapp.models.privacy import Erasure
 from memoryapp.submissions import sent_once
 from memoryapp.views.editing import seen_version
@@ -103,14 +103,6 @@ def holds(request: StoreRequest) -> HttpResponse:
     rows = store.holds.select_related("source").order_by(F("released_at").desc(nulls_first=True), "-pk")
     waiting = store.erasures.filter(state=Erasure.State.DEFERRED).count()
     return _listing(request, "holds", rows, error=error, typed=request.POST or request.GET, waiting=waiting)
-
-
-@require_POST
-@store_page(Right.AUDIT)
-def release(request: StoreRequest, hold_id: int) -> HttpResponse:
-    release_hold(request.store, hold_id, actor=request.actor)
-    messages.success(request, f"Hold {hold_id} is released. Any erasure that waited for it alone now goes ahead.")
-    return redirect("holds", request.store.name)
 
 
 @require_safe

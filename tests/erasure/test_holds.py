@@ -64,8 +64,8 @@ def test_a_hold_on_one_source_does_not_hold_up_the_rest(store, learn, cli):
     assert list(Turn.objects.filter(text__contains="Zanzibrook").values_list("source", flat=True)) == [held]
     with pytest.raises(DreamdeskError, match="not finished"):
         lift_block(store, store.blocks.last().pk, actor=OPERATOR)
-    outcomes = [cli("holds", "--release", pk, "--json").json["receipts"][0]["outcome"] for pk in (first, second)]
-    assert outcomes == ["deferred", "verified"]
+    released = [cli("holds", "--release", pk, "--yes", "--json").json for pk in (first, second)]
+    assert [hold["receipts"][0]["outcome"] for hold in released] == ["deferred", "verified"]
 
 
 def test_a_held_source_that_is_excluded_is_not_dreamt_over(store, hand_in):
