@@ -24,6 +24,9 @@ class Role(StrEnum):
     REWOUND = "rewound"  # stored, and then taken back in the session itself
 
 
+UNSAID = (Role.INJECTED, Role.REWOUND)  # no part of what a session says
+
+
 class Outcome(StrEnum):
     UNKNOWN = ""
     SUCCESS = "success"

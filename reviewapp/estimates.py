@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Source, Store, Turn
-from memoryapp.transcripts import Role
+from memoryapp.transcripts import UNSAID
 from reviewapp.models import Dream, Reading
 from reviewapp.models.spending import ModelCall
 from reviewapp.prices import Usage, dollars, listed_price
@@ -90,7 +90,7 @@ def estimate_sources(sources: QuerySet[Source], *, again: bool = False) -> Estim
         number__gte=0 if again else F("source__turns_read"),
         number__lt=F("source__turn_count"),
     )
-    sizes = turns.exclude(role=Role.INJECTED).values("source").annotate(size=Sum(Length("text")))
+    sizes = turns.exclude(role__in=UNSAID).values("source").annotate(size=Sum(Length("text")))
     return estimate_sizes(sizes.values_list("size", flat=True))
 
 

@@ -12,6 +12,7 @@ from memoryapp.audit import record_event
 from memoryapp.blocks import TURNED_DOWN, blocked_in
 from memoryapp.jobs import Lease, Task, request_job
 from memoryapp.models import Source, Store
+from memoryapp.rewinding import quarantine_changes
 from memoryapp.state import EntryState
 from memoryapp.vectors import drop_recent
 from reviewapp.dreams import changes_published, dream_ended, first_waiting_batch, organize_when_read, ready_readings
@@ -120,6 +121,7 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
 def _publish(batch: Batch) -> None:
     dream, store = batch.dream, batch.dream.store
     changes = save_plan(dream, batch.plan, batch.known, _risks(batch))
+    quarantine_changes(store)  # a session may have been rewound since it was read
     store.feedback.filter(pk__in=batch.reports).update(is_taken=True)
     _settle(batch.readings)
     counts = (Counter(dream.dropped), *(Counter(reading.dropped) for reading in batch.readings))

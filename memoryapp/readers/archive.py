@@ -48,23 +48,24 @@ class Unpacker:
             def holds(folder: PurePath, name: str) -> bool:
                 return (folder, name) in listed
 
-            failures: list[BadFile] = []
+            # An export is one download: a stray file's fault must not keep its conversations out.
+            is_export = any(Origin(_path(member)).is_conversations for member in members)
+            unknown = 0
             for member in members:
                 origin, known = Origin(_path(member), holds), len(self.skips)
                 found = self._read_member(archive, member, origin, depth)
                 # What has been passed on cannot be taken back, so a fault in a streamed member fails the whole zip.
-                is_streamed = origin.is_conversations or member.file_size > LARGEST_HELD or _is_zip(member)
+                is_held = is_export and not origin.is_conversations and member.file_size <= LARGEST_HELD
                 try:
-                    yield from found if is_streamed else list(found)
+                    yield from list(found) if is_held else found
                 except BadFile as error:
                     is_error = origin.is_conversations or not isinstance(error, UnknownFormat)
-                    if is_error and (is_streamed or isinstance(error, limits.OverLimit)):
+                    if is_error and not is_held:
                         raise BadFile(str(error)) from None
-                    failures.append(error)
+                    unknown += 1
                     self.skips[known:] = [Skip(str(error), is_error)]
-            if len(failures) == len(members):
-                errors = (error for error in failures if not isinstance(error, UnknownFormat))
-                raise next(errors, UnknownFormat("a zip with no transcript or text document in it"))
+            if unknown == len(members):
+                raise UnknownFormat("a zip with no transcript or text document in it")
 
     def _choose(self, listed: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
         self.members += len(listed)
@@ -105,10 +106,6 @@ class Unpacker:
 
 def _path(member: zipfile.ZipInfo) -> PurePosixPath:
     return PurePosixPath(member.filename.replace("\\", "/"))
-
-
-def _is_zip(member: zipfile.ZipInfo) -> bool:
-    return member.filename.lower().endswith(".zip")
 
 
 def _place(member: zipfile.ZipInfo) -> str:

@@ -13,10 +13,6 @@ ZIP_RATIO = 500
 ZIP_RATIO_FROM_BYTES = 10_000_000  # a small zip does no harm however well it packs
 
 
-class OverLimit(BadFile):
-    pass
-
-
 def check(amount: int, limit: int, what: str) -> None:
     if amount > limit:
-        raise OverLimit(f"over the limit of {limit:,} {what}; split the file or leave that part out")
+        raise BadFile(f"over the limit of {limit:,} {what}; split the file or leave that part out")

@@ -1,5 +1,6 @@
 """Tells a chat's attachments and an agent's own files from people's notes, by where they lie."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -44,6 +45,10 @@ class Origin:
     def is_in_export(self) -> bool:
         return any(self.holds(folder, name) for folder in self._exports() for name in ACCOUNT_FILES)
 
+    @property
+    def is_tool_output(self) -> bool:
+        return self.path.parent.name == "tool-results"
+
     def is_agents_own(self, fields: Mapping[str, str]) -> bool:
         """`fields` are those of its front matter, by which an uploaded page of Claude Code's memory is known."""
         folder = self.path.parent
@@ -54,7 +59,7 @@ class Origin:
 
     def check_notes(self, fields: Mapping[str, str]) -> None:
         """Raises UnknownFormat for text that only looks like notes."""
-        if self.path.parent.name == "tool-results":
+        if self.is_tool_output:
             raise UnknownFormat("a tool's output that Claude Code put aside, and nobody's notes")
         if self.is_agents_own(fields):
             raise UnknownFormat("a coding agent's own file; if you vouch for it, `dreamdesk import-memory` takes it")
@@ -65,4 +70,6 @@ class Origin:
 
 
 def _is_on_disk(folder: PurePath, name: str) -> bool:
-    return any(Path(folder).glob(name)) if "*" in name else Path(folder, name).is_file()
+    if "*" in name:
+        return any(Path(folder).glob(name))
+    return os.path.isfile(Path(folder, name))  # noqa: PTH113 - Path.is_file raises in a closed folder

@@ -113,7 +113,7 @@ def _text_of(data: bytes) -> str:
     try:
         return read_text(io.BytesIO(data))
     except UnknownFormat:
-        raise BadFile("Nothing was imported. The file is not text: save it as CSV or JSON Lines.") from None
+        raise BadFile("Nothing was imported. The file is not text: save it as CSV or JSON Lines, in UTF-8.") from None
     except BadFile as error:
         raise BadFile(f"Nothing was imported. At {error}.") from None
 

@@ -12,7 +12,7 @@ import regex  # unlike `re`, it can be given a time limit
 from memoryapp.errors import DreamdeskError
 from memoryapp.redaction.spans import MARKER
 from memoryapp.vocabulary import LONGEST_TEXT
-from memoryapp.words import shorten
+from memoryapp.words import shorten, storable
 
 LONGEST_PATTERN = 2000
 MOST_UNROLLED = 10_000  # `regex` writes counted repeats out, so a short pattern can take gigabytes
@@ -55,8 +55,7 @@ def spellings(pattern: str) -> list[str]:
     r"""The words that it spells out, with a space for all else: `\bAda\s+[Ll]ane` gives "Ada Lane"."""
     asides: list[str] = []
     readings = (*_spelled(_parsed(pattern), asides), *asides)
-    storable = (each.encode(errors="replace").decode().replace("\0", " ") for each in readings)
-    return list(dict.fromkeys(" ".join(each.split()) for each in storable))
+    return list(dict.fromkeys(" ".join(storable(reading.replace("\0", " ")).split()) for reading in readings))
 
 
 def spelling(pattern: str) -> str:

@@ -15,6 +15,7 @@ from memoryapp.jobs import lock_store
 from memoryapp.models import Store
 from memoryapp.revisions import latest
 from memoryapp.vocabulary import Status
+from memoryapp.words import storable
 from reviewapp.cases import patterns
 from reviewapp.cases.hooks import request_flagging
 from reviewapp.models.cases import Case
@@ -127,7 +128,7 @@ def checker(store: Store) -> Callable[[Draft], Case]:
     mask = masker(store)
 
     def clean(text: str) -> str:
-        return mask(redact(text.encode(errors="replace").decode().replace("\0", "")))
+        return mask(redact(storable(text)))
 
     def line(text: str, what: str, longest: int) -> str:
         if len(text := " ".join(clean(text).split())) > longest:

@@ -39,7 +39,6 @@ def test_a_spreadsheet_is_told_to_keep_cells_as_text(store):
 @pytest.mark.parametrize(
     "data",
     [
-        "question,expect\nVar är porten?,0080\n".encode("cp1252"),
         "Question\tMust come back\r\nVar är porten?\t0080\r\n".encode("utf-16"),
         "sep=;\nOur cases\n\n;Expect;Question;;\n;0080;Var är porten?;;\n;;;;\n".encode(),
         b'question, expect, forbid\n"Var \xc3\xa4r porten?", "0080"',
@@ -50,6 +49,11 @@ def test_a_spreadsheet_is_told_to_keep_cells_as_text(store):
 def test_files_are_read_as_people_save_them(store, data):
     import_cases(store, data, actor=OPERATOR)
     assert contents(store) == [("Var är porten?", ["0080"], [], "")]
+
+
+def test_an_encoding_is_never_guessed(store):
+    with pytest.raises(BadFile, match="line 2: not valid UTF-8; save the file as UTF-8"):
+        import_cases(store, "question,expect\nVar är porten?,0080\n".encode("cp1252"), actor=OPERATOR)
 
 
 def test_a_column_that_is_not_read_is_named(store):

@@ -47,7 +47,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
         parser.exit(2, parser.format_help())
     args = parser.parse_args(argv)
     for name, value in vars(args).items():
-        if isinstance(value, str | Path) and re.search("[\ud800-\udfff]", str(value)):
+        texts = [item for item in value if isinstance(item, str)] if isinstance(value, list) else [value]
+        if any(isinstance(text, str | Path) and re.search("[\ud800-\udfff]", str(text)) for text in texts):
             args.usage_error(f"the {name} is not valid UTF-8")
     return args
 
