@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memoryapp.access import Actor, Right, acting_member, require, require_over_entry, say_over_entries
 from memoryapp.audit import record_events
-from memoryapp.blocks import TAKEN_OUT, blocked_in, fingerprint
+from memoryapp.blocks import TAKEN_OUT, blocked_in
 from memoryapp.closures import close_sessions
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.finding import MASK
@@ -21,6 +21,7 @@ from memoryapp.persons import Person
 from memoryapp.placing import LONGEST_NAME
 from memoryapp.revisions import latest, states
 from memoryapp.state import Citation, EntryState, Page
+from memoryapp.symbols import exact_tokens
 from memoryapp.transcripts import Role
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import CURRENT, LONGEST_TEXT, PERSONAL, Kind, Status, Trust
@@ -70,11 +71,11 @@ def add_entries(
     project, person = _label(store, project, "project"), _label(store, person, "person")
     place = Directory.of(store).place(_label(store, page, "page"), _writable(kind), project)
     alike = latest(store).filter(status__in=CURRENT, project=project, person__iexact=person, page=place.path)
-    known = {fingerprint(store, text) for text in alike.values_list("text", flat=True)}
+    known = {tuple(exact_tokens(text)) for text in alike.values_list("text", flat=True)}
     added = []
     for text in _checked(store, texts):
-        if (digest := fingerprint(store, text)) not in known:
-            known.add(digest)
+        if (wording := tuple(exact_tokens(text))) not in known:
+            known.add(wording)
             cited = _own_words(store, text, project, actor)
             entry = EntryState(
                 store.entries.create().pk, kind, text, place.path, timezone.now(), Trust.PERSON, (cited,)

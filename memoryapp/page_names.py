@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import PageRevision, Store
-from memoryapp.placing import LONGEST_NAME, NOTES, skill_page
+from memoryapp.placing import LONGEST_NAME, NOTES, clear_of, differ_in_symbols, page_slug, skill_page
 from memoryapp.revisions import pages
 from memoryapp.state import Page
 from memoryapp.vocabulary import Kind
@@ -36,7 +36,8 @@ class Directory(dict[str, Page]):
         """The page of that name, which may be a new one. Without a name, the usual one for such an entry."""
         if not name and kind in NOTES:
             return self._as_known(NOTES[kind])
-        if name and (page := self.named(name)) and not page.path.startswith("sessions/"):
+        page = self.named(name) if name else None
+        if page and not page.path.startswith("sessions/") and not differ_in_symbols(name, page.name):
             return page
         if name and not slug(name):
             raise DreamdeskError(f"{name!r} cannot name a page. Use some letters or digits.")
@@ -44,8 +45,12 @@ class Directory(dict[str, Page]):
         if kind == Kind.PROCEDURE:
             return self._as_known(skill_page(name))
         domain = "notes" if kind in NOTES else "knowledge"
-        return self._as_known(Page(f"{domain}/{slug(name)}.md", name, f"What is known about {name}"))
+        return self._as_known(Page(f"{domain}/{page_slug(name)}.md", name, f"What is known about {name}"))
 
     def _as_known(self, page: Page) -> Page:
-        known = self.get(page.path, page)
+        """A stored page keeps its path, which need not be the one that its name would get now."""
+        domain, wanted = page.path.partition("/")[0], page_slug(page.name)
+        namesakes = (old for path, old in self.items() if path.startswith(domain) and page_slug(old.name) == wanted)
+        page = clear_of(page, self)
+        known = self.get(page.path) or next(namesakes, page)
         return self.get(known.moved_to, known)

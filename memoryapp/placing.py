@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from memoryapp.state import Page
+from memoryapp.symbols import spelled_out
 from memoryapp.vocabulary import SHOWN, Kind
 from memoryapp.words import slug
 
@@ -41,9 +42,26 @@ def settle(pages: Mapping[str, Page], moves: Iterable[Move], is_occupied: Callab
     return revised
 
 
+def page_slug(name: str) -> str:
+    """Returns the file name for a new page. C, C# and C++ each get their own."""
+    return slug(spelled_out(name)) if slug(name) else ""
+
+
+def differ_in_symbols(name: str, other: str) -> bool:
+    return slug(name) == slug(other) and page_slug(name) != page_slug(other)
+
+
+def clear_of(page: Page, known: Mapping[str, Page]) -> Page:
+    """Returns a new page at another path if its own is taken, as c.md is by a page "C++" from before release 0.5."""
+    if page.path not in known or not differ_in_symbols(page.name, known[page.path].name):
+        return page
+    stem, ending = re.split(r"(?=/SKILL\.md$|(?<!/SKILL)\.md$)", page.path)
+    return replace(page, path=f"{stem}-{zlib.crc32(page_slug(page.name).encode()):08x}{ending}")
+
+
 def skill_page(name: str) -> Page:
     """Agent Skills allow only a-z, digits and single hyphens in a name, reserve two words, and allow no tags."""
-    folder = slug(name)
+    folder = page_slug(name)
     plain = "-".join(re.findall("[a-z0-9]+", re.sub("anthropic|claude", "-", folder)))
     if plain != folder:
         plain = f"{plain[:48].strip('-') or 'skill'}-{zlib.crc32(folder.encode()):08x}"

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.db.models.functions import Length
 
 from memoryapp.blocks import TAKEN_OUT, TURNED_DOWN, finder, masker
 from memoryapp.erasure.removal import WITHHELD
 from memoryapp.finding import MASK
-from memoryapp.models import PageRevision, Store, Turn
+from memoryapp.models import EntryRevision, PageRevision, Store, Turn, Version
 from memoryapp.revisions import latest, pages, states, with_states
 from memoryapp.state import Citation, EntryState, Page
 from memoryapp.transcripts import DOCUMENT, Role
@@ -24,7 +24,7 @@ from workers.claims import Hints
 from workers.organizing.feedback import Report
 from workers.organizing.lexicon import HEDGED
 from workers.organizing.questions import Said, recurring
-from workers.organizing.slots import Dropped, Slot
+from workers.organizing.slots import Dropped, Slot, gist
 
 QUESTION_SOURCES = 500  # the latest so many sessions are searched for recurring questions
 LONGEST_QUESTION_TURN = 400
@@ -106,13 +106,19 @@ def _add_changes(known: Known, changes: Sequence[tuple[Change, EntryState]]) -> 
 def _add_history(known: Known, store: Store, entries: Sequence[EntryState]) -> None:
     """Each slot's earlier values, so that one which arrives late is known as old however long the chain."""
     successor = {each.counterpart: each.id for each in entries if each.counterpart and each.status != Status.CONFLICT}
+    corrected = _corrected_wordings(store)
     for entry in entries:
+        holder = known.slots.get(entry.id)
         if entry.status in (Status.SUPERSEDED, Status.EXPIRED):
             at, seen = entry.id, set()
             while at not in known.slots and at in successor and at not in seen:
                 seen.add(at)
                 at = successor[at]
-            (known.slots.get(at) or known.slots.setdefault(entry.id, Slot())).former.append(entry)
+            holder = known.slots.get(at) or known.slots.setdefault(entry.id, Slot())
+            holder.former.append(entry)
+        if holder and (wordings := [old for old in corrected.get(entry.id, ()) if gist(old.text) != gist(entry.text)]):
+            holder.former += wordings
+            holder.corrected += wordings
     for slot in (each for each in known.all_slots if each.is_filled):
         history = ((text, datetime.fromisoformat(at)) for text, at, _ in slot.entry.overtaken)
         slot.former += [replace(slot.entry, text=text, observed_at=at) for text, at in history if at.tzinfo]
@@ -120,6 +126,25 @@ def _add_history(known: Known, store: Store, entries: Sequence[EntryState]) -> N
     for entry_id, text, said_at in late.order_by("pk").values_list("overtaken_by", "text", "source__started_at"):
         if (holder := known.slots.get(entry_id)) and holder.is_filled and said_at:
             holder.former.append(replace(holder.entry, text=text, observed_at=said_at))
+
+
+def _corrected_wordings(store: Store) -> dict[int, list[EntryState]]:
+    """Returns, by entry, what it said before each rewording by hand or in review, dated when that was made."""
+    edits = dict(store.versions.filter(cause=Version.Cause.EDIT).values_list("number", "at"))
+    revisions = EntryRevision.objects.filter(store=store)
+    following = EntryRevision.objects.filter(entry=OuterRef("entry"), valid_from=OuterRef("valid_to"))
+    reworded = revisions.filter(
+        Exists(following.exclude(text=OuterRef("text"))),
+        valid_to__in=store.versions.filter(cause=Version.Cause.EDIT).values("number"),
+    )
+    wordings = [replace(old, observed_at=edits[row.valid_to or 0]) for row, old in with_states(reworded.order_by("pk"))]
+    # A reviewer's words keep the date of the claim, so its own wording does too.
+    wordings += states(store.changes.filter(state=Change.State.APPROVED).exclude(edited_text="").order_by("pk"))
+    hidden, by_entry = finder(store, TAKEN_OUT).spans_in([old.text for old in wordings]), defaultdict(list)
+    for index, old in enumerate(wordings):
+        if index not in hidden and old.kind != Kind.SESSION:
+            by_entry[old.id].append(old)
+    return by_entry
 
 
 def load_claims(

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from string import ascii_lowercase, ascii_uppercase
 
+from memoryapp.symbols import first_contradicted
+
 LITERAL = re.compile(
     r"`([^`]+)`|((?<![\w-])--?[a-z][\w-]*|(?<![\w/])/\w+(?![\w/.-])|\w+(?:[/\\._:@-]+\w+)+|\w*\d\w*)",
     re.ASCII | re.IGNORECASE,
@@ -27,6 +29,8 @@ def first_unsupported(wordings: Iterable[str], evidence: str) -> str:
         for code, word in LITERAL.findall(_plain(wording)):
             if not (word and PROSE.fullmatch(word)) and not _stands_in((code or word).strip(), evidence):
                 return str(code or word)
+        if figure := first_contradicted(wording, evidence):
+            return figure
     return ""
 
 

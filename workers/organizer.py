@@ -113,6 +113,8 @@ class _Folding:
         resembled = None if is_live else self._rejection_of(claim, verdicts)
         if isinstance(resembled, Dropped):
             return resembled
+        if not is_live and self._was_corrected(claim, hints, verdicts, same):
+            return Dropped(claim, TURNED_DOWN, is_kept_out=True)
         for former, slot, _ in () if same else self._formerly(claim, hints, verdicts):
             if claim.observed_at <= former.observed_at and not (slot.is_filled and _follows(claim, slot.entry)):
                 return Dropped(claim, OVERTAKEN, slot) if slot.is_filled else Dropped(claim, SAID_ALREADY)
@@ -148,9 +150,11 @@ class _Folding:
                 is_contested = claim.person != slot.entry.person and not tells_of_change(claim, hints)
                 verdict = Verdict.CONFLICTS if is_contested and claim.trust == slot.entry.trust else Verdict.REPLACES
                 found[slot] = narrowed(verdict, claim, slot.entry, hints)
-        for _, slot, verdict in self._formerly(claim, hints, verdicts):
+        for former, slot, verdict in self._formerly(claim, hints, verdicts):
             if slot.is_filled and verdict == Verdict.SAME and found.get(slot) != Verdict.SAME:
-                is_deliberate = claim.person == slot.entry.person or tells_of_change(claim, hints)
+                # Saying corrected words again disputes the correction. To undo it takes a word of change.
+                is_own = claim.person == slot.entry.person and former not in slot.corrected
+                is_deliberate = is_own or tells_of_change(claim, hints)
                 found[slot] = Verdict.REPLACES if is_deliberate else Verdict.CONFLICTS  # an old value is back
         found = {slot: each for slot, each in found.items() if each not in (Verdict.RELATED, Verdict.UNRELATED)}
         # Superseding one side of a dispute retires the other too, so it has to beat both.
@@ -176,6 +180,14 @@ class _Folding:
             for former, slot in self.held_before.get(key, ())[-MOST_OVERTAKEN:]:
                 if narrowed(verdict, claim, former, hints) in (Verdict.SAME, Verdict.REPLACES):
                     yield former, slot, verdict
+
+    def _was_corrected(self, claim: EntryState, hints: Hints, verdicts: dict[Key, Verdict], same: Slot | None) -> bool:
+        """Whether it says what a person has reworded since. A paraphrase of the new words too bears those out."""
+        return any(
+            former in slot.corrected and claim.observed_at <= former.observed_at and (not same or _says(former, claim))
+            for former, slot, verdict in self._formerly(claim, hints, verdicts)
+            if verdict == Verdict.SAME
+        )
 
     def _rejection_of(self, claim: EntryState, verdicts: dict[Key, Verdict]) -> Dropped | int | None:
         """The rejected change that it resembles; or why it stays out, if it is that claim or has nothing new."""

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from memoryapp.placing import LONGEST_NAME, NOTES, skill_page
+from memoryapp.placing import LONGEST_NAME, NOTES, clear_of, page_slug, skill_page
 from memoryapp.state import EntryState, Page
+from memoryapp.symbols import spelled_out
 from memoryapp.vocabulary import Kind
 from memoryapp.words import shorten, slug, terms
 from workers.organizing.wording import Wording
@@ -25,14 +26,14 @@ def page_for(entry: EntryState) -> Page:
         name = subject or f"Session {entry.sources[0]}"
         return Page(f"sessions/{entry.observed_at:%Y-%m}/{entry.sources[0]}.md", name, name)
     # Two projects' "tests" are two topics.
-    in_project = subject and entry.project and slug(entry.project) not in slug(subject)
+    in_project = subject and entry.project and page_slug(entry.project) not in page_slug(subject)
     name = f"{entry.project}: {subject}" if in_project else subject or entry.project
     if not slug(name):
         name = GENERAL
     if entry.kind == Kind.PROCEDURE:
         return skill_page(name)
     about = "that belong to no one project" if name == GENERAL else f"about {name}"
-    return Page(f"knowledge/{slug(name)}.md", name, f"Facts, decisions and lessons {about}")
+    return Page(f"knowledge/{page_slug(name)}.md", name, f"Facts, decisions and lessons {about}")
 
 
 def is_topic(page: Page) -> bool:
@@ -41,7 +42,7 @@ def is_topic(page: Page) -> bool:
 
 def name_of(page: Page) -> Name:
     """Equal for "Backups", "backup" and "the backups"."""
-    return page.path.partition("/")[0], tuple(sorted(terms(page.name))) or (page.name,)
+    return page.path.partition("/")[0], tuple(sorted(_name_terms(page.name))) or (page.name,)
 
 
 class Shelves:
@@ -70,7 +71,7 @@ class Shelves:
 
     def mentioned_by(self, entry: EntryState) -> Page | None:
         """The knowledge page of its project whose name it holds; of several, the one that it names first."""
-        words = terms(entry.text)
+        words = _name_terms(entry.text)
         for word in words:
             pages = self._by_word.get((entry.project, word), {})
             if found := [page for page, name in pages.items() if name.issubset(words)]:
@@ -85,7 +86,7 @@ class Shelves:
     def _add(self, page: Page, project: str) -> None:
         if not page.path.startswith(("knowledge/", "skills/")) or self._named.setdefault(name_of(page), page) != page:
             return
-        name = frozenset(terms(page.name)) - set(terms(project))
+        name = frozenset(_name_terms(page.name)) - set(_name_terms(project))
         for word in name if page.path.startswith("knowledge/") and page.name != GENERAL else ():
             self._by_word[project, word][page] = name
 
@@ -99,8 +100,13 @@ class Shelves:
                 self._add(page_for(replace(entries[0], subject=name)), project)
 
     def _onward(self, page: Page) -> Page:
+        page = clear_of(page, self.pages)
         page = self.pages.get(page.path, page)
         return self.pages.get(page.moved_to, page)
+
+
+def _name_terms(text: str) -> list[str]:
+    return terms(spelled_out(text))
 
 
 def _is_loose(entry: EntryState) -> bool:

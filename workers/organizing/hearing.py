@@ -11,6 +11,7 @@ from memoryapp.state import EntryState, Page
 from memoryapp.vocabulary import Kind
 from workers.claims import Hints
 from workers.organizing.candidates import find_cases, is_worth_embedding
+from workers.organizing.narrowness import minding_symbols
 from workers.organizing.slots import Key, Slot, in_order, key_of
 from workers.pages import is_topic
 from workers.relations import Docket, Judgement, Standing, Statement, Topic, Verdict
@@ -82,9 +83,11 @@ class Hearing:
         found, offered = Findings(), {case.claim: case.candidates for case in docket.cases}
         topics = dict(enumerate(docket.topics))
         for ruling in sorted((each for each in judgement.rulings if each.claim in offered), key=lambda r: r.claim):
-            key = key_of(self.entries[ruling.claim])
+            claim, hints = self.entries[ruling.claim], self.statements[ruling.claim].hints
+            key = key_of(claim)
             for other in offered[ruling.claim]:
                 verdict, other_key = ruling.verdicts.get(other, Verdict.UNRELATED), key_of(self.entries[other])
+                verdict = minding_symbols(verdict, claim, self.entries[other], hints)
                 if verdict != Verdict.UNRELATED and other_key != key:
                     found.verdicts[key][other_key] = found.verdicts[other_key][key] = verdict
             if ruling.topic is not None and ruling.topic in topics:

@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+from memoryapp.finding import letters
 from memoryapp.state import EntryState
+from memoryapp.symbols import first_contradicted
 from memoryapp.vocabulary import PERSONAL, Kind, Trust
+from memoryapp.words import tokens
 from workers.claims import Hints
 from workers.organizing.lexicon import CHANGED, EXCLUSIVE
 from workers.organizing.slots import gist
@@ -27,6 +30,16 @@ def narrowed(verdict: Verdict, claim: EntryState, other: EntryState, hints: Hint
         return Verdict.RELATED
     if verdict != Verdict.SAME and _said_together(claim, other):
         return Verdict.RELATED
+    return verdict
+
+
+def minding_symbols(verdict: Verdict, claim: EntryState, other: EntryState, hints: Hints) -> Verdict:
+    """Makes rivals of two texts that differ in a sign or a symbol. A judge can take -5 for 5, or $650 for £650."""
+    if verdict in (Verdict.REPLACES, Verdict.CONFLICTS) or gist(claim.text) == gist(other.text):
+        return verdict
+    is_same_otherwise = verdict == Verdict.SAME or letters(claim.text) == letters(other.text)
+    if is_same_otherwise and (first_contradicted(claim.text, other.text) or tokens(claim.text) == tokens(other.text)):
+        return Verdict.REPLACES if claim.person == other.person or tells_of_change(claim, hints) else Verdict.CONFLICTS
     return verdict
 
 

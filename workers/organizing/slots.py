@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from memoryapp.state import Citation, EntryState, Page
+from memoryapp.symbols import exact_tokens
 from memoryapp.vocabulary import PERSONAL, Kind, Relation
-from memoryapp.words import tokens
 from reviewapp.operations import Op, joined
 from workers.claims import Hints
 from workers.organizing.lexicon import is_about_speaker
@@ -31,6 +31,7 @@ class Slot:
     tending: Op | None = None  # set where the change keeps the entry's words and brings no claim
     cause: str = "claim"
     former: list[EntryState] = field(default_factory=list)  # the values that it held before
+    corrected: list[EntryState] = field(default_factory=list)  # those of them that a person reworded, dated then
     withdrawn: list[int] = field(default_factory=list)  # other pending changes that this one makes needless
     resembles: int | None = None  # a rejected change
     worth: float = 0  # as the analyzers of this batch saw it
@@ -130,7 +131,7 @@ def attribute_of(entry: EntryState) -> Key | None:
 
 @lru_cache(maxsize=20_000)
 def gist(text: str) -> tuple[str, ...]:
-    return tuple(token for token in tokens(text) if token not in FILLERS)
+    return tuple(token for token in exact_tokens(text) if token not in FILLERS)
 
 
 def in_order(claim: EntryState) -> tuple[object, ...]:
