@@ -28,10 +28,12 @@ class Plan:
     removed: list[int] = field(default_factory=list)
     pages: Revised = field(default_factory=dict)
     kept_out: list[int] = field(default_factory=list)  # entries that were forgotten or turned down since
-    kept: dict[int, str] = field(default_factory=dict)  # why, for each change that cannot be taken back
+    kept: dict[int, str] = field(default_factory=dict)  # why, for each change that is left as it is
+    taken_back: list[int] = field(default_factory=list)  # changes whose approvals end
+    reinstated: dict[int, int] = field(default_factory=dict)  # by change, the version whose approval of it returns
 
     def __bool__(self) -> bool:
-        return bool(self.entries or self.removed or self.pages)
+        return bool(self.entries or self.removed or self.pages or self.taken_back or self.reinstated)
 
 
 def states_at(store: Store, version: int, ids: Collection[int] | QuerySet[EntryRevision, int]) -> dict[int, EntryState]:

@@ -36,6 +36,10 @@ def restorable(store: Store) -> QuerySet[Version]:
     return store.versions.filter(number__gte=oldest, is_pruned=False).order_by("-number")
 
 
+def oldest_restorable(store: Store) -> int:
+    return restorable(store).values_list("number", flat=True).last() or 1
+
+
 def find_version(store: Store, number: int) -> Version:
     version = store.versions.filter(number=number).first()
     if version is None:
@@ -45,7 +49,7 @@ def find_version(store: Store, number: int) -> Version:
 
 def require_restorable(store: Store, number: int) -> None:
     find_version(store, number)
-    oldest = restorable(store).values_list("number", flat=True).last() or 1
+    oldest = oldest_restorable(store)
     if number < oldest:
         ended = find_version(store, number + 1).at.astimezone(store.tzinfo)
         raise DreamdeskError(

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 from django.utils.module_loading import import_string
 
 
@@ -17,6 +18,13 @@ class ReviewConfig(AppConfig):
         receivers = {hiding: "void_readings", erasing: "outdate_proposals", excluding: "remove_proposals"}
         for signal, name in receivers.items():
             signal.connect(_loaded_late(f"reviewapp.exclusion.{name}"), weak=False, dispatch_uid=name)
+        post_migrate.connect(_reconcile, sender=self)
+
+
+def _reconcile(**_: Any) -> None:
+    from reviewapp.reconciling import reconcile_after_upgrade  # only an upgrade needs it
+
+    reconcile_after_upgrade()
 
 
 def _loaded_late(path: str) -> Callable[..., Any]:

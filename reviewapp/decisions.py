@@ -24,6 +24,7 @@ from reviewapp.approvals import WORDED, Keep, Lot, Proposal, is_as_proposed, pla
 from reviewapp.models import Change
 from reviewapp.operations import Op, Risk
 from reviewapp.stamps import Seen, rejection_of_target, stale_among, stamps_of
+from reviewapp.standing import begin_approvals
 from reviewapp.turning_down import closed_by, keep_out_original, keep_out_rejected
 from reviewapp.withholding import withhold_replaced
 
@@ -182,6 +183,8 @@ def return_replaced(changes: QuerySet[Change]) -> None:
 
 def fate_of(change: Change) -> str:
     """Why it cannot be decided."""
+    if change.state == Change.State.REVERTED:
+        return f"it was approved, and then taken back in version {change.reverted_in}; undo returns it to the queue"
     if change.decided_by:
         return f"{change.decided_by} has already {change.state} it"
     return "a later dream has replaced it" if change.state == Change.State.REPLACED else "it is outdated"
@@ -261,6 +264,7 @@ def _commit(store: Store, lot: Lot, decision: Decision, actor: Actor) -> Decisio
             change_ids=decision.decided,
             source_ids=sorted({source for _, entry in lot.approved for source in entry.sources}),
         ).number
+        begin_approvals(store, dict.fromkeys(decision.decided, decision.version))
     withhold_replaced(store, actor=actor)
     return decision
 

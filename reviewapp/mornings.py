@@ -18,7 +18,18 @@ from reviewapp.operations import Op, Risk
 
 DAY = timedelta(days=1)
 GRACE = timedelta(hours=1)  # before a night that has not begun counts as missed
+BY_POLICY = Q(state=Change.State.APPROVED, decided_by="policy")
 WAITS_FROM = Coalesce("waiting_since", "dream__started_at")
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts of one dream's changes."""
+
+    proposed: int = 0
+    claims: int = 0  # without summaries and upkeep
+    by_policy: int = 0
+    by_policy_lately: int = 0  # in the last day
 
 
 @dataclass
@@ -32,6 +43,8 @@ class Morning:
     old: int = 0
     oldest_days: int = 0
     by_policy: int = 0  # approved in the last day
+    night_by_policy: int = 0  # approved of the last night's changes
+    others_by_policy: int = 0  # approved in the last day, of other dreams' changes
     night: str = "No night has run yet."
     dream: Dream | None = None  # the last night's
     alerts: list[str] = field(default_factory=list)  # stock sentences and counts, never anyone's words
@@ -43,6 +56,15 @@ class Morning:
     @property
     def routine(self) -> int:
         return self.pending - self.risky
+
+    @property
+    def automatic(self) -> str:
+        """What the policy approved."""
+        told = [f"The policy approved {self.night_by_policy} of the night's changes."] if self.night_by_policy else []
+        if self.others_by_policy:
+            others = count(self.others_by_policy, "change")
+            told.append(f"In the last day {'it also' if told else 'the policy'} approved {others} of other dreams.")
+        return " ".join(told)
 
     @property
     def ageing(self) -> str:
@@ -74,7 +96,7 @@ def queues(stores: Sequence[Store]) -> list[Morning]:
         morning.conflicts += number * (op == Op.CONFLICT)
         morning.old += number * (since < now - morning.old_days * DAY)
         morning.oldest_days = max(morning.oldest_days, (now - since).days)
-    automatic = changes.filter(state=Change.State.APPROVED, decided_by="policy", decided_at__gt=now - DAY)
+    automatic = changes.filter(BY_POLICY, decided_at__gt=now - DAY)
     for store_id, number in automatic.values_list("store").annotate(Count("pk")):
         found[store_id].by_policy = number
     return list(found.values())
@@ -93,10 +115,17 @@ def _tell_of_nights(found: dict[int, Morning], now: datetime) -> None:
     by_state = Reading.objects.filter(dream__in=dreams).values_list("dream", "state")
     for dream_id, state, number in by_state.annotate(Count("pk")):
         readings[dream_id][state] = number
-    tallies = Change.objects.filter(dream__in=dreams).values_list("dream")
-    claims: dict[int | None, int] = dict(
-        tallies.annotate(claims=Count("pk", filter=Q(cause=Change.Cause.CLAIM) & ~Q(op=Op.RECORD)))
+    counted = (
+        Change.objects.filter(dream__in=dreams)
+        .values_list("dream")
+        .annotate(
+            proposed=Count("pk"),
+            claims=Count("pk", filter=Q(cause=Change.Cause.CLAIM) & ~Q(op=Op.RECORD)),
+            by_policy=Count("pk", filter=BY_POLICY),
+            by_policy_lately=Count("pk", filter=BY_POLICY & Q(decided_at__gt=now - DAY)),
+        )
     )
+    tallies: dict[int | None, Tally] = {dream_id: Tally(*numbers) for dream_id, *numbers in counted}
 
     for store_id, morning in found.items():
         night, store = nights.get(store_id), morning.store
@@ -104,9 +133,11 @@ def _tell_of_nights(found: dict[int, Morning], now: datetime) -> None:
             morning.alerts.append("A night was missed, and is still owed. Is Dreamdesk’s worker running?")
         elif night and (missed := _missed(store, before.get(store_id, store.created_at), night.at)):
             morning.alerts.append(f"{count(missed, 'night')} did not run on time, and the last one made up for that.")
+        tally = tallies.get(night.dream_id if night else None, Tally())
+        morning.night_by_policy, morning.others_by_policy = tally.by_policy, morning.by_policy - tally.by_policy_lately
         if night:
             morning.dream = night.dream
-            _tell_of_night(morning, night, readings[night.dream_id], claims.get(night.dream_id, 0))
+            _tell_of_night(morning, night, readings[night.dream_id], tally)
 
 
 def _missed(store: Store, since: datetime, ran_at: datetime) -> int:
@@ -116,7 +147,7 @@ def _missed(store: Store, since: datetime, ran_at: datetime) -> int:
     return missed
 
 
-def _tell_of_night(morning: Morning, night: Night, readings: dict[str, int], claims: int) -> None:
+def _tell_of_night(morning: Morning, night: Night, readings: dict[str, int], tally: Tally) -> None:
     dream, read = night.dream, count(readings[Reading.State.READ], "source")
     if night.outcome == Night.Outcome.FAILED or (dream and dream.state == Dream.State.FAILED):
         morning.night = ""
@@ -128,8 +159,11 @@ def _tell_of_night(morning: Morning, night: Night, readings: dict[str, int], cla
         morning.night = "The last night was empty: nothing new had been handed in."
     elif dream.state == Dream.State.RUNNING:
         morning.night = f"The night's dream is still running, and has read {read}."
-    elif claims:
-        morning.night = f"The last night read {read} and proposed {count(claims, 'change')}."
+    elif tally.claims:
+        morning.night = f"The last night read {read} and proposed {count(tally.proposed, 'change')}."
+    elif tally.proposed:
+        rest = f"It proposed {count(tally.proposed, 'change')}, for summaries or upkeep."
+        morning.night = f"The last night read {read} and kept nothing new. {rest}"
     else:
         morning.night = f"The last night read {read} and kept nothing."
     for state, what in ((Reading.State.FAILED, "could not be analyzed"), (Reading.State.SKIPPED, "had to be skipped")):

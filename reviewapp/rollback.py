@@ -1,45 +1,76 @@
 """Rolling a store back, and reverting one dream or one change. Each makes a new version, and has a preview."""
 
-from collections.abc import Iterable
-from dataclasses import fields, replace
-from functools import cache, partial
-from itertools import groupby
-
 from django.db import transaction
 
 from memoryapp.access import Actor, Right, require
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.jobs import lock_store
-from memoryapp.models import EntryRevision, Store, Version
-from memoryapp.placing import Revised
-from memoryapp.plans import Plan, commit_plan, difference, pages_at, plan_for, states_at
-from memoryapp.revisions import states, with_states
+from memoryapp.models import Store, Version
+from memoryapp.plans import Plan, commit_plan, difference, plan_for
+from memoryapp.revisions import latest
 from memoryapp.state import EntryState
-from memoryapp.timeline import require_restorable
+from memoryapp.timeline import require_restorable, what_made
 from memoryapp.vocabulary import Status
-from reviewapp.approvals import as_edited, effect_of, order_of
+from memoryapp.words import count
 from reviewapp.models import Change
+from reviewapp.reverting import plan_revert, unwind
 from reviewapp.stamps import stamp_of, who_made
+from reviewapp.standing import approvals_on, begin_approvals, end_approvals, mark_reinstated, mark_reverted
+from reviewapp.withholding import withhold_replaced
 
 Cause = Version.Cause
-GROWING = ("evidence", "episodes", "opens", "links")
 LOOK_AGAIN = "Nothing was done. Look at it again."
 # These change what may come back, and make no version.
 DEEDS = {"change.rejected": "rejected a change", "change.undone": "undone a decision", "block.lifted": "lifted a block"}
-Step = tuple[EntryState | None, EntryState]  # an entry before and after a change
 
 
 def plan_rollback(store: Store, number: int) -> Plan:
+    """Memory as in that version, less what has been forgotten or turned down since; and the changes to go with it."""
     require_restorable(store, number)
     exact = difference(store, store.version, number)
-    return plan_for(store, {state.id: state for state in exact.entries} | dict.fromkeys(exact.removed), exact.pages)
+    wanted: dict[int, EntryState | None] = {state.id: state for state in exact.entries} | dict.fromkeys(exact.removed)
+    plan = plan_for(store, wanted, exact.pages)
+    kept_out, present = set(plan.kept_out), dict(latest(store).filter(entry__in=wanted).values_list("entry", "status"))
+    then, now = _approvals_apart(store, number)
+    changes = store.changes.only("store", "entry", "target", "state", "decided_by").in_bulk([*then, *now])
+
+    # An entry that stays as it is keeps its decisions, and so does one whose standing depends on which of two holds.
+    staying = {pk for pk, status in present.items() if pk in kept_out or status == Status.FORGOTTEN}
+    redecided = {changes[pk].target_id or 0 for pk in then.keys() & now.keys() if changes[pk].entry_id in staying}
+    tied = {pk for pk in redecided & present.keys() if (state := wanted[pk]) and state.status != present[pk]}
+    then, now = (
+        {pk: at for pk, at in some.items() if changes[pk].entry_id not in staying | tied} for some in (then, now)
+    )
+
+    rejected = [changes[pk] for pk in then if changes[pk].state == Change.State.REJECTED]
+    kept_out |= {change.entry_id for change in rejected if change.target_id != change.entry_id}
+    barred = {pk: at for pk, at in then.items() if changes[pk].entry_id in kept_out}
+    barred |= {change.pk: then[change.pk] for change in rejected}
+    if barred or tied:
+        unwound = unwind(store, barred, number, by_force=True)
+        wanted = {pk: state for pk, state in (wanted | unwound.entries).items() if pk not in tied}
+        plan = plan_for(store, wanted, exact.pages | unwound.pages)
+        plan.kept_out = sorted(kept_out)
+        plan.kept = {c.pk: f"{c.decided_by} has rejected it since" for c in rejected if c.entry_id not in kept_out}
+
+    gone = {pk for pk, state in wanted.items() if state is None or state.status == Status.FORGOTTEN}
+    plan.reinstated = {pk: at for pk, at in then.items() if pk not in barred and changes[pk].entry_id not in gone}
+    plan.taken_back = sorted((now.keys() | approvals_on(store, plan.removed)) - plan.reinstated.keys())
+    return plan
+
+
+def _approvals_apart(store: Store, number: int) -> tuple[dict[int, int], dict[int, int]]:
+    """The approvals that were in force in that version and are not now, and those of which the reverse is true."""
+    then = set(store.approvals.filter(valid_from__lte=number, valid_to__gt=number).values_list("change", "version"))
+    now = set(store.approvals.filter(valid_from__gt=number, valid_to=None).values_list("change", "version"))
+    return dict(then - now), dict(now - then)
 
 
 def plan_stamp(store: Store, plan: Plan) -> str:
     """The stamp of a preview. Its version is not enough, since a rejection makes none and yet keeps words out."""
     entries = [(entry.id, entry.text, entry.status, entry.episodes) for entry in plan.entries]
-    return stamp_of(store, plan.base, entries, plan.removed, plan.kept_out, sorted(plan.kept))
+    return stamp_of(store, plan.base, entries, plan.removed, plan.kept_out, sorted(plan.kept), sorted(plan.reinstated))
 
 
 def roll_back(store: Store, number: int, *, actor: Actor, seen: int | None = None, stamp: str | None = None) -> Version:
@@ -57,6 +88,7 @@ def carry_out_rollback(
     _require_previewed(store, plan, stamp)
     version = commit_plan(store, plan, actor=actor, cause=Cause.ROLLBACK, cause_id=number)
     record_event(store, "store.rolled_back", actor=actor, to=number, version=version.number)
+    _follow(store, plan, actor)
     return version, plan
 
 
@@ -65,9 +97,12 @@ def changes_to_revert(store: Store, cause: str, cause_id: int) -> list[Change]:
     noun, rows = ("dream", store.dreams) if cause == Cause.REVERT_DREAM else ("change", store.changes)
     if not rows.filter(pk=cause_id).exists():
         raise NotFound(f"{store.name} has no {noun} {cause_id}.")
-    changes = store.changes.filter(**{"dream" if noun == "dream" else "pk": cause_id}, state=Change.State.APPROVED)
-    changes = changes.only("store", "entry", "version")
+    found = store.changes.filter(**{"dream" if noun == "dream" else "pk": cause_id})
+    changes = found.filter(state=Change.State.APPROVED).only("store", "entry", "version")
     if not changes:
+        if last := found.filter(state=Change.State.REVERTED).order_by("reverted_in").last():
+            deed = who_made(store, last.reverted_in or store.version)
+            raise DreamdeskError(f"What {noun} {cause_id} did is no longer in memory: {deed}.")
         raise DreamdeskError(f"Nothing of {noun} {cause_id} is approved, so there is nothing to revert.")
     require_restorable(store, min(change.version or 2 for change in changes) - 1)
     return list(changes)
@@ -89,85 +124,33 @@ def carry_out_revert(
     plan = plan_revert(store, changes)
     _require_previewed(store, plan, stamp)
     if not plan:
-        why = next(iter(plan.kept.values()), "it has no effect on memory any more")
-        raise DreamdeskError(f"Nothing was reverted: {why}.")
-    ids = sorted(change.pk for change in changes if change.pk not in plan.kept)
-    version = commit_plan(store, plan, actor=actor, cause=cause, cause_id=cause_id, change_ids=ids)
-    record_event(store, "change.reverted", actor=actor, changes=ids, version=version.number)
+        raise DreamdeskError(f"Nothing was reverted: {next(iter(plan.kept.values()))}.")
+    version = commit_plan(store, plan, actor=actor, cause=cause, cause_id=cause_id, change_ids=plan.taken_back)
+    _follow(store, plan, actor)
     return version, plan
 
 
-def plan_revert(store: Store, changes: Iterable[Change]) -> Plan:
-    """Takes back what these approved changes did, newest first, and leaves what others have done since."""
-    wanted: dict[int, EntryState | None] = {}
-    kept: dict[int, str] = {}
-    old_pages: Revised = {}
-    newest_first = sorted(changes, key=lambda change: (change.version, change.pk), reverse=True)
-    for version, lot in groupby(newest_first, key=lambda change: change.version or 0):
-        done = _steps_of(store, version)
-        ids = {after.id for steps in done.values() for _, after in steps}
-        now = states_at(store, store.version, ids) | wanted
-        were = cache(partial(pages_at, store, version - 1))
-        for change in sorted(lot, key=lambda change: list(done).index(change.pk), reverse=True):
-            steps = done[change.pk]
-            if why := _obstacle(change, steps, now):
-                kept[change.pk] = why
-                continue
-            for before, after in steps:
-                if present := now.get(after.id):
-                    now[after.id] = wanted[after.id] = before and _taken_back(before, after, present)
-                    if before and before.page != after.page and before.page in were():
-                        old_pages[before.page] = were()[before.page]
-    plan = plan_for(store, wanted, old_pages)
-    plan.kept = kept
-    return plan
+def outcome_of(version: Version, plan: Plan) -> str:
+    """Says what a rollback or a revert has done, and what it has left."""
+    told = [f"{what_made(version)}."]
+    if plan.taken_back:
+        told.append(f"Took back {count(len(plan.taken_back), 'approval')}.")
+    if plan.reinstated:
+        told.append(f"Brought back {count(len(plan.reinstated), 'approval')}.")
+    if plan.kept:
+        told.append(f"Left {count(len(plan.kept), 'change')} alone.")
+    if plan.kept_out:
+        told.append(f"{len(plan.kept_out)} {'entry stays' if len(plan.kept_out) == 1 else 'entries stay'} out.")
+    return " ".join([*told, f"Memory is at version {version.number}."])
 
 
-def _steps_of(store: Store, version: int) -> dict[int, list[Step]]:
-    """What each change of a version did, in the order done. Rows show only the sum, so they are done again."""
-    result = {state.id: state for state in states(EntryRevision.objects.filter(store=store, valid_from=version))}
-    live = states_at(store, version - 1, list(result))
-    approved = store.changes.filter(version=version, state=Change.State.APPROVED)
-    lot = with_states(approved.only("store", "entry", "op", "target", "kept", "edited_text"))
-    done: dict[int, list[Step]] = {}
-    for change, proposed in sorted(lot, key=lambda pair: order_of(pair[0])):
-        made = effect_of(change, as_edited(change, proposed), live)
-        done[change.pk] = [(live.get(state.id), state) for state in made if state.id in result]
-        live |= {state.id: state for state in made}
-    # The last word on an entry is its row, which has the dates and evidence ids that it was stored with.
-    last = {after.id: (steps, at) for steps in done.values() for at, (_, after) in enumerate(steps)}
-    for pk, (steps, at) in last.items():
-        steps[at] = (steps[at][0], result[pk])
-    return done
-
-
-def _obstacle(change: Change, steps: list[Step], now: dict[int, EntryState | None]) -> str:
-    for before, after in steps:
-        present = now.get(after.id)
-        if after.id != change.entry_id:
-            continue
-        if present is None:
-            return f"entry {after.id} is no longer in memory"
-        if present.status == Status.FORGOTTEN:
-            return f"entry {after.id} has been forgotten since"
-        if before is None and after.is_current and present.status == Status.SUPERSEDED:
-            return f"entry {after.id} has been superseded since; revert that change first"
-        if before is None and (present.text != after.text or not set(present.evidence) <= set(after.evidence)):
-            return f"entry {after.id} has been edited or borne out since; revert that first, or forget the entry"
-    return ""
-
-
-def _taken_back(before: EntryState, after: EntryState, present: EntryState) -> EntryState:
-    """Each field goes back, unless something else has changed it since."""
-    values = {}
-    for name in (each.name for each in fields(present)):
-        old, new, value = (getattr(state, name) for state in (before, after, present))
-        if value == new:
-            values[name] = old
-        elif name in GROWING:
-            values[name] = tuple(item for item in value if item in old or item not in new)
-    state, sources = replace(present, **values), before.sourced_episodes | present.sourced_episodes
-    return before if present == after else state.with_episodes({text: sources[text] for text in state.episodes})
+def _follow(store: Store, plan: Plan, actor: Actor) -> None:
+    """Brings the changes into step with the version that has just been made."""
+    end_approvals(store, [*plan.taken_back, *plan.reinstated])
+    begin_approvals(store, plan.reinstated)
+    mark_reverted(store, plan.taken_back, actor=actor)
+    mark_reinstated(store, plan.reinstated, actor=actor)
+    withhold_replaced(store, actor=actor)
 
 
 def _begin(store: Store, actor: Actor) -> None:

@@ -23,6 +23,7 @@ def change_json(change: Change, proposed: EntryState) -> Json:
         "risk": change.risk,
         "risk_reason": change.risk_reason,
         "private": change.is_private,
+        "reverted_in": change.reverted_in,
         "value": change.value,
         "resembles": change.resembles_id,
         "entry": change.entry_id,

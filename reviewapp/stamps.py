@@ -96,6 +96,8 @@ def _altered_by(store: Store, change_ids: Collection[int]) -> dict[int, object]:
 def _what_befell(store: Store, change: Change) -> str:
     if change.is_pending:
         return "its words or its risk have changed since you saw it"
+    if change.reverted_in:
+        return f"it has been taken back since you saw it: {who_made(store, change.reverted_in)}"
     return f"{change.decided_by} has {'edited and ' * bool(change.edited_text)}{change.state} it since you saw it"
 
 

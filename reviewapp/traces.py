@@ -61,7 +61,7 @@ def trace(store: Store, entry_id: int) -> list[Step]:
 
 
 def _decided(store: Store, entry_id: int) -> Iterator[Step]:
-    changes = store.changes.filter(Q(entry=entry_id) | Q(target=entry_id), state=Change.State.APPROVED)
+    changes = store.changes.filter(Q(entry=entry_id) | Q(target=entry_id), version__isnull=False)  # reverted ones too
     for change in changes.select_related("dream").order_by("version", "pk"):
         dream = change.dream
         at = change.decided_at or dream.started_at

@@ -29,9 +29,10 @@
     card.scrollIntoView({ block: "nearest" });
   }
 
+  /** Half of the card shows, or it fills half of the window: a sliver at the edge is not what is being read. */
   function isInView(card) {
-    const { top, bottom } = card.getBoundingClientRect();
-    return bottom > 0 && top < innerHeight;
+    const { top, bottom, height } = card.getBoundingClientRect();
+    return Math.min(bottom, innerHeight) - Math.max(top, 0) >= Math.min(height, innerHeight) / 2;
   }
 
   function move(step) {
@@ -221,6 +222,15 @@
     if (!event.repeat || MOVES[key]) act();
   });
 
-  mark(one(".card:target") ?? waiting()[0]);
+  // Back and Reload load the page afresh. The current card is then the one that it was, or none if that has gone.
+
+  const memo = () => `card ${location.pathname}${location.search}`;
+  addEventListener("pagehide", () => sessionStorage.setItem(memo(), current() && isInView(current()) ? currentId : ""));
+  if (performance.getEntriesByType("navigation")[0].type === "navigate") {
+    mark(one(".card:target") ?? waiting()[0]);
+  } else {
+    mark(document.getElementById(sessionStorage.getItem(memo())));
+    addEventListener("pageshow", () => requestAnimationFrame(() => goTo(current())), { once: true }); // after the browser's own scrolling
+  }
   refresh();
 })();

@@ -99,7 +99,7 @@ def test_one_goes_out_each_morning_with_counts_and_links_but_no_text(store, hand
     [(recipients, mail)], [post] = mailbox, hook.posts
     assert (recipients, mail["Subject"]) == (["rita@example.com"], "Dreamdesk, default: 2 changes to review")
     for text in (mail.get_content(), post["text"]):
-        assert "The last night read 1 source and proposed 1 change." in text
+        assert "The last night read 1 source and proposed 2 changes." in text
         assert "https://desk.example.com/s/default/review/" in text
         assert "linter" not in text
     assert store.audit_events.filter(action="digest.sent").count() == 2
@@ -142,7 +142,7 @@ def test_after_a_long_sleep_one_digest_waits_for_the_night(store, hand_in, hook,
     clock.shift(timedelta(days=3))
     beat()
     [post] = hook.posts
-    assert "proposed 1 change" in post["text"]
+    assert "proposed 2 changes" in post["text"]
 
 
 def test_a_busy_webhook_is_tried_again_without_repeating_the_mail(store, mailbox, hook, clock):

@@ -79,7 +79,7 @@ def _offered(store: Store, succession: Succession) -> tuple[dict[int, set[int]],
 
     An approved link that is no longer there was taken back, which is as good as a rejection.
     """
-    states = (Change.State.PENDING, Change.State.REJECTED, Change.State.APPROVED)
+    states = (Change.State.PENDING, Change.State.REJECTED, Change.State.APPROVED, Change.State.REVERTED)
     changes = store.changes.filter(op=Op.LINK, kind=Kind.QUESTION_PATTERN, state__in=states)
     offered: dict[int, set[int]] = defaultdict(set)
     waiting = set()

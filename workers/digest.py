@@ -50,8 +50,7 @@ def compose(store: Store, *, with_text: bool) -> Letter:
     [morning], address = mornings([store]), settings.CONFIG.base_url or console_address()
     subject = f"{count(morning.pending, 'change')} to review" if morning.pending else "nothing to review"
     subject += ", and the night needs a look" if morning.alerts else ""
-    automatic = morning.by_policy and f"The policy approved {count(morning.by_policy, 'change')}."
-    lines = [*morning.alerts, morning.night, _queue_line(morning), morning.ageing, automatic]
+    lines = [*morning.alerts, morning.night, morning.automatic, _queue_line(morning), morning.ageing]
     links = [("Review", reverse("review", args=[store.name]))] if morning.pending else []
     if morning.dream:
         links.append(("The night's dream", reverse("dream", args=[store.name, morning.dream.pk])))

@@ -1,4 +1,16 @@
 from reviewapp.models import cases, policy, spending, trials
-from reviewapp.models.dreams import Change, Dream, DroppedClaim, Night, Reading, concerned
+from reviewapp.models.dreams import Approval, Change, Dream, DroppedClaim, Night, Reading, concerned
 
-__all__ = ["Change", "Dream", "DroppedClaim", "Night", "Reading", "cases", "concerned", "policy", "spending", "trials"]
+__all__ = [
+    "Approval",
+    "Change",
+    "Dream",
+    "DroppedClaim",
+    "Night",
+    "Reading",
+    "cases",
+    "concerned",
+    "policy",
+    "spending",
+    "trials",
+]

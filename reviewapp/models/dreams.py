@@ -94,6 +94,7 @@ class Change(Content):
         PENDING = "pending"
         APPROVED = "approved"
         REJECTED = "rejected"
+        REVERTED = "reverted"  # approved, and then taken back by a revert or a rollback
         OUTDATED = "outdated"
         REPLACED = "replaced"
 
@@ -130,6 +131,7 @@ class Change(Content):
     is_private = models.BooleanField(default=False)  # it was rejected as something that agents should not know
     kept = models.CharField(max_length=8, default="")  # how a reviewer resolved a conflict: new, old, both or apart
     version = models.PositiveIntegerField(null=True)
+    reverted_in = models.PositiveIntegerField(null=True)  # the version that took its approval back
 
     class Meta:
         indexes = [models.Index(fields=["store", "state"]), models.Index(fields=["store", "version"])]
@@ -145,6 +147,19 @@ class Change(Content):
     @property
     def proposed_page(self) -> Page:
         return Page(self.page, self.page_name, self.page_description)
+
+
+class Approval(models.Model):
+    """The versions in which one approval of a change is in force: from one up to, and not including, another."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="approvals")
+    change = models.ForeignKey(Change, models.CASCADE, related_name="approvals")
+    version = models.PositiveIntegerField()  # that the approval made; earlier than `valid_from` after a rollback
+    valid_from = models.PositiveIntegerField()
+    valid_to = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["store", "valid_from"]), models.Index(fields=["store", "valid_to"])]
 
 
 def concerned(changes: models.QuerySet[Change]) -> models.Q:

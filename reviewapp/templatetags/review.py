@@ -6,10 +6,11 @@ from django.utils.html import format_html
 
 from memoryapp.revisions import states
 from memoryapp.state import EntryState
+from memoryapp.timeline import oldest_restorable
 from memoryapp.vocabulary import Status
 from reviewapp.cards import Card
 from reviewapp.disputes import disputed
-from reviewapp.models import Dream, Reading
+from reviewapp.models import Change, Dream, Reading
 from reviewapp.operations import Op, rivals_of
 from reviewapp.prices import dollars
 
@@ -41,6 +42,15 @@ def also_retired(context: RequestContext, card: Card) -> list[EntryState]:
     if "disputed" not in made:
         made["disputed"] = states(disputed(context["store"]))
     return rivals_of(target, made["disputed"])
+
+
+@register.simple_tag(takes_context=True)
+def is_in_window(context: RequestContext, change: Change) -> bool:
+    """Whether the version before a change's approval can still be restored, as an undo or a revert needs."""
+    made = vars(context.request)
+    if change.version and "oldest_version" not in made:
+        made["oldest_version"] = oldest_restorable(context["store"])
+    return bool(change.version and change.version > made["oldest_version"])
 
 
 @register.filter

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.contrib import messages
-from django.db.models import Case, Count, Sum, When
+from django.db.models import Case, Count, Min, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from memoryapp.access import Right
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Source
+from memoryapp.timeline import oldest_restorable
 from memoryapp.web import StoreRequest, page_of, store_page
 from reviewapp.dreams import parked, start_dream
 from reviewapp.estimates import estimate_unread, month_spend
@@ -37,6 +38,11 @@ class Progress:
     @property
     def done(self) -> int:
         return self.sources - self.readings[Reading.State.WAITING]
+
+    @property
+    def is_reverted(self) -> bool:
+        """Whether all that was approved of it has been taken back."""
+        return bool(self.changes[Change.State.REVERTED] and not self.changes[Change.State.APPROVED])
 
     @property
     def proposed(self) -> int:
@@ -86,6 +92,7 @@ def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
             response["HX-Refresh"] = "true"
         return response
 
+    first = found.changes.filter(state=Change.State.APPROVED).aggregate(first=Min("version"))["first"]
     tab = "dropped" if request.GET.get("show") == "dropped" else "sources"
     rows = (
         found.dropped_claims.select_related("source").order_by("reason", "pk")
@@ -94,6 +101,7 @@ def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
     )
     context |= {
         "tab": tab,
+        "can_revert": first and first > oldest_restorable(request.store),
         "paged": page_of(request, rows, 2 * PER_PAGE),
         "reasons": Counter(found.dropped).most_common(),
         "prompts": found.readings.exclude(prompt_version="").values_list("prompt_version", flat=True).distinct(),

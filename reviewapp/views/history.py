@@ -16,7 +16,7 @@ from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.models import EntryRevision, Version
 from memoryapp.plans import Plan, difference, edits_of, pages_at
 from memoryapp.revisions import states
-from memoryapp.timeline import find_version, restorable, version_at, what_made
+from memoryapp.timeline import find_version, oldest_restorable, version_at, what_made
 from memoryapp.vocabulary import CURRENT
 from memoryapp.web import Day, StoreRequest, number_in, page_of, shows_and_takes, store_page
 from reviewapp import rollback
@@ -52,7 +52,9 @@ def history(request: StoreRequest) -> HttpResponse:
         for version in paged
         for paths in [[path.removesuffix(".md") for path in touched[version.number]]]
     ]
-    return render(request, "history/timeline.html", {"paged": paged, "rows": rows, "oldest": _oldest(request)})
+    return render(
+        request, "history/timeline.html", {"paged": paged, "rows": rows, "oldest": oldest_restorable(request.store)}
+    )
 
 
 @require_safe
@@ -61,8 +63,16 @@ def version(request: StoreRequest, number: int) -> HttpResponse:
     store, shown = request.store, _open(request, number)
     # The version before the oldest has been pruned, and the diff would show its text.
     hidden = "audit" not in request.may and store.versions.filter(number=number - 1, is_pruned=True).exists()
-    changes = Change.objects.filter(store=store, pk__in=shown.change_ids[:PER_PAGE]).order_by("pk")
-    context = {"changes": changes, "more": len(shown.change_ids[PER_PAGE:]), "is_oldest": hidden}
+    began, ended = store.approvals.filter(valid_from=number), store.approvals.filter(valid_to=number)
+    if shown.cause == Version.Cause.ROLLBACK:
+        back = list(began.values_list("change", flat=True))
+        ids = {
+            "Taken back": list(ended.exclude(change__in=back).values_list("change", flat=True)),
+            "Approved again": back,
+        }
+    else:
+        ids = {"Approved" if shown.cause == Version.Cause.DECISION else "Taken back": shown.change_ids}
+    context = {"lists": [] if hidden else _listed(request, ids), "is_oldest": hidden}
     plan = Plan(number) if hidden else difference(store, number - 1, number)
     return render(request, "history/version.html", _about(request, shown) | _diffs(request, plan) | context)
 
@@ -126,7 +136,7 @@ def roll_back(request: StoreRequest, number: int) -> HttpResponse:
         request,
         f"Roll back to version {number}",
         lambda: rollback.plan_rollback(store, number),
-        lambda seen, stamp: rollback.roll_back(store, number, actor=request.actor, seen=seen, stamp=stamp),
+        lambda seen, stamp: rollback.carry_out_rollback(store, number, actor=request.actor, seen=seen, stamp=stamp),
     )
 
 
@@ -139,21 +149,27 @@ def revert(request: StoreRequest, dream_id: int | None = None, change_id: int = 
         request,
         f"Revert change {change_id}" if dream_id is None else f"Revert dream {dream_id}",
         lambda: rollback.plan_revert(store, rollback.changes_to_revert(store, *which)),
-        lambda seen, stamp: rollback.revert(store, *which, actor=request.actor, seen=seen, stamp=stamp),
+        lambda seen, stamp: rollback.carry_out_revert(store, *which, actor=request.actor, seen=seen, stamp=stamp),
     )
 
 
 def _confirm(
-    request: StoreRequest, title: str, plan: Callable[[], Plan], do: Callable[[int, str | None], Version]
+    request: StoreRequest, title: str, plan: Callable[[], Plan], do: Callable[[int, str | None], tuple[Version, Plan]]
 ) -> HttpResponse:
     context: dict[str, object] = {"title": title}
     try:
         if request.method == "POST":
-            made = do(number_in(request.POST, "seen"), request.POST.get("stamp"))
-            messages.success(request, f"{what_made(made)}. Memory is at version {made.number}.")
+            made, done = do(number_in(request.POST, "seen"), request.POST.get("stamp"))
+            messages.success(request, rollback.outcome_of(made, done))
             return redirect("version", request.store.name, made.number)
         planned = plan()
-        context |= {"plan": planned, "stamp": rollback.plan_stamp(request.store, planned), **_diffs(request, planned)}
+        ids = {"Taken back": planned.taken_back, "Approved again": list(planned.reinstated)}
+        context |= {
+            "lists": _listed(request, ids),
+            "plan": planned,
+            "stamp": rollback.plan_stamp(request.store, planned),
+            **_diffs(request, planned),
+        }
     except NotFound:
         raise
     except DreamdeskError as error:
@@ -164,6 +180,16 @@ def _confirm(
     return render(request, "history/confirm.html", context)
 
 
+def _listed(request: StoreRequest, ids: dict[str, list[int]]) -> list[tuple[str, list[Change], int]]:
+    """Under each heading its first changes, and how many more it has."""
+    rows = request.store.changes.order_by("pk")
+    return [
+        (heading, list(rows.filter(pk__in=sorted(some)[:PER_PAGE])), len(some[PER_PAGE:]))
+        for heading, some in ids.items()
+        if some
+    ]
+
+
 def _open(request: StoreRequest, number: int) -> Version:
     found = find_version(request.store, number)
     if found.is_pruned:
@@ -171,13 +197,14 @@ def _open(request: StoreRequest, number: int) -> Version:
     return found
 
 
-def _oldest(request: StoreRequest) -> int:
-    return restorable(request.store).values_list("number", flat=True).last() or 1
-
-
 def _about(request: StoreRequest, shown: Version) -> dict[str, object]:
     following = request.store.versions.filter(number=shown.number + 1).first()
-    return {"version": shown, "deed": what_made(shown), "following": following, "oldest": _oldest(request)}
+    return {
+        "version": shown,
+        "deed": what_made(shown),
+        "following": following,
+        "oldest": oldest_restorable(request.store),
+    }
 
 
 def _diffs(request: StoreRequest, plan: Plan) -> dict[str, object]:

@@ -91,7 +91,7 @@ def review(request: StoreRequest) -> HttpResponse:
 @store_page(Right.INSPECT)
 def decided(request: StoreRequest) -> HttpResponse:
     store = request.store
-    rows = store.changes.filter(state__in=(Change.State.APPROVED, Change.State.REJECTED))
+    rows = store.changes.filter(state__in=(Change.State.APPROVED, Change.State.REJECTED, Change.State.REVERTED))
     by = request.GET.get("by", "")
     narrowed = {"me": {"decided_by": request.actor.name}, "policy": {"decided_by": "policy"}}.get(by, {})
     state = request.GET.get("state", "")

@@ -29,7 +29,7 @@ class Briefing:
         spread = Counter(term for each in self._terms for term in each)
         self._rarity = {term: log(1 + len(self._known) / count) for term, count in spread.items()}
 
-        turned_down = Q(state=Change.State.REJECTED) | Q(state=Change.State.APPROVED) & ~Q(edited_text="")
+        turned_down = Q(state=Change.State.REJECTED, is_private=False) | ~Q(edited_text="")
         decided = store.changes.filter(turned_down, op__in=("add", "supersede", "conflict")).exclude(hidden)
         # What was forgotten since is no lesson to pass on.
         decided = decided.exclude(entry__in=latest(store).exclude(status__in=CURRENT).values("entry"))

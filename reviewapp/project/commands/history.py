@@ -56,16 +56,17 @@ def _show_plan(args: Namespace, store: Store, plan: Plan) -> None:
 
 def _show_version(args: Namespace, version: Version, plan: Plan) -> None:
     project(version.store)
-    show(
-        args,
-        {"version": version.number, **_left(plan)},
-        [f"{what_made(version)}. Memory is at version {version.number}."],
-    )
+    show(args, {"version": version.number, **_left(plan)}, [going_back.outcome_of(version, plan)])
 
 
 def _left(plan: Plan) -> dict[str, list[int]]:
     for entry in plan.kept_out:
         warn(f"Entry {entry} stays out: it has been forgotten or turned down since.")
     for change, why in plan.kept.items():
-        warn(f"Change {change} stays: {why}.")
-    return {"kept_out": plan.kept_out, "skipped": list(plan.kept)}
+        warn(f"Change {change} stays as it is: {why}.")
+    return {
+        "kept_out": plan.kept_out,
+        "skipped": list(plan.kept),
+        "reverted": plan.taken_back,
+        "approved": sorted(plan.reinstated),
+    }
