@@ -169,5 +169,5 @@ def _tell_of_night(morning: Morning, night: Night, readings: dict[str, int], tal
     for state, what in ((Reading.State.FAILED, "could not be analyzed"), (Reading.State.SKIPPED, "had to be skipped")):
         if readings[state]:
             morning.alerts.append(f"{count(readings[state], 'source')} {what}.")
-    if night.problems:
-        morning.alerts.append(f"{count(len(night.problems), 'watched file')} could not be read.")
+    if unread := [problem for problem in night.problems if not problem.get("is_remark")]:
+        morning.alerts.append(f"{count(len(unread), 'watched file')} could not be read.")
