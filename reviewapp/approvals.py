@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from django.db.models import F
 
-from memoryapp.blocks import TURNED_DOWN, blocked_in, fingerprint
+from memoryapp.blocks import TURNED_DOWN, blocked_in, fingerprints
 from memoryapp.mentions import ForgottenMentions
 from memoryapp.models import Store
 from memoryapp.revisions import latest, states
@@ -101,7 +101,7 @@ def proposing(store: Store, entry_ids: Sequence[int | None]) -> dict[int, int]:
 
 
 def is_as_proposed(store: Store, change: Change, target: EntryState | None) -> bool:
-    return target is not None and target.is_current and fingerprint(store, target.text) == change.target_fingerprint
+    return target is not None and target.is_current and change.target_fingerprint in fingerprints(store, target.text)
 
 
 def new_words(proposed: EntryState, standing: EntryState | None) -> list[str]:

@@ -10,7 +10,7 @@ from django.db.models import Count
 from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
 
-from memoryapp.blocks import fingerprint
+from memoryapp.blocks import fingerprints
 from memoryapp.briefs import in_parts
 from memoryapp.excerpts import Excerpt, excerpts
 from memoryapp.markup import to_html
@@ -170,7 +170,7 @@ def _relate(store: Store, cards: list[Card]) -> None:
     # What the dream saw is found by its fingerprint.
     changed = [card for card in cards if card.target and not is_as_proposed(store, card.change, card.target)]
     earlier = EntryRevision.objects.filter(entry__in=[card.change.target_id for card in changed])
-    texts = {fingerprint(store, text): text for text in earlier.values_list("text", flat=True)}
+    texts = {key: text for text in earlier.values_list("text", flat=True) for key in fingerprints(store, text)}
     for card in changed:
         assert card.target
         seen = texts.get(card.change.target_fingerprint, card.target.text)

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from django.db.models import Q
 
 from memoryapp.access import Actor
-from memoryapp.blocks import TURNED_DOWN, Cause, block_all, fingerprint, unblock
+from memoryapp.blocks import TURNED_DOWN, Cause, block_all, unblock
 from memoryapp.closures import close_sessions, closures_in_force, drop_closures
 from memoryapp.models import Closure, Evidence, Store
 from memoryapp.state import EntryState
+from memoryapp.symbols import exact_tokens
 from memoryapp.words import tokens
 from reviewapp.approvals import WORDED
 from reviewapp.models import Change
@@ -29,7 +30,7 @@ def keep_out_rejected(store: Store, change: Change, proposed: EntryState, *, pri
 
 def keep_out_original(store: Store, change: Change, entry: EntryState, *, actor: Actor) -> None:
     """What was edited out must not reach agents by way of a later dream or a passage."""
-    if fingerprint(store, change.text) == fingerprint(store, change.edited_text):
+    if exact_tokens(change.text) == exact_tokens(change.edited_text):
         return
     _keep_out(store, change, entry, Cause.EDITED)
     if change.op != Op.RECORD:
