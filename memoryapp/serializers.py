@@ -37,9 +37,16 @@ def source_json(source: Source, state: str = "", *, in_full: bool = False) -> Js
 
 def report_json(report: "Report") -> Json:
     return {
-        "sources": [source_json(each.source, each.state) for each in report.sources.values()],
+        "sources": [
+            source_json(result.source, result.state) | {"turns_kept_out": result.turns_kept_out}
+            for result in report.sources.values()
+        ],
         "errors": [vars(problem) for problem in report.errors],
         "skipped": [vars(problem) for problem in report.skipped],
+        "left_out": len(report.left_out),
+        "remaining": report.remaining,
+        "receipts": [receipt.json() for receipt in report.receipts],
+        "notices": report.notices(),
     }
 
 

@@ -38,7 +38,7 @@ def test_an_erasure_under_a_hold_hides_at_once_and_completes_on_release(
         "phrase": lambda: erase_words(store, "Zanzibrook"),
         "entry": lambda: erase_entry(store, entry_with(store, "merger").id),
         "exclusion": lambda: exclude(store, "s1"),
-        "ingest": lambda: hand_in(session(SECRET), incognito=True),
+        "ingest": lambda: hand_in(session(SECRET, incognito=True)),
     }[how]()
     run_job(store.jobs.get(task="erase").pk)
     assert Receipt(store.erasures.get()).json()["deferred"] is True
