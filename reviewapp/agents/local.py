@@ -11,6 +11,7 @@ from memoryapp.access import Actor, Grant, Right, require
 from memoryapp.errors import Forbidden, NotFound
 from memoryapp.models import ProfileEdit, Store, Token
 from memoryapp.profiles import DEFAULT, find_profile, scope_of
+from memoryapp.project_names import ProjectNames
 from memoryapp.read_log import log_read
 from memoryapp.serializers import entry_json, report_json
 from memoryapp.served_pages import ServedPages, served_entries
@@ -19,7 +20,6 @@ from memoryapp.state import EntryState
 from memoryapp.transcripts import MEMORY_MARKER
 from memoryapp.wiki import INDEX
 from reviewapp import traces
-from reviewapp.agents.connection import project_in
 from reviewapp.agents.contract import DEFAULT_MATCHES, Json
 from reviewapp.agents.opening import opening_note
 
@@ -55,7 +55,7 @@ class LocalMemory:
             top=self.profile.top if top is None else top,
             budget=self.profile.budget if budget is None else budget,
             deep=deep,
-            project=project or None,
+            project=self._project(project) or None,
             scope=self._scope(),
             actor=self.actor,
         )
@@ -112,7 +112,7 @@ class LocalMemory:
         return {"text": text, "origin": MEMORY_MARKER}
 
     def suggest(self, text: str, *, kind: str = "", subject: str = "", project: str = "") -> Json:
-        project = project or (self.profile.projects[0] if len(self.profile.projects) == 1 else "")
+        project = self._project(project) or (self.profile.projects[0] if len(self.profile.projects) == 1 else "")
         source = reports.suggest(self.store, text, actor=self.actor, kind=kind, subject=subject, project=project)
         return {"source": source, "message": "It goes to the next review, and is not in memory until approved."}
 
@@ -128,7 +128,11 @@ class LocalMemory:
         return report_json(ingestion.report)
 
     def project_in(self, folder: Path) -> str:
-        return project_in(folder, self.store.sources.roots())
+        return ProjectNames(self.store).at(folder)
+
+    def _project(self, asked: str) -> str:
+        """A project may be asked for by its remote's URL, as a hook on another machine does."""
+        return ProjectNames(self.store).named(asked).name
 
     def _scope(self, project: str = "") -> Scope:
         """The profile's, kept to one project if that is asked for. Asking never widens it."""
@@ -136,6 +140,7 @@ class LocalMemory:
         scope = scope_of(self.profile)
         if not project:
             return scope
+        project = self._project(project)
         # No project has an empty name, so that leaves the global entries alone.
         return replace(scope, projects=(project if Scope(scope.projects).admits(project, "", "") else "",))
 
