@@ -26,7 +26,7 @@ ROLES = {
 class InviteForm(forms.Form):
     name = forms.CharField(
         max_length=150,
-        help_text="Their user name, new or existing. Sessions and entries that bear this name count as their own.",
+        help_text="Their user name, new or existing. When they have joined, link them to their names below.",
         widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}),
     )
     role = forms.ChoiceField(
