@@ -9,10 +9,11 @@ from django.db.models import Count, Max, Min, Q
 from memoryapp.access import Actor, Right, require
 from memoryapp.audit import record_event
 from memoryapp.blocks import TURNED_DOWN, Cause, finder, fingerprint
+from memoryapp.erasure.reapplying import BLOCK_FIELDS
 from memoryapp.errors import DreamdeskError, NotFound
 from memoryapp.finding import mark_of
 from memoryapp.jobs import lock_store
-from memoryapp.models import Erasure, Evidence, Store
+from memoryapp.models import Erasure, Evidence, LiftedBlock, Store
 
 NOUNS = {Cause.ERASED: "receipt", Cause.FORGOTTEN: "entry"}
 
@@ -63,6 +64,10 @@ def lift_block(store: Store, block_id: int, *, actor: Actor) -> int:
         raise DreamdeskError(f"Erasure {block.cause_id} is not finished, and needs its blocks until it is.")
     if block.cause in TURNED_DOWN:
         Evidence.objects.filter(source__store=store, changes=block.cause_id).update(is_turned_down=False)
-    count, _ = store.blocks.filter(cause=block.cause, cause_id=block.cause_id).delete()
+    blocks = store.blocks.filter(cause=block.cause, cause_id=block.cause_id)
+    if block.cause == Cause.ERASED:
+        lifted = (LiftedBlock(erasure_id=block.cause_id, hashes=hashes) for hashes in blocks.values(*BLOCK_FIELDS))
+        LiftedBlock.objects.bulk_create(lifted)
+    count, _ = blocks.delete()
     record_event(store, "block.lifted", actor=actor, cause=block.cause, cause_id=block.cause_id, blocks=count)
     return count

@@ -33,6 +33,11 @@ def ensure_store(name: str) -> Store:
     return Store.objects.filter(name=name).first() or _create_store(name, OPERATOR)
 
 
+def recreate_store(name: str, key: str) -> Store:
+    """An empty store with a lost one's key, so that it knows that store's keyed hashes."""
+    return _create_store(name, OPERATOR, key=key)
+
+
 def may_create_stores(actor: Actor) -> bool:
     owned = Membership.objects.filter(user=actor.user, role=Membership.Role.OWNER)
     return actor.owns_all or (actor.grant is None and owned.exists())
@@ -52,12 +57,12 @@ def create_store(name: str, *, actor: Actor) -> Store:
 
 
 @transaction.atomic
-def _create_store(name: str, actor: Actor) -> Store:
+def _create_store(name: str, actor: Actor, **fields: str) -> Store:
     if not STORE_NAME.fullmatch(name):
         raise DreamdeskError(f"{name!r} cannot name a store. Use up to 64 letters, digits, dots, dashes and _.")
     at, zone = settings.CONFIG.dream_time, settings.CONFIG.zone
     schedule = {"dream_time": at, "zone": zone, "next_night_at": next_night(at, ZoneInfo(zone), timezone.now())}
-    store, created = Store.objects.get_or_create(name=name, defaults=schedule)
+    store, created = Store.objects.get_or_create(name=name, defaults={**schedule, **fields})
     if created:
         record_event(store, "store.created", actor=actor)
         commit_version(store, actor=actor)

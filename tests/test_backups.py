@@ -16,7 +16,8 @@ from reviewapp.project.backups import settle
 from reviewapp.undoing import undo
 from tests.erasure.test_forks import log
 from tests.proposals import remember
-from tests.support import OTHER_RULE, RULE, Desk, git, session, wait_for, write
+from tests.support import OTHER_RULE, ROOT, RULE, Desk, git, session, wait_for, write
+from tests.test_upgrades import unpacked
 
 NAMED, PRIVATE = "Always copy Zanzibrook on release notes.", "Never mention the Quillfeather merger in commits."
 
@@ -240,3 +241,30 @@ def test_a_bad_backup_is_refused_and_nothing_is_overwritten(desk, tmp_path, dama
         assert "left alone" in desk.run("backup", file).stderr
     done = desk.run("restore", file)
     assert (done.returncode, str(file) in done.stderr, done.stderr.count("\n")) == (1, True, 1)
+
+
+def test_access_that_ended_after_the_backup_stays_ended(tmp_path):
+    old, backup, newer = desk_in(tmp_path / "old"), tmp_path / "backup.zip", tmp_path / "ledger.json"
+    old.json("member", "olga", "--role", "owner")
+    token = old.json("token")["id"]
+    old.json("login-link", "olga")
+    old.sql("INSERT INTO django_session VALUES ('signed-out-since', '', '2100-01-01 00:00:00')")
+    old.json("backup", backup)
+    old.json("token", "--revoke", token)
+    old.json("member", "olga", "--remove")
+    old.json("ledger", newer)
+
+    new = desk_in(tmp_path / "new")
+    assert "Also members removed: 1, tokens revoked: 1." in new.run("restore", backup, "--ledger", newer).stdout
+    assert [bool(listed["revoked_at"]) for listed in new.json("token", "--list")] == [True]
+    for table in ("memoryapp_membership", "memoryapp_signinlink", "django_session"):
+        assert new.sql(f"SELECT * FROM {table}") == []
+    assert new.json("verify")["findings"] == []
+
+
+def test_a_ledger_of_release_0_4_is_applied_and_its_silence_on_access_is_named(tmp_path):
+    unpacked(ROOT / "tests" / "releases" / "0.4.0.tar.xz", tmp_path / "old")
+    new, backup = desk_in(tmp_path / "new"), tmp_path / "old" / "backup.zip"
+    done = new.run("restore", backup, "--ledger", backup)
+    assert (done.returncode, "says nothing of access" in done.stderr) == (0, True)
+    assert new.json("verify")["findings"] == []

@@ -1,31 +1,70 @@
-"""What has been taken out of each store, as ids and keyed hashes, so that a restored backup can take it out again."""
+"""The ledger: what was taken out of each store and whose access ended, so that a restored backup can follow suit.
+
+Erasures, blocks and holds stand in it as ids and keyed hashes. The rest is in `ledger_parts`, and is encrypted.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Max
 
+from memoryapp import awaited
 from memoryapp.access import OPERATOR
 from memoryapp.audit import record_event
-from memoryapp.erasure.reapplying import BLOCK_FIELDS, Json, current_claims, reapply
+from memoryapp.erasure import reapplying
 from memoryapp.errors import DreamdeskError
-from memoryapp.models import Block, Source, Store
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import Status
+from memoryapp.jobs import lock_store
+from memoryapp.ledger_parts import access, accounts, copies, keeping_out, sessions, speakers
+from memoryapp.ledger_parts.base import Json, Part, Restored, decrypt, encrypt
+from memoryapp.models import Store
+from memoryapp.stores import recreate_store
 
 FORMAT = "dreamdesk-ledger-1"
-RESTORED, ANY_ID = "backup.restored", 2**63 - 1
+RESTORED, APPLIED, ANY_ID = "backup.restored", "ledger.applied", 2**63 - 1
+# These are applied before the erasures, which must reach what they bring.
+PARTS = [*access.PARTS, *speakers.PARTS, *keeping_out.PARTS, *copies.PARTS]
+LAST_PARTS = sessions.PARTS  # after them, since erasing and forgetting close sessions themselves
 
 
-def ledger() -> Json:
-    return {"format": FORMAT, "stores": {_name(store): _ledger_of(store) for store in Store.objects.order_by("pk")}}
+def ledger(parts: Sequence[Part] = PARTS) -> Json:
+    stores = list(Store.objects.order_by("pk"))
+    written = {_name(store): _ledger_of(store, parts) for store in stores}
+    if stores:  # under the oldest store's key, which every backup has
+        keys = [{"name": store.name, "key": store.key} for store in stores]
+        installation = {"accounts": accounts.write_accounts(), "stores": keys}
+        written[_name(stores[0])]["installation"] = encrypt(stores[0], installation)
+    return {"format": FORMAT, "stores": written}
 
 
 @transaction.atomic
-def apply_ledger(written: Json) -> int:
+def apply_ledger(written: Json, parts: Sequence[Part] = PARTS) -> int:
     """Returns how many erasures were new here. They are accepted, and `finish` carries them out."""
-    known = [(store, written["stores"].get(_name(store))) for store in Store.objects.order_by("pk")]
-    if known and not any(own for _, own in known):
+    known = _known(written)
+    if not known and Store.objects.exists():
         raise DreamdeskError("That ledger is another installation's: it knows none of these stores. Nothing was done.")
-    return sum(reapply(store, own, *_shared_ids(store, own)) for store, own in known if own)
+    lengths = dict(Store.objects.values_list("pk", "audit_length"))
+    for store, own in known:
+        if "installation" in own:
+            installation = decrypt(store, own["installation"])
+            accounts.apply_accounts(installation["accounts"])
+            _recreate_stores(installation["stores"])
+    total = 0
+    for store, own in _known(written):
+        erasures = 0 if _has_seen(store, own) else _apply(store, own, parts)
+        record_event(store, APPLIED, actor=OPERATOR, erasures=erasures, after=lengths.get(store.pk, 0))
+        total += erasures
+    return total
+
+
+def last_applied(written: Json) -> Counter[str]:
+    """How many events of each action this ledger brought, which has just been applied."""
+    actions = Counter[str]()
+    for store, _ in _known(written):
+        applied = store.audit_events.filter(action=APPLIED).latest("number")
+        events = store.audit_events.filter(number__gt=applied.details["after"], number__lt=applied.number)
+        actions.update(events.values_list("action", flat=True))
+    return actions
 
 
 def stores_missing_from(written: Json) -> list[str]:
@@ -33,7 +72,17 @@ def stores_missing_from(written: Json) -> list[str]:
 
 
 def stores_unknown_here(written: Json) -> int:
-    return len(written["stores"].keys() - set(map(_name, Store.objects.all())))
+    return len(written["stores"]) - len(_known(written))
+
+
+def lacks_parts(written: Json) -> bool:
+    """Whether it is of release 0.4 or earlier, and so says nothing of access."""
+    return any("parts" not in own for own in written["stores"].values())
+
+
+def is_old(written: Json) -> bool:
+    """Whether every store here knows all that it says."""
+    return all(_has_seen(store, own) for store, own in _known(written)) and not stores_unknown_here(written)
 
 
 def is_outdated_by_ours(written: Json) -> bool:
@@ -42,14 +91,61 @@ def is_outdated_by_ours(written: Json) -> bool:
     return all(ours.get(name) == own.get("restores", {}) for name, own in written["stores"].items())
 
 
-def note_restore(store: Store) -> None:
+def note_restore(store: Store, **details: int) -> None:
     """From here on, this installation and the one that was backed up give the same ids to different things."""
     last = {name: getattr(store, name).aggregate(last=Max("pk"))["last"] or 0 for name in ("sources", "entries")}
-    record_event(store, RESTORED, actor=OPERATOR, last_source=last["sources"], last_entry=last["entries"])
+    record_event(store, RESTORED, actor=OPERATOR, last_source=last["sources"], last_entry=last["entries"], **details)
+
+
+def _ledger_of(store: Store, parts: Sequence[Part]) -> Json:
+    own = reapplying.taken_out(store) | {"restores": _restores(store)}
+    own["parts"] = encrypt(store, {part.name: part.write(store) for part in (*parts, *LAST_PARTS)})
+    # Read last, so that a log which has this event has all that is above.
+    return own | {"head": Store.objects.values_list("audit_head", flat=True).get(pk=store.pk)}
+
+
+def _apply(store: Store, own: Json, parts: Sequence[Part]) -> int:
+    lock_store(store)
+    restore, written = _last_restore(store), decrypt(store, own["parts"]) if "parts" in own else {}
+    # The folders of a store that the backup lacked are all that is left of it, and must not be emptied.
+    restored = Restored(store, *_shared_ids(store, own), leaves_copies="drill" in restore or "empty" in restore)
+    _apply_parts(restored, written, parts)
+    erasures = reapplying.reapply(restored, own)
+    _apply_parts(restored, written, LAST_PARTS)
+    awaited.welcome(store, restored.later_sources.values_list("pk", flat=True))
+    return erasures
+
+
+def _apply_parts(restored: Restored, written: Json, parts: Sequence[Part]) -> None:
+    for part in parts:
+        if part.name in written:
+            part.apply(restored, written[part.name])
+
+
+def _recreate_stores(stores: list[Json]) -> None:
+    """Makes the stores that the backup lacks again, empty, so that what was kept out of them stays out."""
+    for store in stores:
+        if not Store.objects.filter(name=store["name"]).exists():
+            note_restore(recreate_store(store["name"], store["key"]), empty=1)
+
+
+def _known(written: Json) -> list[tuple[Store, Json]]:
+    """The stores here that it covers, each with its part of it."""
+    pairs = ((store, written["stores"].get(_name(store))) for store in Store.objects.order_by("pk"))
+    return [(store, own) for store, own in pairs if own]
+
+
+def _has_seen(store: Store, own: Json) -> bool:
+    """Whether the ledger is of this store's own past. Applying it then would only undo what has happened since."""
+    return "head" in own and store.audit_events.filter(hash=own["head"]).exists()
 
 
 def _restores(store: Store) -> Json:
     return dict(store.audit_events.filter(action=RESTORED).order_by("number").values_list("hash", "details"))
+
+
+def _last_restore(store: Store) -> Json:
+    return next(reversed(_restores(store).values()), {})
 
 
 def _shared_ids(store: Store, own: Json) -> tuple[int, int]:
@@ -58,7 +154,7 @@ def _shared_ids(store: Store, own: Json) -> tuple[int, int]:
     theirs = own.get("restores", dict(list(ours.items())[:-1]))  # a ledger of release 0.3 is taken to lack the last
     partings = [details for event, details in (ours | theirs).items() if (event in ours) != (event in theirs)]
     source, entry = (
-        min((each.get(name, ANY_ID) for each in partings), default=ANY_ID) for name in ("last_source", "last_entry")
+        min((last.get(name, ANY_ID) for last in partings), default=ANY_ID) for name in ("last_source", "last_entry")
     )
     return source, entry
 
@@ -66,31 +162,3 @@ def _shared_ids(store: Store, own: Json) -> tuple[int, int]:
 def _name(store: Store) -> str:
     """By its key, without which the hashes mean nothing."""
     return store.digest("ledger")
-
-
-def _ledger_of(store: Store) -> Json:
-    blocks = store.blocks.filter(cause=Block.Cause.ERASED)
-    incognito = Source.objects.published().filter(store=store, is_incognito=True).prefetch_related("places")
-    blocked = set(store.blocks.values_list("digest", flat=True))
-    return {
-        "restores": _restores(store),
-        "erasures": [
-            {"at": each.requested_at.isoformat(), "kind": each.kind, "entries": each.entry_ids}
-            | {"sources": each.source_ids, "blocks": list(blocks.filter(cause_id=each.pk).values(*BLOCK_FIELDS))}
-            | {"skipped": each.skipped_ids}
-            for each in store.erasures.order_by("pk")
-        ],
-        "incognito": [
-            {"format": each.format, "identity": each.identity, "opening": each.opening}
-            | {"places": [place.digest for place in each.places.all()]}
-            for each in incognito
-        ],
-        "forgotten": list(latest(store).filter(status=Status.FORGOTTEN).values_list("entry", flat=True)),
-        "blocks": list(store.blocks.exclude(cause=Block.Cause.ERASED).values("cause", "cause_id", *BLOCK_FIELDS)),
-        # Approved before the same words were turned down elsewhere, or written by an owner.
-        "still_served": sorted(blocked.intersection(current_claims(store).values())) if blocked else [],
-        "holds": [
-            {"at": each.placed_at.isoformat(), "source": each.source_id, "is_released": bool(each.released_at)}
-            for each in store.holds.order_by("pk")
-        ],
-    }

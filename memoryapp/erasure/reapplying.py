@@ -1,102 +1,155 @@
-"""Takes out of a restored store again what its part of a ledger lists."""
+"""Lists for a ledger what was taken out of a store, and takes that out of a restored one again."""
 
 from collections import defaultdict
 from datetime import datetime
-from typing import Any
 
-from django.db.models import QuerySet
-
+from memoryapp import awaited
 from memoryapp.access import OPERATOR
-from memoryapp.audit import record_event
 from memoryapp.blocks import fingerprint
 from memoryapp.erasure.requests import Kind, Request, accept, set_going
 from memoryapp.forgetting import forget_in_rows
 from memoryapp.forks import stored_line
-from memoryapp.holds import holds_in_force, place_hold, release_hold
+from memoryapp.holds import holds_in_force, release_hold
 from memoryapp.identity import agree
-from memoryapp.jobs import lock_store
-from memoryapp.models import Block, Entry, Source, Store
+from memoryapp.ledger_parts.base import Json, Restored
+from memoryapp.models import Block, Erasure, RareName, Store
 from memoryapp.revisions import latest
-from memoryapp.vocabulary import CURRENT
+from memoryapp.vocabulary import CURRENT, Status
 
-BLOCK_FIELDS = ("digest", "token_count", "length", "hint", "seal")
-Json = dict[str, Any]
+BLOCK_FIELDS = ("digest", "token_count", "length", "hint", "seal", "symbols")
+NAME_FIELDS = ("length", "hint", "seal", "is_taken")
 
 
-def reapply(store: Store, own: Json, last_source: int, last_entry: int) -> int:
-    """Returns how many erasures were new. Above the last ids, the ledger's mean other things than this store's."""
-    lock_store(store)
-    sources, entries = store.sources.filter(pk__lte=last_source), store.entries.filter(pk__lte=last_entry)
+def taken_out(store: Store) -> Json:
+    """The erasures, exclusions, blocks and holds, as ids and keyed hashes."""
+    incognito = store.sources.published().filter(is_incognito=True).prefetch_related("places")
+    blocked = set(store.blocks.values_list("digest", flat=True))
+    return {
+        "erasures": [_write_erasure(erasure) for erasure in store.erasures.order_by("pk")],
+        "incognito": [
+            {"format": source.format, "identity": source.identity, "opening": source.opening}
+            | {"places": [place.digest for place in source.places.all()]}
+            for source in incognito
+        ],
+        "forgotten": list(latest(store).filter(status=Status.FORGOTTEN).values_list("entry", flat=True)),
+        "blocks": list(store.blocks.exclude(cause=Block.Cause.ERASED).values("cause", "cause_id", *BLOCK_FIELDS)),
+        # Approved before the same words were turned down elsewhere, or written by an owner.
+        "still_served": sorted(blocked.intersection(_current_claims(store).values())) if blocked else [],
+        "holds": _write_holds(store),
+    }
+
+
+def reapply(restored: Restored, own: Json) -> int:
+    """Returns how many erasures were new. The caller holds the store's lock."""
+    store = restored.store
     for hold in own["holds"]:  # first, since a hold outranks an erasure
-        _apply_hold(store, hold, sources)
-    _forget_and_block(store, own, last_entry)
+        _apply_hold(restored, hold)
+    awaited.welcome(store, restored.later_sources.values_list("pk", flat=True))
+    _forget_and_block(restored, own)
     known, before = set(store.erasures.values_list("requested_at", flat=True)), store.erasures.count()
-    for each in own["erasures"]:
-        if datetime.fromisoformat(each["at"]) not in known:
-            _accept(store, each, sources, entries)
-    _exclude_resent(store, own["incognito"], store.sources.filter(pk__gt=last_source, is_incognito=False))
+    for erasure in own["erasures"]:
+        if datetime.fromisoformat(erasure["at"]) not in known:
+            _accept(restored, erasure)
+    _exclude_resent(restored, own["incognito"])
     _note_incognito(store, own["incognito"])
-    added = store.erasures.count() - before
-    record_event(store, "ledger.applied", actor=OPERATOR, erasures=added)
-    return added
+    return store.erasures.count() - before
 
 
-def current_claims(store: Store) -> dict[int, str]:
+def _write_erasure(erasure: Erasure) -> Json:
+    blocks = erasure.store.blocks.filter(cause=Block.Cause.ERASED, cause_id=erasure.pk).values(*BLOCK_FIELDS)
+    return {
+        "at": erasure.requested_at.isoformat(),
+        "kind": erasure.kind,
+        "entries": erasure.entry_ids,
+        "sources": erasure.source_ids,
+        "skipped": erasure.skipped_ids,
+        "blocks": [*blocks, *erasure.lifted_blocks.values_list("hashes", flat=True)],
+        "names": list(erasure.rare_names.values(*NAME_FIELDS)),
+    }
+
+
+def _write_holds(store: Store) -> list[Json]:
+    placed = [
+        {"at": hold.placed_at.isoformat(), "source": hold.source_id, "is_released": bool(hold.released_at)}
+        | {"hashes": hold.source and awaited.hashes_of(hold.source)}
+        for hold in store.holds.select_related("source").order_by("pk")
+    ]
+    return placed + [
+        {"at": hold.placed_at.isoformat(), "source": -1, "is_released": False, "hashes": hold.hashes}
+        for hold in store.awaited_holds.order_by("pk")
+    ]
+
+
+def _current_claims(store: Store) -> dict[int, str]:
     """Each current entry's fingerprint."""
     rows = latest(store).filter(status__in=CURRENT).values_list("entry", "text")
     return {pk: fingerprint(store, text) for pk, text in rows}
 
 
-def _forget_and_block(store: Store, own: Json, last_entry: int) -> None:
+def _forget_and_block(restored: Restored, own: Json) -> None:
     """An entry may also be one whose approval was undone and rejected, or one that was dreamt again since."""
+    store = restored.store
     blocks, present = own.get("blocks", ()), set(store.blocks.values_list("cause", "digest"))
-    unwanted = {each["digest"] for each in blocks if (each["cause"], each["digest"]) not in present}
+    unwanted = {block["digest"] for block in blocks if (block["cause"], block["digest"]) not in present}
     unwanted -= set(own.get("still_served", unwanted))  # a ledger of release 0.3 does not say
-    named = latest(store).filter(entry__in=own["forgotten"], entry__lte=last_entry).values_list("entry", flat=True)
-    alike = [pk for pk, digest in current_claims(store).items() if digest in unwanted] if unwanted else []
-    forget_in_rows(store, [*named, *alike], OPERATOR)
+    named = latest(store).filter(entry__in=own["forgotten"], entry__lte=restored.last_entry)
+    alike = [pk for pk, digest in _current_claims(store).items() if digest in unwanted] if unwanted else []
+    forget_in_rows(store, [*named.values_list("entry", flat=True), *alike], OPERATOR)
     # A cause's id may yet be given to something else, so it is kept negative.
-    present = set(store.blocks.values_list("cause", "digest"))
+    standing = set(store.blocks.values_list("cause", "digest", "symbols"))
     Block.objects.bulk_create(
-        Block(store=store, cause=each["cause"], cause_id=-abs(each["cause_id"]), **{n: each[n] for n in BLOCK_FIELDS})
-        for each in blocks
-        if (each["cause"], each["digest"]) not in present
+        _block(store, block, block["cause"], -abs(block["cause_id"]))
+        for block in blocks
+        if (block["cause"], block["digest"], block.get("symbols", "")) not in standing
     )
 
 
+def _block(store: Store, written: Json, cause: str, cause_id: int) -> Block:
+    hashes = {name: written[name] for name in BLOCK_FIELDS if name in written}  # an older ledger has fewer
+    return Block(store=store, cause=cause, cause_id=cause_id, **hashes)
+
+
 def _note_incognito(store: Store, incognito: list[Json]) -> None:
-    excluded = [*store.sources.filter(is_incognito=True).values_list("identity", "opening")]
-    for each in incognito:
-        if (each["identity"], each["opening"]) not in excluded:
-            hashes = {name: each[name] for name in ("format", "identity", "opening")}
-            source = store.sources.create(external_id=each["identity"], is_incognito=True, is_published=True, **hashes)
-            for digest in each["places"]:
+    excluded = store.sources.filter(is_incognito=True).values_list("identity", "opening")
+    known = {(identity, *opening) for identity, opening in excluded}
+    for written in incognito:
+        if (written["identity"], *written["opening"]) not in known:
+            hashes = {name: value for name, value in written.items() if name != "places"}
+            source = store.sources.create(
+                external_id=written["identity"], is_incognito=True, is_published=True, **hashes
+            )
+            for digest in written["places"]:
                 source.places.create(digest=digest)
 
 
-def _apply_hold(store: Store, written: Json, sources: QuerySet[Source]) -> None:
-    placed_at, source = datetime.fromisoformat(written["at"]), written["source"]
+def _apply_hold(restored: Restored, written: Json) -> None:
+    store, placed_at, source = restored.store, datetime.fromisoformat(written["at"]), written["source"]
     if written["is_released"]:
+        store.awaited_holds.filter(placed_at=placed_at).delete()
         for hold in holds_in_force(store).filter(placed_at=placed_at):
             release_hold(store, hold.pk, actor=OPERATOR)
-    elif not store.holds.filter(placed_at=placed_at).exists() and (not source or sources.filter(pk=source)):
-        hold = place_hold(store, source, actor=OPERATOR, reason="Placed after the backup was made.")
-        store.holds.filter(pk=hold.pk).update(placed_at=placed_at)
+    elif store.holds.filter(placed_at=placed_at).exists():
+        return
+    elif not source or restored.shared_sources.filter(pk=source).exists():
+        awaited.place_again(store, source, placed_at)
+    elif "hashes" in written:  # a ledger of release 0.4 does not say which source it is
+        store.awaited_holds.get_or_create(placed_at=placed_at, defaults={"hashes": written["hashes"]})
 
 
-def _exclude_resent(store: Store, incognito: list[Json], stored_since: QuerySet[Source]) -> None:
+def _exclude_resent(restored: Restored, incognito: list[Json]) -> None:
     """Sessions, forks and documents that came again between a restore and its ledger, under new ids."""
-    openings, places = defaultdict(list), {digest for each in incognito for digest in each["places"]}
-    for each in incognito:
-        openings[each["identity"]].append(each["opening"])
-    for source in list(stored_since.filter(is_published=True).prefetch_related("places")):
+    openings, places = defaultdict(list), {digest for written in incognito for digest in written["places"]}
+    for written in incognito:
+        openings[written["identity"]].append(written["opening"])
+    for source in list(restored.later_sources.prefetch_related("places")):
         is_same = any(agree(source.opening, other) for other in openings[source.identity])
-        if is_same or not places.isdisjoint([stored_line(source), *(each.digest for each in source.places.all())]):
-            accept(Request(store, OPERATOR, Kind.EXCLUSION, source_ids=[source.pk]))
+        if is_same or not places.isdisjoint([stored_line(source), *(place.digest for place in source.places.all())]):
+            accept(Request(restored.store, OPERATOR, Kind.EXCLUSION, source_ids=[source.pk]))
 
 
-def _accept(store: Store, written: Json, sources: QuerySet[Source], entries: QuerySet[Entry]) -> None:
+def _accept(restored: Restored, written: Json) -> None:
     """What came after the backup is not here to be erased, but its words are blocked all the same."""
+    store, sources, entries = restored.store, restored.shared_sources, restored.shared_entries
     erasure = store.erasures.create(
         kind=written["kind"],
         actor_kind=OPERATOR.kind,
@@ -105,8 +158,6 @@ def _accept(store: Store, written: Json, sources: QuerySet[Source], entries: Que
         source_ids=sorted(sources.filter(pk__in=written["sources"]).values_list("pk", flat=True)),
         skipped_ids=sorted(sources.filter(pk__in=written.get("skipped", [])).values_list("pk", flat=True)),
     )
-    cause = {"store": store, "cause": Block.Cause.ERASED, "cause_id": erasure.pk}
-    Block.objects.bulk_create(
-        Block(**cause, **{name: each[name] for name in BLOCK_FIELDS}) for each in written["blocks"]
-    )
+    Block.objects.bulk_create(_block(store, block, Block.Cause.ERASED, erasure.pk) for block in written["blocks"])
+    RareName.objects.bulk_create(RareName(erasure=erasure, **name) for name in written.get("names", ()))
     set_going(erasure, OPERATOR)

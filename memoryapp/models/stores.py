@@ -121,3 +121,12 @@ class AwaitedHold(models.Model):
     store = models.ForeignKey(Store, models.CASCADE, related_name="awaited_holds")
     placed_at = models.DateTimeField()
     hashes = models.JSONField()  # by which the source is known
+
+
+class AwaitedClosure(models.Model):
+    """Likewise a ledger's reason to serve a session to nobody."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="awaited_closures")
+    cause = models.CharField(max_length=16)
+    cause_id = models.BigIntegerField()
+    hashes = models.JSONField()

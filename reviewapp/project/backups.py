@@ -1,4 +1,4 @@
-"""A backup is a zip of the database, the settings and the erasure ledger. Git is built afresh from it."""
+"""A backup is a zip of the database, the settings and the ledger. Git is built afresh from it."""
 
 import json
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.db import transaction
 
 from memoryapp.access import OPERATOR
@@ -19,10 +20,11 @@ from memoryapp.erasure.finishing import finish
 from memoryapp.errors import DreamdeskError
 from memoryapp.export import adopt_pages, rewrite_all
 from memoryapp.jobs import take_over
-from memoryapp.models import Export, Hosted, Job, Membership, Source, Store, WatchedFolder
+from memoryapp.models import Export, Hosted, Job, Membership, SignInLink, Source, Store, WatchedFolder
 from memoryapp.models.agents import Token
 from memoryapp.scratch import clear_abandoned, scratch_folder
 from memoryapp.staging import discard_staged
+from reviewapp.ledger_parts import ALL_PARTS
 from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
 from reviewapp.project.config import without_servers
@@ -46,7 +48,7 @@ def back_up(file: Path) -> Path | None:
         with zipfile.ZipFile(folder / "backup", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.comment = FORMAT
             archive.write(folder / snapshots.FILE, snapshots.FILE)
-            archive.writestr(LEDGER, json.dumps(ledger.ledger()))
+            archive.writestr(LEDGER, json.dumps(ledger.ledger(ALL_PARTS)))
             for name in SETTINGS:
                 if (settings.HOME / name).is_file():
                     archive.write(settings.HOME / name, name)
@@ -71,13 +73,16 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
             _require_empty()
             snapshots.load(folder)
             take_over(Job.objects.all())
+            # Nothing records which of these have been ended or used since, so everyone signs in again.
+            Session.objects.all().delete()
+            SignInLink.objects.all().delete()
             for model in (Digest, Export, Hosted, WatchedFolder) if is_drill else ():
                 model._default_manager.all().delete()
             for store in Store.objects.all():
                 discard_staged(store)  # of an ingest that was in flight
-                ledger.note_restore(store)
+                ledger.note_restore(store, **{"drill": 1} if is_drill else {})
                 adopt_pages(store)
-            erasures = ledger.apply_ledger(written) if written else 0
+            erasures = ledger.apply_ledger(written, ALL_PARTS) if written else 0
             for each, content in files.items():  # before the commit, after which a second try would be refused
                 if each == "secret.key" or not (settings.HOME / each).exists():
                     (settings.HOME / each).write_bytes(content)
@@ -101,7 +106,7 @@ def write_ledger(file: Path) -> Path | None:
     if file.exists():
         read_ledger(file)  # nothing else is overwritten
     with _scratch_beside(file) as folder:
-        (folder / LEDGER).write_text(json.dumps(ledger.ledger()))
+        (folder / LEDGER).write_text(json.dumps(ledger.ledger(ALL_PARTS)))
         return _replace(file, folder / LEDGER)
 
 
@@ -117,9 +122,7 @@ def read_ledger(file: Path) -> dict[str, Any]:
             return dict(written)
     except (ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error):
         pass
-    raise DreamdeskError(
-        f"{file} is not an erasure ledger that this release reads. `dreamdesk ledger FILE` writes one."
-    )
+    raise DreamdeskError(f"{file} is not a ledger that this release reads. `dreamdesk ledger FILE` writes one.")
 
 
 def _replace(file: Path, new: Path) -> Path | None:

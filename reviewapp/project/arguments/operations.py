@@ -13,9 +13,9 @@ def add(command: Command) -> None:
     command("beat", "Start the nights that are due, and find lost jobs. One is enough, and two do no harm.")
     backup = command("backup", "Write everything, of all stores, to one file. It can run while the rest does.")
     restore = command("restore", "Restore a backup into an empty installation, on either database.")
-    restore.add_argument("--ledger", type=Path, metavar="FILE", help="a newer erasure ledger, or backup, to apply")
+    restore.add_argument("--ledger", type=Path, metavar="FILE", help="a newer ledger, or backup, to apply")
     restore.add_argument("--drill", action="store_true", help="leave its folders, digests and hosted stores out")
-    ledger = command("ledger", "Write the erasure ledger, with which a restore takes out what was erased since.")
+    ledger = command("ledger", "Write the ledger, with which a restore ends again what was erased or revoked since.")
     ledger.add_argument("--apply", action="store_true", help="apply the file here instead")
     for each in (backup, restore, ledger):
         each.add_argument("file", type=Path, metavar="FILE")

@@ -8,15 +8,41 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from memoryapp.erasure.ledger import apply_ledger, stores_missing_from, stores_unknown_here
+from memoryapp.erasure.ledger import (
+    apply_ledger,
+    is_old,
+    lacks_parts,
+    last_applied,
+    stores_missing_from,
+    stores_unknown_here,
+)
 from memoryapp.errors import DreamdeskError
 from memoryapp.models import Store
 from memoryapp.words import count
+from reviewapp.ledger_parts import ALL_PARTS
 from reviewapp.project import backups
 from reviewapp.project.address import listen
 from reviewapp.project.commands import show, warn
 
 logger = logging.getLogger(__name__)
+
+REAPPLIED = {
+    "store.created": "stores that the backup lacks, made again empty",
+    "member.removed": "members removed",
+    "member.granted": "roles reduced",
+    "token.revoked": "tokens revoked",
+    "invitation.withdrawn": "invitations withdrawn",
+    "password.set": "passwords changed",
+    "profile.saved": "profiles saved",
+    "rule.added": "incognito rules added",
+    "learning.paused": "pauses added",
+    "hold.placed": "holds placed",
+    "hold.released": "holds released",
+    "change.rejected": "changes rejected",
+    "entry.forgotten": "entries forgotten",
+    "source.closed": "sessions closed",
+    "source.unshared": "sessions unshared",
+}
 
 
 def web(args: Namespace) -> None:
@@ -63,26 +89,30 @@ def backup(args: Namespace) -> None:
 
 def restore(args: Namespace) -> None:
     erasures, stores = backups.restore(args.file, args.ledger, is_drill=args.drill), Store.objects.count()
+    data: dict[str, Any] = {"stores": stores, "erasures": erasures}
+    lines = [f"Restored {count(stores, 'store')}. Everyone has to sign in again."]
     if args.ledger:
-        _warn_of_gaps(backups.read_ledger(args.ledger))
-    since = "What was erased after the backup is back; `dreamdesk ledger FILE --apply` takes it out again."
-    lines = [
-        f"Restored {count(stores, 'store')}.",
-        f"Applied {count(erasures, 'later erasure')}." if args.ledger else since,
-    ]
-    show(args, {"stores": stores, "erasures": erasures}, lines)
+        data["reapplied"], told = _report_on(backups.read_ledger(args.ledger))
+        lines.append(f"Applied {count(erasures, 'later erasure')}.{told}")
+    else:
+        lines.append(
+            "What was erased after the backup is back, and so are revoked tokens, removed members and old passwords. "
+            "`dreamdesk ledger FILE --apply` ends them again."
+        )
+    show(args, data, lines)
 
 
 def ledger(args: Namespace) -> None:
     if args.apply:
         written = backups.read_ledger(args.file)
-        erasures = apply_ledger(written)
+        erasures = apply_ledger(written, ALL_PARTS)
         backups.settle()
-        _warn_of_gaps(written)
-        show(args, {"erasures": erasures}, [f"Applied {count(erasures, 'new erasure')}."])
+        reapplied, told = _report_on(written)
+        line = f"Applied {count(erasures, 'new erasure')}.{told}"
+        show(args, {"erasures": erasures, "reapplied": reapplied}, [line])
     else:
         _warn_of_aside(backups.write_ledger(args.file))
-        show(args, {"path": str(args.file)}, [f"Wrote {args.file}. It holds ids and keyed hashes, and no text."])
+        show(args, {"path": str(args.file)}, [f"Wrote {args.file}. Without a backup, no text in it can be read."])
 
 
 def doctor(args: Namespace) -> int:
@@ -102,11 +132,23 @@ def _warn_of_aside(aside: Path | None) -> None:
         warn(f"The file that was there is from before a restore, or from another installation. It is kept as {aside}.")
 
 
-def _warn_of_gaps(written: dict[str, Any]) -> None:
+def _report_on(written: dict[str, Any]) -> tuple[dict[str, int], str]:
+    """Warns of a ledger's gaps. Returns what it has just brought about, as counts by audit action and as a sentence."""
     if missing := stores_missing_from(written):
         warn(f"The ledger says nothing of {', '.join(missing)}. Is there a newer one?")
     if unknown := stores_unknown_here(written):
         warn(f"It also covers {count(unknown, 'store')} that the backup lacks. Nothing is kept out of a new one.")
+    if lacks_parts(written):
+        warn(
+            "The ledger is from release 0.4 or earlier, and says nothing of access. Check the members, tokens, "
+            "profiles and incognito rules of each store before you serve it."
+        )
+    elif is_old(written):
+        warn("The ledger is no newer than these stores, so it changed nothing in them.")
+    actions = last_applied(written)
+    counts = {action: actions[action] for action in REAPPLIED if actions[action]}
+    told = ", ".join(f"{REAPPLIED[action]}: {number:,}" for action, number in counts.items())
+    return counts, told and f" Also {told}."
 
 
 def _require_redis() -> None:

@@ -1,0 +1,320 @@
+"""What ended access or kept something out after a backup stays so when its ledger is applied."""
+
+import json
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.contrib.auth import authenticate
+from django.db import transaction
+
+from memoryapp import incognito, invitations, watching
+from memoryapp.access import OPERATOR, Actor
+from memoryapp.closures import close_sessions, closures_in_force
+from memoryapp.erasure import ledger, requests
+from memoryapp.errors import DreamdeskError
+from memoryapp.export import export, mirrors, start_mirror, stop_mirror
+from memoryapp.forgetting import forget, restore
+from memoryapp.holds import held_sources, place_hold, release_hold
+from memoryapp.lifting import lift_block
+from memoryapp.models import Sharing, Store, Turn
+from memoryapp.oidc import user_for
+from memoryapp.persons import links_in
+from memoryapp.profiles import find_profile, save_profile
+from memoryapp.retention import set_retention
+from memoryapp.sharing import set_shared
+from memoryapp.signin import set_password
+from memoryapp.speakers import link_speaker, unlink_speaker
+from memoryapp.stores import ensure_store, grant_role, remove_member
+from memoryapp.tokens import issue_token, revoke_token
+from reviewapp.decisions import reject
+from reviewapp.digests import set_digest
+from reviewapp.ledger_parts import ALL_PARTS
+from reviewapp.models.policy import Digest, Policy
+from reviewapp.operations import Op
+from reviewapp.policy import set_policy
+from reviewapp.project.backups import settle
+from reviewapp.undoing import undo
+from reviewapp.verification import verify_store
+from tests.proposals import memory, propose, remember, state_of
+from tests.support import OTHER_RULE, RULE, session
+
+NAMED = "Always copy Zanzibrook on release notes."
+OLD_PASSWORD, NEW_PASSWORD, NEWEST_PASSWORD = (f"{word} by the harbour" for word in ("lanterns", "gulls", "cranes"))
+
+
+def written_now():
+    return json.loads(json.dumps(ledger.ledger(ALL_PARTS)))
+
+
+def restored_after(store, act, **details):
+    """Returns the ledger as it is after `act`, and leaves the store as if restored from a backup made before."""
+    with transaction.atomic():
+        act()
+        written = written_now()
+        transaction.set_rollback(True)
+    store.refresh_from_db()
+    ledger.note_restore(store, **details)
+    return written
+
+
+def apply(store, written):
+    """Twice, since the second time must change nothing."""
+    ledger.apply_ledger(written, ALL_PARTS)
+    ledger.apply_ledger(written, ALL_PARTS)
+    assert ledger.last_applied(written) == {}
+    settle()
+    store.refresh_from_db()
+    assert verify_store(store) == []
+
+
+def roles_in(store):
+    return dict(store.memberships.values_list("user__username", "role"))
+
+
+def test_roles_and_tokens_that_ended_stay_ended_and_none_is_given(store, user_with):
+    users = {name: user_with("owner", name) for name in ("gone", "demoted", "returned")}
+    user_with("member", "promoted")
+    tokens = {name: issue_token(store, actor=Actor.of(user))[0] for name, user in users.items()}
+    revoked, kept = (issue_token(store, actor=OPERATOR)[0] for _ in range(2))
+
+    def act():
+        for name in ("gone", "returned"):
+            remove_member(store, name, actor=OPERATOR)
+        for name, role in {"demoted": "auditor", "returned": "owner", "promoted": "owner", "new": "owner"}.items():
+            grant_role(store, name, role, actor=OPERATOR)
+        revoke_token(store, revoked.pk, actor=OPERATOR)
+
+    written = restored_after(store, act)
+    tokens["made meanwhile"] = issue_token(store, actor=Actor.of(users["gone"]))[0]
+    apply(store, written)
+    assert roles_in(store) == {"demoted": "auditor", "returned": "owner", "promoted": "member"}
+    assert list(store.tokens.filter(revoked_at=None)) == [kept]
+
+
+def test_a_ledger_undoes_nothing_that_came_after_what_it_says(store, user_with):
+    entry = remember(store, RULE).entry_id
+    user_with("member", "ines")
+    remove_member(store, "ines", actor=OPERATOR)
+    rule = incognito.add_rule(store, "project", "side-*", actor=OPERATOR)
+    forget(store, [entry], actor=OPERATOR)
+    older = written_now()
+    restore(store, entry, actor=OPERATOR)
+    newer = restored_after(store, lambda: remember(store, OTHER_RULE))
+    user_with("member", "ines")
+    incognito.remove_rule(store, rule.pk, actor=OPERATOR)
+    for written in (older, newer):
+        apply(store, written)
+    assert (ledger.is_old(older), ledger.is_old(newer)) == (True, False)
+    assert (roles_in(store), store.incognito_rules.count(), memory(store)) == ({"ines": "member"}, 0, {RULE: "active"})
+
+
+def test_an_invitation_that_ended_opens_nothing(store):
+    names = ("withdrawn", "replaced", "accepted", "open")
+    links = {name: invitations.invite(store, name, "owner", actor=OPERATOR) for name in names}
+
+    def act():
+        invitations.withdraw(store, invitations.find_invitation(links["withdrawn"]).pk, actor=OPERATOR)
+        invitations.invite(store, "replaced", "member", actor=OPERATOR)
+        invitations.accept_as_new(invitations.find_invitation(links["accepted"]), OLD_PASSWORD)
+
+    written = restored_after(store, act)
+    links["since"] = invitations.invite(store, "since", "member", actor=OPERATOR)
+    apply(store, written)
+    assert [name for name, link in links.items() if invitations.find_invitation(link)] == ["open", "since"]
+
+
+def test_the_newest_password_stands_and_a_provider_keeps_its_tie(store, user_with):
+    users = {name: user_with("member", name) for name in ("ines", "left", "again", "sso@example.com")}
+    for user in users.values():
+        set_password(user, OLD_PASSWORD)
+    claims = {"iss": "https://id.example.com", "sub": "1", "email": "sso@example.com", "email_verified": True}
+
+    def act():
+        remove_member(store, "left", actor=OPERATOR)
+        for name in ("ines", "left", "again"):
+            set_password(users[name], NEW_PASSWORD)
+        user_for(claims)
+
+    written = restored_after(store, act)
+    set_password(users["again"], NEWEST_PASSWORD)
+    apply(store, written)
+    passwords = (OLD_PASSWORD, NEW_PASSWORD, NEWEST_PASSWORD)
+    working = {name: [word for word in passwords if authenticate(username=name, password=word)] for name in users}
+    assert list(working.values()) == [[NEW_PASSWORD], [NEW_PASSWORD], [NEWEST_PASSWORD], []]
+    with pytest.raises(DreamdeskError, match="tied to another account"):
+        user_for(claims | {"sub": "2"})
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({}, {"projects": ["shop"], "allows_deep": False}, {"projects": ["shop"], "allows_deep": False}),
+        ({"kinds": ["fact"], "allows_deep": False}, {"kinds": [], "allows_deep": True}, {"kinds": ["fact"]}),
+        ({"projects": ["shop", "atlas"]}, {"projects": ["shop", "payroll"]}, {"projects": ["shop"]}),
+        ({"projects": ["atlas"]}, {"projects": ["shop"]}, {"projects": ["shop"]}),
+        ({"pages": ["skills/", "notes/a"]}, {"pages": ["skills/a", "notes/"]}, {"pages": ["notes/a", "skills/a"]}),
+    ],
+)
+def test_a_profile_is_narrowed_and_never_widened(store, before, after, expected):
+    save_profile(store, "ops", actor=OPERATOR, **before)
+    apply(store, restored_after(store, lambda: save_profile(store, "ops", actor=OPERATOR, **after)))
+    edit, expected = find_profile(store, "ops"), before | expected
+    assert {name: getattr(edit, name) for name in expected} == expected
+
+
+def test_rules_and_pauses_keep_out_what_they_did(store, hand_in):
+    def act():
+        incognito.add_rule(store, "project", "quillfeather-*", actor=OPERATOR)
+        with time_machine.travel("2026-03-02T08:00:00Z") as clock:
+            incognito.set_paused(store, True, actor=OPERATOR)
+            clock.shift(timedelta(hours=2))
+            incognito.set_paused(store, False, actor=OPERATOR)
+
+    written = restored_after(store, act)
+    assert "quillfeather" not in json.dumps(written).lower()
+    apply(store, written)
+    results = hand_in(session(RULE), project="quillfeather-merger")
+    results += hand_in(session(RULE, id="paused", day=2), session(RULE, id="later", day=3))
+    assert [result.state for result in results] == ["incognito", "incognito", "new"]
+
+
+@pytest.mark.parametrize("was_paused", [False, True])
+def test_a_store_is_paused_as_it_last_was(store, was_paused):
+    incognito.set_paused(store, was_paused, actor=OPERATOR)
+    apply(store, restored_after(store, lambda: incognito.set_paused(store, not was_paused, actor=OPERATOR)))
+    assert store.is_paused == store.pauses.filter(ended_at=None).exists() == (not was_paused)
+
+
+def test_settings_that_were_cut_back_stay_so(store, configure, tmp_path):
+    configure(smtp_url="smtp://127.0.0.1:1", webhook_hosts=("hooks.example.com",))
+    addresses, hook = ["ines@example.com", "left@example.com"], "https://hooks.example.com/1"
+    set_digest(store, actor=OPERATOR, recipients=addresses, webhook=hook, with_text=True)
+    set_policy(store, actor=OPERATOR, classes=["facts", "repeats"])
+    incognito.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=True)
+    watching.watch(store, tmp_path, actor=OPERATOR)
+
+    def act():
+        set_digest(store, actor=OPERATOR, recipients=addresses[:1], webhook="", with_text=False)
+        set_policy(store, actor=OPERATOR, classes=["repeats", "records"], withholds=True)
+        incognito.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=False)
+        set_retention(store, None, actor=OPERATOR)
+        watching.unwatch(store, tmp_path, actor=OPERATOR)
+
+    apply(store, restored_after(store, act))
+    digest, policy = Digest.of(store), Policy.of(store)
+    assert (digest.recipients, digest.webhook, digest.with_text) == (addresses[:1], "", False)
+    assert (policy.classes, policy.withholds) == (["repeats"], True)
+    assert (store.transcript_days, store.logs_questions, store.watched_folders.count()) == (None, False, 0)
+
+
+def test_a_rejected_change_does_not_return_to_the_queue(store):
+    approved = remember(store, "Routine work.", op=Op.RECORD, page="sessions/2026-03/1.md")
+    expiry, private = propose(store, None, Op.EXPIRE, remember(store, RULE)), propose(store, NAMED)
+
+    def act():
+        undo(store, [approved.pk], actor=OPERATOR)
+        reject(store, [approved.pk, expiry.pk, propose(store, "Dreamt later.").pk], actor=OPERATOR)
+        reject(store, [private.pk], actor=OPERATOR, private=True)
+
+    written = restored_after(store, act)
+    since = propose(store, OTHER_RULE)  # on SQLite it has the id of the one that was dreamt later
+    apply(store, written)
+    assert [state_of(change) for change in (approved, expiry, private, since)] == ["rejected"] * 3 + ["pending"]
+    assert (private.is_private, memory(store)) == (True, {RULE: "active"})
+
+
+def test_sessions_stay_closed_unshared_and_whose_they_were(store, hand_in, user_with):
+    closed, unshared, shared = (result.source for result in hand_in(*(session(RULE, id=name) for name in "abc")))
+    set_shared(store, [unshared, shared], True, actor=OPERATOR)
+    user_with("member", "wrong"), user_with("member", "right")
+    link_speaker(store, "wrong", "Ines", actor=OPERATOR)
+
+    def act():
+        close_sessions(store, [closed.pk], "corrected", 7, actor=OPERATOR)
+        set_shared(store, [unshared], False, actor=OPERATOR)
+        unlink_speaker(store, "wrong", "Ines", actor=OPERATOR)
+        link_speaker(store, "right", "Ines", actor=OPERATOR)
+
+    apply(store, restored_after(store, act))
+    assert list(closures_in_force(store).values_list("source", "cause")) == [(closed.pk, "corrected")]
+    assert list(Sharing.objects.values_list("source", flat=True)) == [shared.pk]
+    assert list(links_in(store).values_list("membership__user__username", "name")) == [("right", "Ines")]
+
+
+@pytest.mark.parametrize("comes_first", [True, False])
+def test_a_hold_and_a_closure_wait_for_a_session_that_the_backup_lacks(store, hand_in, comes_first):
+    sessions = [session(RULE, id="other"), session(NAMED, id="held"), session(OTHER_RULE, id="released")]
+
+    def act():
+        held, released = (result.source.pk for result in hand_in(*sessions[1:]))
+        place_hold(store, held, actor=OPERATOR)
+        release_hold(store, place_hold(store, released, actor=OPERATOR).pk, actor=OPERATOR)
+        close_sessions(store, [held], "corrected", 7, actor=OPERATOR)
+
+    written = restored_after(store, act)
+    if not comes_first:  # and by way of a second restore's ledger
+        written = restored_after(store, lambda: ledger.apply_ledger(written, ALL_PARTS))
+        apply(store, written)
+    held = hand_in(*sessions)[1].source.pk
+    if comes_first:
+        apply(store, written)
+    assert held_sources(store) == set(closures_in_force(store).values_list("source", flat=True)) == {held}
+
+
+def test_erased_words_do_not_come_back_because_their_block_was_lifted(store, hand_in):
+    hand_in(session(NAMED))
+
+    def act():
+        requests.erase(requests.of_phrases(store, ["Zanzibrook"], actor=OPERATOR))
+        lift_block(store, store.blocks.first().pk, actor=OPERATOR)
+
+    apply(store, restored_after(store, act))
+    assert not Turn.objects.filter(text__contains="Zanzibrook").exists()
+
+
+@pytest.mark.parametrize("is_drill", [False, True])
+def test_erasures_reach_a_folder_that_was_first_exported_after_the_backup(store, tmp_path, is_drill):
+    remember(store, NAMED)
+    stopped, folder, narrow = (tmp_path / name for name in ("stopped", "wiki", "skills"))
+    if not is_drill:
+        start_mirror(store, stopped, actor=OPERATOR)
+
+    def act():
+        export(store, folder, actor=OPERATOR)
+        save_profile(store, "skills", actor=OPERATOR, pages=["skills/"])
+        start_mirror(store, narrow, actor=OPERATOR, profile="skills")
+        if not is_drill:
+            stop_mirror(store, stopped, actor=OPERATOR)
+
+    apply(store, restored_after(store, act, **{"drill": 1} if is_drill else {}))
+    assert [mirror.export.path for mirror in mirrors(store)] == ([] if is_drill else [str(narrow)])
+    assert "Zanzibrook" not in "".join(page.read_text() for page in narrow.rglob("*.md"))
+    requests.erase(requests.of_phrases(store, ["Zanzibrook"], actor=OPERATOR))
+    assert ("Zanzibrook" in "".join(page.read_text() for page in folder.rglob("*.md"))) == is_drill
+
+
+def test_a_store_that_the_backup_lacks_keeps_out_what_it_did(store, hand_in, tmp_path):
+    def act():
+        later = ensure_store("later")
+        remember(later, RULE)
+        export(later, tmp_path / "wiki", actor=OPERATOR)
+        hand_in(session(OTHER_RULE), into=later, incognito=True)
+        incognito.add_rule(later, "project", "payroll", actor=OPERATOR)
+
+    apply(store, restored_after(store, act))
+    later = Store.objects.get(name="later")
+    results = hand_in(session(OTHER_RULE), into=later) + hand_in(session(RULE, id="s2"), into=later, project="payroll")
+    assert [result.state for result in results] == ["incognito"] * 2
+    assert RULE in "".join(page.read_text() for page in (tmp_path / "wiki").rglob("*.md"))  # all that is left of it
+    assert verify_store(later) == []
+
+
+def test_a_ledger_that_was_edited_changes_nothing(store, user_with):
+    user_with("owner", "gone")
+    written = restored_after(store, lambda: remove_member(store, "gone", actor=OPERATOR))
+    [own] = written["stores"].values()
+    own["parts"] = own["parts"][::-1]
+    with pytest.raises(DreamdeskError, match="damaged"):
+        ledger.apply_ledger(written, ALL_PARTS)
+    assert roles_in(store) == {"gone": "owner"}
