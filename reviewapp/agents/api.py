@@ -17,7 +17,6 @@ from ninja.security import HttpBearer
 from memoryapp.access import Right, require, sources_of
 from memoryapp.errors import DreamdeskError, Forbidden, NotFound, describe, outage
 from memoryapp.profiles import scope_of
-from memoryapp.revisions import with_states
 from memoryapp.serializers import source_json
 from memoryapp.tokens import BadToken, TooManyRequests, admit
 from reviewapp import decisions
@@ -26,7 +25,7 @@ from reviewapp.agents.contract import Json
 from reviewapp.agents.local import LocalMemory
 from reviewapp.agents.remote import NOTICE_HEADER
 from reviewapp.agents.review_scope import changes_within, require_within, sources_within
-from reviewapp.serializers import change_json
+from reviewapp.serializers import stamped_json
 from reviewapp.undoing import undo
 
 logger = logging.getLogger(__name__)
@@ -157,8 +156,7 @@ def list_changes(request: Request, store: StoreName, asked: Query[schemas.Change
     if asked.state != "pending":
         changes = opened.changes.filter(state=asked.state).order_by("-pk")
     ids = changes_within(opened, scope_of(memory.profile), changes)
-    listed = with_states(changes.filter(pk__in=ids[asked.part]))
-    return {"items": [change_json(*pair) for pair in listed], "count": len(ids)}
+    return {"items": stamped_json(opened, changes.filter(pk__in=ids[asked.part])), "count": len(ids)}
 
 
 @router.post("/decisions", response=_answers(schemas.Decided), tags=["Reviewing"])
@@ -169,22 +167,26 @@ def decide(request: Request, store: StoreName, sent: schemas.Decision) -> Json:
     require_within(opened, scope_of(memory.profile), ids)
     if sent.action != "approve" and (sent.text is not None or sent.keep):
         raise DreamdeskError("Only an approval takes `text` or `keep`. Nothing was decided.")
+    if sent.private and sent.action != "reject":
+        raise DreamdeskError("Only a rejection takes `private`. Nothing was decided.")
+    seen = {int(change): stamp for change, stamp in sent.seen.items()}
     if sent.keep and len(ids) > 1:
         raise DreamdeskError("A conflict is resolved on its own. Name exactly one change.")
     if sent.keep:
-        done = decisions.resolve(opened, ids[0], sent.keep, actor=actor, text=sent.text, reason=sent.reason)
+        done = decisions.resolve(opened, ids[0], sent.keep, actor=actor, text=sent.text, reason=sent.reason, seen=seen)
     elif sent.action == "approve":
-        done = decisions.approve(opened, ids, actor=actor, text=sent.text)
+        done = decisions.approve(opened, ids, actor=actor, text=sent.text, seen=seen)
     elif sent.action == "reject":
-        done = decisions.reject(opened, ids, actor=actor, reason=sent.reason)
+        done = decisions.reject(opened, ids, actor=actor, reason=sent.reason, private=sent.private, seen=seen)
     else:
-        done = undo(opened, ids, actor=actor)
+        done = undo(opened, ids, actor=actor, seen=seen)
     now = list(opened.changes.filter(pk__in=done.decided).order_by("pk").values_list("pk", "state"))
     return {
         "version": done.version,
         **{state: [pk for pk, its in now if its == state] for state in ("approved", "rejected", "pending")},
         "skipped": sorted(done.skipped),
         "why_skipped": {str(change): why for change, why in done.skipped.items()},
+        "stamps": {str(change): stamp for change, stamp in done.stamps.items()},
     }
 
 

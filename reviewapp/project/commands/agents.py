@@ -118,7 +118,7 @@ def _show_report(args: Namespace, store: Store, report: Report, noun: str, more:
             warn(f"{start} {problem.path}: {problem.message}")
     states = Counter(each.state for each in report.sources.values())
     tally = ", ".join(f"{number} {state}" for state, number in states.items())
-    lines = [f"{count(states.total(), noun)}{': ' if tally else ''}{tally}.{more}"]
+    lines = [f"{count(states.total(), noun)}{': ' if tally else ''}{tally}.{more}", *report.notices()]
     if states["new"] or states["grown"]:
         lines.append(f"Next: dreamdesk dream{store_flag(args)}")
     show(args, report_json(report), lines)
