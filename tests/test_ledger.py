@@ -318,3 +318,10 @@ def test_a_ledger_that_was_edited_changes_nothing(store, user_with):
     with pytest.raises(DreamdeskError, match="damaged"):
         ledger.apply_ledger(written, ALL_PARTS)
     assert roles_in(store) == {"gone": "owner"}
+
+
+def test_turns_that_were_kept_out_of_a_stored_session_stay_out(store, hand_in):
+    hand_in(session(RULE))
+    apply(store, restored_after(store, lambda: hand_in(session(RULE, NAMED), incognito=True)))
+    hand_in(session(RULE, NAMED))
+    assert list(Turn.objects.filter(role="human").values_list("text", flat=True)) == [RULE]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import datetime
 
-from memoryapp import awaited
+from memoryapp import awaited, gaps
 from memoryapp.access import OPERATOR
 from memoryapp.blocks import fingerprint
 from memoryapp.erasure.requests import Kind, Request, accept, set_going
@@ -17,6 +17,7 @@ from memoryapp.revisions import latest
 from memoryapp.vocabulary import CURRENT, Status
 
 BLOCK_FIELDS = ("digest", "token_count", "length", "hint", "seal", "symbols")
+SOURCE_FIELDS = ("format", "identity", "opening", "traits")
 NAME_FIELDS = ("length", "hint", "seal", "is_taken")
 
 
@@ -27,10 +28,11 @@ def taken_out(store: Store) -> Json:
     return {
         "erasures": [_write_erasure(erasure) for erasure in store.erasures.order_by("pk")],
         "incognito": [
-            {"format": source.format, "identity": source.identity, "opening": source.opening}
+            {name: getattr(source, name) for name in SOURCE_FIELDS}
             | {"places": [place.digest for place in source.places.all()]}
             for source in incognito
         ],
+        "gaps": gaps.for_ledger(store),
         "forgotten": list(latest(store).filter(status=Status.FORGOTTEN).values_list("entry", flat=True)),
         "blocks": list(store.blocks.exclude(cause=Block.Cause.ERASED).values("cause", "cause_id", *BLOCK_FIELDS)),
         # Approved before the same words were turned down elsewhere, or written by an owner.
@@ -52,6 +54,7 @@ def reapply(restored: Restored, own: Json) -> int:
             _accept(restored, erasure)
     _exclude_resent(restored, own["incognito"])
     _note_incognito(store, own["incognito"])
+    gaps.reapply(store, own.get("gaps", []))
     return store.erasures.count() - before
 
 
@@ -114,7 +117,7 @@ def _note_incognito(store: Store, incognito: list[Json]) -> None:
     known = {(identity, *opening) for identity, opening in excluded}
     for written in incognito:
         if (written["identity"], *written["opening"]) not in known:
-            hashes = {name: value for name, value in written.items() if name != "places"}
+            hashes = {name: written[name] for name in SOURCE_FIELDS if name in written}
             source = store.sources.create(
                 external_id=written["identity"], is_incognito=True, is_published=True, **hashes
             )

@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("memoryapp", "0013_speaker_links"),
+        ("memoryapp", "0014_gaps_and_outlines"),
     ]
 
     operations = [
