@@ -62,8 +62,8 @@ def compare(source: Source, transcript: Transcript, digests: Sequence[str], rewo
         ours = range(max(standing.values(), default=-1) + 1, len(digests))
         newest = max(filter(None, (transcript.turns[index].at for index in ours)), default=None)
         if newest and all(row.at < newest for row in theirs):
-            said = set(digests)  # an export may only write the times otherwise
-            gone.update(row for row in theirs if row.digest not in said)
+            is_only_redated = {row.digest for row in theirs} <= set(digests)
+            gone.update(() if is_only_redated else theirs)
         elif newest and not gone and all(row.at > newest for row in theirs):
             outdated = [digests[index] for index in ours]
 
