@@ -81,6 +81,7 @@ TABLES = [
     Table(models.Seal, codes="kind digest salt"),
     Table(models.Submission, codes="digest"),
     Table(models.LiftedBlock, codes="hashes"),
+    Table(models.AwaitedClosure, codes="cause hashes"),
     Table(models.AwaitedHold, codes="hashes"),
     Table(models.Block, codes="digest cause seal symbols"),
     Table(models.Closure, codes="cause"),

@@ -153,7 +153,7 @@ def _transcript(reading: Reading) -> Transcript:
     title, *texts = masker(source.store).mask_all([source.title, *(row[1] for row in values)])
     return Transcript(
         format=source.format,
-        turns=[_dated(Turn(Role(row[0]), text, *row[2:])) for row, text in zip(values, texts, strict=True)],
+        turns=[_as_read(Turn(Role(row[0]), text, *row[2:])) for row, text in zip(values, texts, strict=True)],
         external_id=source.external_id,
         title=title,
         started_at=source.started_at,
@@ -170,6 +170,11 @@ def _without(transcript: Transcript, covered: Collection[int]) -> Transcript:
         for number, turn in enumerate(transcript.turns)
     ]
     return replace(transcript, turns=turns, title="")
+
+
+def _as_read(turn: Turn) -> Turn:
+    """A rewound turn keeps its number, and shows no analyzer its words."""
+    return Turn(Role.INJECTED, "[rewound]", turn.at) if turn.role == Role.REWOUND else _dated(turn)
 
 
 def _dated(turn: Turn) -> Turn:

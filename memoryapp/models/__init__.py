@@ -8,6 +8,7 @@ from memoryapp.models.sessions import Closure, RareName, Sharing
 from memoryapp.models.sources import IncognitoRule, Pause, Place, Source, Turn, WatchedFile, WatchedFolder
 from memoryapp.models.speakers import SpeakerLink
 from memoryapp.models.stores import (
+    AwaitedClosure,
     AwaitedHold,
     Invitation,
     LiftedBlock,
@@ -21,8 +22,8 @@ from memoryapp.models.stores import (
 from memoryapp.models.usage import Recall, RecalledEntry
 
 __all__ = [
-    "AuditEvent", "AwaitedHold", "Block", "Closure", "Content", "Entry", "EntryRevision", "Erasure", "Evidence",
-    "Export", "Feedback", "Hold", "Hosted", "IncognitoRule", "IndexStamp", "Indexed", "Invitation", "Job",
+    "AuditEvent", "AwaitedClosure", "AwaitedHold", "Block", "Closure", "Content", "Entry", "EntryRevision", "Erasure",
+    "Evidence", "Export", "Feedback", "Hold", "Hosted", "IncognitoRule", "IndexStamp", "Indexed", "Invitation", "Job",
     "LiftedBlock", "Membership", "Mirror", "PageRevision", "Pause", "Place", "Profile", "ProfileEdit",
     "ProviderAccount", "RareName", "Recall", "RecalledEntry", "Seal", "Sharing", "SignInAttempt", "SignInLink",
     "Source", "SpeakerLink", "Store", "Submission", "Token", "Turn", "User", "Verification", "Version", "WatchedFile",

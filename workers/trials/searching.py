@@ -26,7 +26,7 @@ from memoryapp.searching.lexicon import terms_of
 from memoryapp.searching.ranking import Question
 from memoryapp.serving import Scope
 from memoryapp.sharing import hidden_sessions
-from memoryapp.transcripts import MEMORY_MARKER, Role
+from memoryapp.transcripts import MEMORY_MARKER, UNSAID
 from memoryapp.vectors import pack
 from memoryapp.vocabulary import Kind, Status
 from memoryapp.words import Phrases
@@ -97,7 +97,7 @@ def _readable(store: Store, last_turn: int) -> Iterator[Turn]:
     sources = sources.exclude(pk__in=hidden_sessions(store, None))
     turns = Turn.objects.filter(source__in=sources, pk__lte=last_turn, number__lt=F("source__turn_count"))
     blocked, quoted = blocks.finder(store, blocks.TAKEN_OUT), _quotes_taken_out(store)
-    turns = turns.exclude(role=Role.INJECTED).select_related("source").order_by("source", "number")
+    turns = turns.exclude(role__in=UNSAID).select_related("source").order_by("source", "number")
     for turn in turns.only("role", "at", "speaker", "text", "source__project").iterator():
         if MEMORY_MARKER not in turn.text:
             turn.text = masked(blocked(turn.text) if blocked else turn.text, sorted(quoted.spans(turn.text)))

@@ -17,7 +17,7 @@ from memoryapp.models import Hold, Source, Store
 from memoryapp.retention import set_retention
 from memoryapp.serializers import entry_json
 from memoryapp.sharing import set_shared
-from memoryapp.words import count, printable, shorten
+from memoryapp.words import count, shorten
 from reviewapp.hold_release import preview_release, release_as_previewed
 from reviewapp.project.commands import show, store_flag, store_of, warn
 from reviewapp.projection import project
@@ -162,7 +162,6 @@ def _release_hold(args: Namespace, store: Store) -> None:
 def _phrase_requests(args: Namespace) -> list[requests.Request]:
     # From standard input, the words stay out of the shell's history and the list of processes.
     phrases = [line.strip() for line in sys.stdin if line.strip()] if args.text == ["-"] else args.text
-    phrases = [printable(phrase) for phrase in phrases]
     stores = list(stores_of(OPERATOR)) if args.all_stores else [store_of(args)]
     homes = dict(Source.objects.filter(pk__in=[*args.whole, *args.skip], store__in=stores).values_list("pk", "store"))
 
