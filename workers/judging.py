@@ -9,7 +9,7 @@ from memoryapp.embeddings import embedder
 from memoryapp.jobs import Lease
 from memoryapp.models import Source, Store, Turn
 from memoryapp.state import EntryState
-from memoryapp.transcripts import MEMORY_MARKER, Role
+from memoryapp.transcripts import MEMORY_MARKER, UNSAID
 from memoryapp.vectors import vectors_for
 from memoryapp.words import shorten
 from reviewapp.models import Dream
@@ -58,7 +58,7 @@ def _for_a_model(store: Store, docket: Docket, entries: Sequence[EntryState]) ->
 def _in_context(statement: Statement, entry: EntryState, titles: Mapping[int, str]) -> Statement:
     cited = entry.main_quote
     near = Turn.objects.filter(source=cited.source, source__is_incognito=False)
-    near = near.filter(number__range=(cited.turn - AROUND, cited.turn + AROUND)).exclude(role=Role.INJECTED)
+    near = near.filter(number__range=(cited.turn - AROUND, cited.turn + AROUND)).exclude(role__in=UNSAID)
     lines = []
     for number, role, text in near.order_by("number").values_list("number", "role", "text"):
         start = max(0, cited.start - LONGEST_TURN // 3) if number == cited.turn else 0
