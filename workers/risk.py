@@ -11,8 +11,8 @@ from reviewapp.operations import AGEING, TIDYING, Op, Risk
 
 ECHO = 5  # words in a row
 TENDING = {
-    "silence": "Nothing has confirmed it for a long time.",
-    "cap": "The store is over its cap, and this is among its lightest entries.",
+    "silence": "Nothing has confirmed it, and no agent has recalled it, for a long time.",
+    "cap": "The store is over its cap, and this is among its lightest entries that no agent has recalled lately.",
     "document": "The document that it quotes no longer says this.",
     "feedback": "It was reported to be wrong.",
     "obsolete": "A later claim, quoted here, says that it no longer holds.",
@@ -26,7 +26,9 @@ def assess(op: Op, entry: EntryState, cause: str = "claim", resembles_rejected: 
     if op in TIDYING:
         return Risk.LOW, TENDING[op]
     if op in AGEING:
-        return Risk.LOW if cause in ("silence", "cap") else Risk.HIGH, TENDING.get(cause, "")
+        return Risk.LOW if op == Op.STALE and cause == "silence" else Risk.HIGH, TENDING.get(cause, "")
+    if cause == "silence":
+        return Risk.LOW, "It was marked stale for lack of use, and agents have recalled it since."
     # More for an approved entry is judged by what it adds.
     if reason := quarantine_reason(entry, with_text=op != Op.REINFORCE):
         return Risk.QUARANTINED, reason
