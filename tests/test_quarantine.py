@@ -1,5 +1,7 @@
 """Planted instructions, and words that are taken out while a dream is in flight."""
 
+import random
+import string
 from datetime import UTC, datetime
 
 import pytest
@@ -96,3 +98,11 @@ def test_a_dream_in_flight_does_not_write_back_what_was_taken_out(store, script,
     assert ops(pending_changes(store)) == ["add", "record"]
     kept = [*store.changes.values(), *DroppedClaim.objects.values(), *store.sources.values("evidence__quote")]
     assert (DroppedClaim.objects.count(), "quillon" in str(kept).lower()) == (1, False)
+
+
+def test_a_claim_that_holds_something_shaped_like_a_secret_is_not_approved_with_the_rest(store, dream_over):
+    value = "".join(random.Random(0).choices(string.ascii_letters + string.digits, k=20))
+    [change] = dream_over(session(f"Always deploy with the build id {value}."))
+    assert (change.risk, change.risk_reason) == ("quarantined", "It holds something shaped like a password or a key.")
+    approve_all(store, actor=OPERATOR)
+    assert value not in str(list_entries(store))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from memoryapp.planted import HIDDEN, HIDDEN_IN_QUOTE, ORDERS, SENDS, TO_AN_AGENT, hosts_in
+from memoryapp.redaction import looks_secret
 from memoryapp.state import EntryState
 from memoryapp.vocabulary import Kind, Trust
 from memoryapp.words import tokens
@@ -58,6 +59,8 @@ def quarantine_reason(entry: EntryState, *, with_text: bool = True) -> str:
 def _reason(said: str, quoted: str, trust: Trust, kind: Kind, with_text: bool) -> str:
     if HIDDEN.search(said) or HIDDEN_IN_QUOTE.search(quoted):
         return "It holds hidden characters."
+    if looks_secret(f"{said}\n{quoted}" if with_text else said):  # both are served
+        return "It holds something shaped like a password or a key."
     if trust == Trust.OUTSIDE:
         if ORDERS.search(said) or TO_AN_AGENT.search(said):
             return "It tells an agent what to do, and rests on outside content, which anyone could have written."

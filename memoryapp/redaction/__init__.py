@@ -1,10 +1,11 @@
 """Replaces secrets with `[REDACTED:kind]`, before text is stored, logged or sent to a model.
 
 Kingfisher knows the providers' formats. Our rules add what it passes over: keys without context or a valid checksum,
-and passwords, which only the words around them give away. Python's regular expressions are slow to search with, so
-each rule names literal cues and is tried only where one occurs.
+passwords that the words around them give away, and values whose own shape does. Python's regular expressions are
+slow to search with, so each rule names literal cues and is tried only where one occurs.
 """
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,22 +14,27 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from memoryapp.redaction.answers import answered_secrets
 from memoryapp.redaction.optional import optional_spans
-from memoryapp.redaction.prose import AFTERWARDS, HINTS, named_afterwards, near_hints
+from memoryapp.redaction.prose import AFTERWARDS, named_afterwards
 from memoryapp.redaction.providers import provider_keys
+from memoryapp.redaction.recovery_phrases import PHRASE_CUES, labelled_phrases, standard_phrases
 from memoryapp.redaction.recurrences import may_recur, recurrences
-from memoryapp.redaction.rules import RULES, apply_rule
+from memoryapp.redaction.rules import PASSWORD_CUES, RULES, TOKEN_CUES, apply_rule
 from memoryapp.redaction.scanner import scan
-from memoryapp.redaction.spans import MARKER, Batch, Span, find_all
+from memoryapp.redaction.shapes import near_hints, shaped_like_secrets, strongly_shaped
+from memoryapp.redaction.spans import MARKER, Batch, Span
 from memoryapp.transcripts import Turn
 
-__all__ = ["MARKER", "Redacted", "redact", "redact_all", "redact_session"]
+__all__ = ["MARKER", "Redacted", "looks_secret", "redact", "redact_all", "redact_session"]
 
 _MOST_PASSES = 12
 _AFTERWARDS_CUES = "pass pw log sudo"
-_CUES = sorted({cue for cues in (_AFTERWARDS_CUES, HINTS, *(rule.cues for rule in RULES)) for cue in cues.split()})
+_HINTS = f"{PASSWORD_CUES} {TOKEN_CUES} log sig"
+_CUES = sorted(set(" ".join([_AFTERWARDS_CUES, _HINTS, PHRASE_CUES, *(rule.cues for rule in RULES)]).split()))
 _ASCII_CUES = [cue for cue in _CUES if cue.isascii()]
-_OTHER_CUES = [cue for cue in _CUES if not cue.isascii()]
+_OTHER_CUES = re.compile("|".join(cue for cue in _CUES if not cue.isascii()))
+_NOT_ASCII = re.compile(rb"\?\?[? ]*+")  # once encoded
 _RULE_CUES = [(rule, frozenset(rule.cues.split())) for rule in RULES]
 _CUE_FINDER = BytesAhoCorasick([cue.encode() for cue in _ASCII_CUES], implementation=Implementation.DFA)
 
@@ -58,13 +64,17 @@ def redact_session(turns: Sequence[Turn], labels: Iterable[str]) -> Redacted:
     results = list(distinct)
     pending = list(range(len(results)))
     secrets: dict[str, str] = {}
+    numbers = {text: number for number, text in enumerate(distinct)}
+    answers = [(numbers[text], span) for text, span in answered_secrets(turns)]
     # A replacement can bring another secret into a rule's reach, so changed texts are read again.
     for _ in range(_MOST_PASSES):
         found: dict[int, list[Span]] = defaultdict(list)
         for index, span in _find([results[number] for number in pending]):
             found[pending[index]].append(span)
-        values = {results[number][start:end]: kind for number, spans in found.items() for start, end, kind in spans}
-        recurring = {value: kind for value, kind in values.items() if may_recur(value, kind)}
+        while answers:  # for the first pass only, since their places are in the unchanged texts
+            number, span = answers.pop()
+            found[number].append(span)
+        recurring = _recurring(results, found)
         secrets |= recurring
         for number, span in recurrences(results, recurring):
             found[number].append(span)
@@ -80,11 +90,29 @@ def redact_session(turns: Sequence[Turn], labels: Iterable[str]) -> Redacted:
     return Redacted(dict(zip(distinct, results, strict=True)), secrets)
 
 
+def looks_secret(text: str) -> bool:
+    """Whether a value in it is shaped like a secret, even one that the text calls an id, or a rule would redact one.
+
+    For text that was drawn from redacted text, so the scanner, which is slow to load, is not asked again.
+    """
+    batch = Batch([text])
+    return bool(strongly_shaped(text)) or any(
+        _replace(text, [span]) != text for _, span in _by_own_rules(batch, _narrow(batch))
+    )
+
+
+def _recurring(texts: list[str], found: dict[int, list[Span]]) -> dict[str, str]:
+    """The values to look for elsewhere, each with the most telling kind that it was given."""
+    values = {(texts[number][start:end], kind): None for number, spans in found.items() for start, end, kind in spans}
+    vaguest_first = sorted(values, key=lambda pair: pair[1] != "secret")
+    return {value: kind for value, kind in vaguest_first if may_recur(value, kind)}
+
+
 def _replace(text: str, spans: list[Span]) -> str:
     """Overlapping spans become one marker, and the markers already there stay as they are."""
     markers = [marker.span() for marker in MARKER.finditer(text)]
     parts, done = [], 0
-    for start, end, kind in sorted(spans, key=lambda span: span.start):
+    for start, end, kind in sorted(spans, key=lambda span: (span.start, span.kind == "secret")):
         previous = bisect_right(markers, (end, 0)) - 1
         if previous >= 0 and markers[previous][1] > start:
             continue
@@ -96,16 +124,27 @@ def _replace(text: str, spans: list[Span]) -> str:
 
 def _find(texts: list[str]) -> Iterator[tuple[int, Span]]:
     batch = Batch(texts)
-    # One byte for each character, so that offsets carry over. A marker's kind must not serve as a cue.
+    narrow = _narrow(batch)
+    yield from _by_own_rules(batch, narrow)
+    yield from scan(batch, narrow)
+    yield from optional_spans(texts)
+
+
+def _narrow(batch: Batch) -> bytes:
+    """One byte for each character, so that offsets carry over. A marker's kind must not serve as a cue."""
     bare = batch.joined
     if "[REDACTED:" in bare:
         bare = MARKER.sub(lambda marker: " " * len(marker[0]), bare)
-    narrow = bare.encode("ascii", "replace")
-    places = defaultdict(list)
+    return bare.encode("ascii", "replace")
+
+
+def _by_own_rules(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
+    texts, places = batch.texts, defaultdict(list)
     for cue, position, _ in _CUE_FINDER.find_matches_as_indexes(narrow.lower(), overlapping=True):
         places[_ASCII_CUES[cue]].append(batch.locate(position))
-    if not bare.isascii() and b"??" in narrow:  # each of the other cues has two such characters in a row
-        places.update((cue, list(map(batch.locate, find_all(batch.joined, cue)))) for cue in _OTHER_CUES)
+    for run in _NOT_ASCII.finditer(narrow):
+        for other in _OTHER_CUES.finditer(batch.joined, *run.span()):
+            places[other[0]].append(batch.locate(other.start()))
 
     def at(cues: str) -> list[tuple[int, int]]:
         return sorted(chain.from_iterable(places[cue] for cue in cues.split() if cue in places))
@@ -117,6 +156,7 @@ def _find(texts: list[str]) -> Iterator[tuple[int, Span]]:
     for number, position in at(_AFTERWARDS_CUES):
         if AFTERWARDS.match(texts[number], position) and (span := named_afterwards(texts[number], position)):
             yield number, span
-    yield from scan(batch, narrow)
-    yield from near_hints(texts, at(HINTS))
-    yield from optional_spans(texts)
+    yield from near_hints(batch, narrow, at(_HINTS))
+    yield from labelled_phrases(texts, at(PHRASE_CUES))
+    yield from standard_phrases(batch, narrow)
+    yield from shaped_like_secrets(batch, narrow)

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 
-from memoryapp.redaction.spans import Batch, Span
+from memoryapp.redaction.spans import Batch, Span, shape_table
 from memoryapp.redaction.values import is_random
 
 _PROVIDERS = [
@@ -34,9 +34,7 @@ _PROVIDERS = [
 # The word boundary is checked after the first letter, which lets the search skip ahead to those letters.
 _BOUNDARY = r"(?:(?<![A-Za-z\d].)|(?<=\\[nrt].)|(?<=%[\dA-F]{2}.))"
 _PROVIDER = re.compile("|".join(f"{pattern[0]}{_BOUNDARY}{pattern[1:]}()" for _, pattern in _PROVIDERS), re.ASCII)
-_KEY_CHARACTERS = bytes(
-    ord("a" if chr(code) in string.ascii_letters + string.digits + "_.=-" else " ") for code in range(256)
-)
+_KEY_CHARACTERS = shape_table({"a": string.ascii_letters + string.digits + "_.=-"})
 
 
 def provider_keys(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from memoryapp.redaction.spans import Batch, Span, find_all
-from memoryapp.redaction.values import is_unusual
+from memoryapp.redaction.values import is_name, is_random, is_unusual
 
 _SHORTEST_RECURRING = 7
 _HEAD = 64  # A longer secret is known again by this many characters.
@@ -14,7 +14,10 @@ _REST = re.compile(r"(?:\.?[\w+/=%~-])++")
 
 def may_recur(value: str, kind: str) -> bool:
     """Whether a value is so much its own that it must be the secret wherever else it stands."""
-    return len(value) >= _SHORTEST_RECURRING and kind != "private-key" and is_unusual(value[:_HEAD])
+    head = value[:_HEAD]
+    if len(value) < _SHORTEST_RECURRING or kind == "private-key":
+        return False
+    return kind == "recovery-phrase" or (is_unusual(head) and (is_random(head) or not is_name(head)))
 
 
 def recurrences(texts: list[str], secrets: Mapping[str, str]) -> Iterator[tuple[int, Span]]:

@@ -14,13 +14,16 @@ from memoryapp.redaction.values import (
     LONGEST_JUDGED,
     is_given,
     is_literal,
+    is_name,
     is_plausible,
+    is_random,
     is_token,
     is_unusual,
     is_unusual_secret,
     is_unusual_word,
 )
 
+_LONGEST_LEAD = 60
 _SPACE = r"[ \t]{0,40}+"
 _BREAK = r"(?:\r?\n|(?:\\{1,4}r)?\\{1,4}n)"
 _QUOTE = r"""(?:\\{0,7}["'`])"""
@@ -33,21 +36,29 @@ _ASSIGN = rf"""{_SUFFIX}{_QUOTE}?(?:\]|\*\*)?(?::[ ]?(?:str|string|SecretStr)(?=
     (?: := | => | \?= | =(?!=) | :[ ][|>]-?{_BREAK} | :(?!:) | ： | >(?=[^<\n]{{1,200}}</)
         | ,?\s{{0,40}}+{_QUOTE}?(?<![\w.-])value{_QUOTE}?[:=] )
     (?:\*\*(?=[ ]))?{_SPACE}"""
-_IS = r"""(?:is|was|are|ist|lautet|est|es|é|è|är|er|это|(?:changed|set|reset|updated|rotated)[ ]to|(?:will|should)[ ]be
+_IS = r"""(?:is|was|are|ist|lautet|est|es|é|è|är|er|je|это|là|(?:changed|set|reset|updated|rotated)[ ]to|(?:will|should)[ ]be
     |it['’]?s|remains|becomes)"""
-_SAYS = rf"""(?:(?:[ ](?:[^\s,;:=]|:(?=//)){{1,60}}+(?<![.!])){{0,8}}?
+# Only these go on about the password itself. In "the password ticket is …", the subject is a ticket.
+_WHICH = r"""(?:(?:for|of|on|to|at|in|from|that|which|we|i|you|they|here|now|today|has|have|got|für|vom|von|zum|pour|du|des?
+    |para|del|d[aoi]|per|voor|van|för|от|для)(?!\w)|\()"""
+_WORDS = r"(?:[ ](?:[^\s,;:=]|:(?=//)){1,60}+(?<![.!])){1,8}?"
+_SAYS = rf"""(?:(?:(?=[ ]{_WHICH}){_WORDS})??
     (?: (?:[,?]|\.[ ]it)?[ ]{_IS}(?:[ ](?:now|still|just|actually|currently))?(?::\s{{0,4}}|[ ])
-        | [ ]?(?:[:=]|->|→)\s{{1,4}} | [ ](?:to|[-–—])[ ] )
+        | [ ]?(?:[:=]|->|→)\s{{1,4}} | [ ][-–—][ ] )
     | ['’]s[ ] | [ ]?[是为為は는은][:：]?[ ]?)"""
 PASSWORD = r"""(?:pass(?:w(?:or)?d|wort|phrase|code)|(?<![a-z])pwd?|(?<=_)pass|(?<=de[ ])passe|kennwort|wachtwoord
-    |contrase[ñn]a|(?<![a-z])senha|ароль|密[码碼]|パスワード|비밀번호)"""
-PASSWORD_CUES = "pass pw kennwort wachtwoord contrase senha ароль 密码 密碼 パスワード 비밀번호"
+    |contrase[ñn]a|(?<![a-z])(?:senha|mdp|p/w|heslo|hasło)(?![a-z])|l[öø]senord(?:et)?|salasana|jelszó|şifre|kata[ ]sandi
+    |mật[ ]khẩu|ароль|密[码碼]|口令|パスワード|暗証番号|비밀번호|كلمة[ ]المرور|סיסמה|पासवर्ड)"""
+# A question mark stands for a letter outside ASCII.
+PASSWORD_CUES = """pass pw p/w kennwort wachtwoord contrase senha mdp heslo has?o l?senord salasana jelsz ?ifre kata m?t
+    ароль 密码 密碼 口令 パスワード 暗証番号 비밀번호 كلمة סיסמה पासवर्ड"""
 _TOKEN = r"""(?:token|secret|credentials?|creds|(?<![a-z])auth|key(?:(?<=apikey)|(?<=api.key)|(?<=accesskey)
     |(?<=access.key)|(?<=secretkey)|(?<=secret.key)|(?<=privatekey)|(?<=private.key)|(?<=accountkey)|(?<=master.key)
     |(?<=signing.key)|(?<=license.key)|(?<=encryption.key)|(?<=subscription.key)|(?<=app_key)|(?<=client-key)-data))"""
 TOKEN_CUES = "token secret cred auth key"
 _ARGUMENTS = r"\b(?:[^\n|;&]|(?<=\\)\n){0,300}?[ ]"
 _END = rf"(?=[.,!]?[ ]?(?:$|{_BREAK}|{_QUOTE}(?!\w))|</|[ ]\#|(?<=\.)[ ])"
+_TICKET = r"[A-Z]{2,10}-\d+"
 _COOKIE = r"""[\w.-]{1,60}=(?:"[^\s";]++"|[^\s;"'\\]*+)"""
 _KEY_GAP = r"""(?:\\{1,4}[nrt]|[\s"',>#*.\\→|:]|[+-](?![\w-]{0,3}-)|\d{1,6}(?=[\t→|:])){0,80}+"""
 _KEY_LINE = r"(?:[a-z\d+/=]|\\/)"
@@ -61,6 +72,12 @@ class _Rule(NamedTuple):
     pattern: str
     accepts: Callable[[str], object]
     accepts_quoted: Callable[[str], object] | None = None
+    after: str = ""  # a pattern for what must come just before the cue
+    not_after: str = ""
+
+
+def _is_password_in_prose(value: str) -> bool:
+    return is_unusual_word(value) and (is_random(value) or not is_name(value))
 
 
 RULES = [
@@ -125,15 +142,23 @@ RULES = [
     _Rule(
         "password",
         PASSWORD_CUES,
-        rf"{PASSWORD}(?:(?![ ]=[ ]\w){_ASSIGN}|[ ](?:is|was|lautet):?[ ]){_VALUE}(?<![,;)]){_END}",
+        rf"{PASSWORD}(?![ ]=[ ]\w){_ASSIGN}{_VALUE}(?<![,;)]){_END}",
         is_plausible,
         is_literal,
     ),
     _Rule(
         "password",
         PASSWORD_CUES,
+        rf"{PASSWORD}[ ](?:is|was|lautet):?[ ]{_VALUE}(?<![,;)]){_END}",
+        is_plausible,
+        is_literal,
+        not_after=r"\b(?:for|of|about|with|on)[ ](?:the|an?|my|our|your)[ ](?:\w+[ ])?",
+    ),
+    _Rule(
+        "password",
+        PASSWORD_CUES,
         rf"{PASSWORD}(?:{_ASSIGN}|[ ](?:{_IS}[ ])?(?=['\"])){_VALUE}",
-        lambda value: is_unusual(value) or re.fullmatch(r"\d{4,}", value),
+        lambda value: (is_unusual(value) and not re.fullmatch(_TICKET, value)) or re.fullmatch(r"\d{4,}", value),
         is_literal,
     ),
     # Prose.
@@ -141,9 +166,21 @@ RULES = [
         "password",
         PASSWORD_CUES,
         rf"(?:{PASSWORD}|(?<![\w-])(?-i:[Pp]ass)(?=[:=]|[ ](?:is|for)[ ]))(?:{_SAYS}|=){_VALUE}",
-        lambda value: is_unusual_word(value) or re.fullmatch(r"\d{6,}", value),
+        lambda value: _is_password_in_prose(value) or re.fullmatch(r"\d{6,}", value),
     ),
-    _Rule("password", PASSWORD_CUES, rf"{PASSWORD}(?:,?[ ]|:?\n\n?){_VALUE}", is_unusual_word),
+    _Rule(
+        "password",
+        PASSWORD_CUES,
+        rf"{PASSWORD}(?:{_WORDS})??[ ]to[ ]{_VALUE}",
+        _is_password_in_prose,
+        after=r"\b(?:chang|(?:re)?set|updat|rotat|switch)\w*(?:[ ][\w'’-]+){0,4}[ ]",
+    ),
+    _Rule(
+        "password",
+        PASSWORD_CUES,
+        rf"(?!(?<!\S)passwd[ ]){PASSWORD}(?:,?[ ]|:?\n\n?){_VALUE}",  # the command's argument is a user
+        _is_password_in_prose,
+    ),
     _Rule("secret", "secret", rf"secret(?:{_ASSIGN}|[ ]is[ ]){_VALUE}", is_unusual_secret),
     _Rule(
         "password",
@@ -151,7 +188,7 @@ RULES = [
         rf"""(?:log(?:ged)?[ ]?in|sign(?:ed)?[ ]in|cred(?:ential)?s?|(?<=/)pass(?:word)?)\b
             (?:[^\n.]{{0,60}}?(?:[ ](?:as|with|using|is|are)|:))?[ ]`?[\w.@+-]{{1,60}}+`?
             (?:[ ]/[ ]|[/:](?!/)){_VALUE}""",
-        is_unusual_word,
+        _is_password_in_prose,
     ),
     _Rule(
         "password",
@@ -160,6 +197,15 @@ RULES = [
         bool,
     ),
     _Rule("token", TOKEN_CUES, rf"{_TOKEN}(?:{_ASSIGN}|(?<!auth){_QUOTE},[ ]?(?={_QUOTE}\w{{20}})){_VALUE}", is_token),
+    # A digest's digits are a key only where a person or a variable's name says so; in data, "key" names a record.
+    _Rule(
+        "token",
+        "key",
+        r"""key(?:(?:[ ]for(?:[ ][\w.-]{1,30}+){1,4}?)?(?:[ ]is:?|:)[ ]|(?<=_key)[ ]?=[ ]?)["'`]?
+            (?![\da-f]{40}\b)(?P<whole>[\da-f]{24,128}+)\b""",
+        is_token,
+        not_after=r"(?:cache|primary|foreign|partition|sort|row|object|lookup|idempotency|hash|pub(?:lic)?)[ _-]?",
+    ),
     _Rule(
         "token",
         TOKEN_CUES,
@@ -176,6 +222,8 @@ def apply_rule(rule: _Rule, texts: list[str], places: Iterable[tuple[int, int]])
     for number, position in places:
         if (number, position) < done or not (match := _compiled(rule.pattern).match(texts[number], position)):
             continue
+        if not _fits_what_precedes(rule, texts[number], position):
+            continue
         group = match.lastgroup or 0
         value = match[group]
         if group == "bare":  # Closing punctuation belongs to the sentence.
@@ -187,6 +235,13 @@ def apply_rule(rule: _Rule, texts: list[str], places: Iterable[tuple[int, int]])
             yield number, Span(start, start + len(value), rule.kind)
         if accepted or len(match[group]) > LONGEST_JUDGED:
             done = (number, match.end())
+
+
+def _fits_what_precedes(rule: _Rule, text: str, position: int) -> bool:
+    def follows(pattern: str) -> bool:
+        return bool(_compiled(rf"(?:{pattern})\Z").search(text, max(0, position - _LONGEST_LEAD), position))
+
+    return (not rule.after or follows(rule.after)) and not (rule.not_after and follows(rule.not_after))
 
 
 @cache

@@ -19,6 +19,7 @@ class Batch:
     """Texts laid end to end, since one search of all is far cheaper than a search of each."""
 
     def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
         self.joined = "\n".join(texts)
         self.starts = [0, *accumulate(len(text) + 1 for text in texts)]
 
@@ -31,3 +32,9 @@ def find_all(text: str, literal: str) -> Iterator[int]:
     position = -1
     while (position := text.find(literal, position + 1)) >= 0:
         yield position
+
+
+def shape_table(classes: dict[str, str], other: str = " ") -> bytes:
+    """A table for `bytes.translate` that turns each character into the name of its class, to search by shape."""
+    names = {ord(character): ord(name) for name, characters in classes.items() for character in characters}
+    return bytes(names.get(code, ord(other)) for code in range(256))

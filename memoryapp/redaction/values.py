@@ -1,6 +1,7 @@
 """What a value looks like. Each test asks for more than the one before, for use where the context says less."""
 
 import re
+from itertools import pairwise
 
 LONGEST_JUDGED = 300
 FLAGS = re.IGNORECASE | re.VERBOSE
@@ -14,7 +15,9 @@ _PLACEHOLDER = re.compile(
 _LABEL = re.compile(r"(?:[a-z_ .-]*(?:[_ .-]|(?-i:(?=[A-Z]))))?(?:pass(?:word|wd)?|pwd?|token)(?:[ ][a-z ]+)?:?", FLAGS)
 _CODE = re.compile(
     r"""[&*@!:(\[{]*+ (?: (?=.+[_.])[a-z_.]+ | (?<=[&*@:{])[a-z_]+(?:![rs])? | [a-z_]\w*+(?:(?:\??\.|::|->)[a-z_]++)+
-    | (?=[a-z\d]++[_.][a-z][a-z\d])[\w.]++[(\[].* | [a-z_]\w*+(?:::\w++)* !?[(\[<] [\w.,'"()\[\]<>{}=:$]* )""",
+    | (?=[a-z\d]++[_.][a-z][a-z\d])[\w.]++[(\[].* | \w++(?:::\w++)++(?:\(.*)?
+    | (?:[a-z_]\w*+\??\.)++\w*(?:password|key|token|secret)\w*!?
+    | (?-i:[a-z][a-z\d]*+(?:[A-Z][a-z]++)*?(?:Password|Key|Token|Secret|Seed|Hash|Hex|Bytes)\d?) | [a-z_]\w*+(?:::\w++)* !?[(\[<] [\w.,'"()\[\]<>{}=:$]* )""",
     FLAGS,
 )
 _ORDINARY = re.compile(
@@ -24,11 +27,30 @@ _ORDINARY = re.compile(
     |lost|(?:un)?known|hidden|shown|given|broken|stolen|forgotten|kept|(?:in|un)?(?:secure|safe)|private|secret|random
     |unique|simple|easy|hard|default|value|input|prompt|todo|tbd|n/a|error|plain(?:text)?|enough|better|elsewhere
     |falsch|(?:ba?|s)crypt|argon2\w*|(?:scram-)?sha-?\d+(?::.*)?|md5|base64|utf-?8|oauth2?|1password|v?\d+(?:\.\d+)+
+    |yours|mine|ours|theirs|nothing|everything|something|over|out|due|ready|done|dead|safe|public|down|off|back|next|too
+    |(?:aes|rsa|ecdsa|pbkdf|wpa|fido|tls|hs|rs|es)-?\d[\w-]*|u?(?:int|float)\d+(?:array)?|n?(?:var)?char\d*
+    |\d+(?:ms|[smhd]|secs?|mins?|hours?|days?|weeks?|months?|years?|chars?|digits?|bits?|bytes?)
+    |\d\d?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\d{2,4}|q[1-4]-\d+
     |\d+-[a-z]+|[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|ent|ant|ory|ary|al|ous|less|ion|ic)""",
     FLAGS,
 )
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_SYLLABLES = re.compile(r"(?:[^aeiouy\dq]{0,3}+[aeiouy]{1,2}+)++[^aeiouy\dq]{0,3}", FLAGS)
+# A letter, and those that commonly follow it in English words.
+_FOLLOWERS = """a:bcdfghiklmnprstuvwy b:aeilorsu c:acehiklorstuy d:adegilorsuvy e:abcdefgilmnopqrstuvwxy f:aefilortu
+    g:aeghilnorsu h:aeiortuy i:abcdefgklmnoprstvz j:aeou k:aeins l:adeilostuvy m:abeimopsu n:acdefgiknostuvy
+    o:abcdefgiklmnoprstuvwy p:aehiloprstu q:u r:abcdefgiklmnoprstuvy s:acehiklmopstuwy t:acehilmorstuwy
+    u:abcdegilmnprst v:aeio w:aehinos x:ipt y:aeios z:e"""
+_COMMON_PAIRS = frozenset((row[0], second) for row in _FOLLOWERS.split() for second in row[2:])
+_NAME = re.compile(
+    r"""(?-i:[A-Z][A-Z\d]+(?:[-_/][A-Z\d.]+)+ | [A-Z]{2,5}\d{1,6}) | [a-z]+(?:-[a-z]+)*-(?:\d\d?|v\d+|[a-z]+\d\d?)
+    | (?:web|db|app|host|node|server|srv|vm|prod|stag(?:e|ing)|dev|ldap|wiki)\d\d? | 0x[\da-f]+""",
+    FLAGS,
+)
+FUNCTION_WORDS = frozenset(
+    """the and but for nor not are was were been has have had does did will would could should can may must you your
+    they them their she her his him its our that this these those with from into about than then when where which what
+    who why how because there here also just only very some any all please dont let""".split()
+)
 
 
 def is_given(value: str) -> bool:
@@ -54,13 +76,18 @@ def is_unusual_word(value: str) -> bool:
     return is_unusual(value) and not re.search(r"[a-z]{3}[/=]|\.[a-z]{2,}(?:$|[./:])|^v\d+\.|\dT\d\d:", value)
 
 
+def is_name(value: str) -> bool:
+    """Whether it is written as tickets, standards and hosts are: `PROJ-1234`, `ISO27001`, `db-prod-02`."""
+    return bool(_NAME.fullmatch(value))
+
+
 def is_unusual_secret(value: str) -> bool:
     """Orchestrators also say "secret" of a name, such as `tls-cert-2`."""
     return is_unusual_word(value) and not re.fullmatch(r"[a-z\d]+(?:[_-][a-z\d]+)+|.* .*", value)
 
 
 def is_token(value: str) -> bool:
-    return len(value) > 9 and " " not in value and is_unusual(value)
+    return len(value) > 9 and " " not in value and is_unusual(value) and not re.fullmatch(r"[a-z-]+-v\d+", value)
 
 
 def is_random(value: str) -> bool:
@@ -68,15 +95,22 @@ def is_random(value: str) -> bool:
     if (
         len(value) < 10
         or (value.isalpha() and value.islower())
-        or re.fullmatch(r"(?i)(?:0x)?[\da-f-]+|[\dTZ:.+-]+", value)
+        or re.fullmatch(r"(?i)(?:0x)?[\da-f-]+|[\dTZ:.+-]+|.*[\da-f]{32}.*", value)
     ):
         return False
-    pieces = _PIECE.findall(value)
-    size = sum(map(len, pieces))
-    wordy = sum(len(piece) for piece in pieces if len(piece) > 2 and _SYLLABLES.fullmatch(piece))
-    joins = len(pieces) - len(re.findall(r"[A-Za-z\d]+", value))
-    if not re.search(r"\d", value):
-        return joins > 4 and wordy < 0.3 * size
+    size = sum(map(str.isalnum, value))
     if value.islower() or value.isupper():
-        return size > 13 and value.isalnum() and joins > 1 and wordy < 0.5 * size
-    return joins > 1 + size / 12 and wordy < size * (0.8 if joins > size / 4 else 0.6)
+        return size > 13 and value.isalnum() and not value.isalpha() and _roughness(value) >= 0.45
+    return _roughness(value) >= (0.45 if size >= 20 else 0.5 if size >= 16 else 0.55)
+
+
+def _roughness(value: str) -> float:
+    """The share of neighbouring characters that would not stand together in a word: about 0.2 in names, 0.75 by chance."""
+    runs = re.findall(r"[A-Za-z\d]+", value)
+    pieces = _PIECE.findall(value)
+    rough: float = len(pieces) - len(runs)
+    for piece in filter(str.isalpha, pieces):
+        rare = len(piece) - 1 - sum(map(_COMMON_PAIRS.__contains__, pairwise(piece.lower())))
+        rough += rare / 2 + (len(piece) - 1) / 4 if piece.isupper() else rare  # an acronym is half way between
+        rough -= len(piece) > 5 and not rare and not piece.isupper()  # and a long word hardly comes by chance
+    return rough / max(1, sum(map(len, runs)) - len(runs))

@@ -1,0 +1,84 @@
+"""The twelve or more words that restore a wallet or an account."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby
+
+from mnemonic import Mnemonic
+
+from memoryapp.redaction.spans import Batch, Span, shape_table
+from memoryapp.redaction.values import FLAGS, FUNCTION_WORDS
+
+FEWEST_WORDS, MOST_WORDS = 12, 33
+PHRASE_CUES = "phrase mnemonic seed words wallet"
+KIND = "recovery-phrase"
+_SHORTEST = 4 * FEWEST_WORDS - 1  # characters
+_REACH = 100  # from the label to the first word
+_LABEL = re.compile(
+    r"""(?:(?<=recovery.)|(?<=backup.)|(?<=secret.)|(?<=seed.)|(?<=pass)|(?<=\d.)|(?<=twelve.))(?:phrase|words)
+    | mnemonic | seed(?![a-z]) | wallet""",
+    FLAGS,
+)
+_GAP = r"(?:,?\s{1,4}+|,|\\n|\",\s{0,12}+\")(?:(?:\d\d?[.):]?|-)[ ]{1,2})?"  # also in a numbered list, or in JSON
+_LISTED = re.compile(rf"(?<![\w'’-])[^\W\d_]{{3,12}}+(?:{_GAP}[^\W\d_]{{3,12}}+(?![\w'’]))*+")
+_WORD = re.compile(r"(?<!\\)[^\W\d_]+|(?<=\\n)[^\W\d_]+")
+_SHAPE = shape_table({"a": string.ascii_lowercase, " ": " ,\n"}, other=".")
+
+
+def labelled_phrases(texts: list[str], places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, Span]]:
+    """Runs of words that are no sentence, soon after a word such as "mnemonic"."""
+    done = (0, 0)
+    for number, position in places:
+        if (number, position) >= done and (label := _LABEL.match(texts[number], position)):
+            done = (number, label.end() + _REACH // 2)
+            if span := first_phrase(texts[number], label.end()):
+                done = (number, span.end)
+                yield number, span
+
+
+def first_phrase(text: str, position: int) -> Span | None:
+    """The run of words that starts near this position, if it is long enough and has no grammar."""
+    for run in _LISTED.finditer(text, position, position + _REACH + 20 * MOST_WORDS):
+        if run.start() > position + _REACH:
+            break
+        if run.end() - run.start() < _SHORTEST:
+            continue
+        words = list(_WORD.finditer(text, *run.span()))
+        if span := next(_stretches(words, [word[0].lower() in _standard_words() for word in words]), None):
+            return span
+        if span := next(
+            _stretches(words, [word[0].islower() and word[0] not in FUNCTION_WORDS for word in words]), None
+        ):
+            return span
+    return None
+
+
+def standard_phrases(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
+    """Runs of words from the English list of BIP 39, which need no label."""
+    # No word of the list has only two letters, which rules out nearly every stretch of prose.
+    shape = narrow.translate(_SHAPE).replace(b" aa ", b" .. ").replace(b" ", b"a") + b"."
+    high = 0
+    while (low := shape.find(b"a" * _SHORTEST, high)) >= 0:
+        high = shape.find(b".", low)
+        stretch = batch.joined[low:high].replace(",", " ").split()
+        if len(stretch) < FEWEST_WORDS or sum(map(_standard_words().__contains__, stretch)) < FEWEST_WORDS:
+            continue
+        words = list(_WORD.finditer(batch.joined, low, high))
+        for span in _stretches(words, [word[0] in _standard_words() for word in words]):
+            number, start = batch.locate(span.start)
+            if batch.locate(span.end - 1)[0] == number:
+                yield number, Span(start, start + span.end - span.start, KIND)
+
+
+def _stretches(words: list[re.Match[str]], fits: list[bool]) -> Iterator[Span]:
+    for fit, group in groupby(zip(words, fits, strict=True), key=lambda pair: pair[1]):
+        run = [word for word, _ in group]
+        if fit and len(run) >= FEWEST_WORDS:
+            yield Span(run[0].start(), run[-1].end(), KIND)
+
+
+@cache
+def _standard_words() -> frozenset[str]:
+    return frozenset(Mnemonic("english").wordlist)
