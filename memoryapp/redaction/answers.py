@@ -20,10 +20,11 @@ _CUES = f"{PASSWORD_CUES} token secret key cred pin otp mnemonic seed phrase wor
 _CUE_FINDER = BytesAhoCorasick([cue.encode() for cue in _CUES.split()])
 # In "the password policy", the question is about a policy.
 _HEAD = rf"""{_NOUN}(?=[*`"']*(?:\s*(?:[?？:：.,!(]|$)
-    |[ ](?:for|of|to|on|at|in|is|so|and|or|do|did|does|should|shall|you|that|here|again|please|now)\b))"""
+    |[ ](?:for|of|to|on|at|in|is|so|and|or|do|did|does|should|shall|you|that
+        |here|again|please|now|below)\b))"""
 _ASKS = re.compile(
-    rf"""\b(?:what(?:['’]?s|[ ](?:is|was|are))|paste|enter|provide|send|give|share|supply|type|tell|remind|need|have|know
-        |remember|confirm)(?:[ ][\w'’.-]++){{0,6}}?[ ][*`]*(?:\w*_)?{_HEAD}
+    rf"""\b(?:what(?:['’]?s|[ ](?:is|was|are))|paste|enter|provide|send|give|share|supply|type|tell|remind|need|have
+        |know|remember|confirm)(?:[ ][\w'’.*`-]++){{0,6}}?[ ][*`]*(?:\w*_)?{_HEAD}
     | \b(?:what|which)(?:[ ][\w-]++){{0,2}}?[ ]{_HEAD}
     | (?:^|[.!?]\s|\n)[\#*\[ ]*(?!where|when|why|how|who)(?:[\w'’\]-]++[ ]){{0,3}}{_NOUN}
         (?:[ ](?:for|of|to)(?:[ ][\w@.-]++){{1,4}})?(?:,?[ ]please)?[*\s]*[?:]?[*\s]*\Z

@@ -11,12 +11,14 @@ from typing import NamedTuple
 from memoryapp.redaction.spans import Span
 from memoryapp.redaction.values import (
     FLAGS,
+    FUNCTION_WORDS,
     LONGEST_JUDGED,
     is_given,
     is_literal,
     is_name,
     is_plausible,
     is_random,
+    is_slug,
     is_token,
     is_unusual,
     is_unusual_secret,
@@ -36,19 +38,19 @@ _ASSIGN = rf"""{_SUFFIX}{_QUOTE}?(?:\]|\*\*)?(?::[ ]?(?:str|string|SecretStr)(?=
     (?: := | => | \?= | =(?!=) | :[ ][|>]-?{_BREAK} | :(?!:) | ： | >(?=[^<\n]{{1,200}}</)
         | ,?\s{{0,40}}+{_QUOTE}?(?<![\w.-])value{_QUOTE}?[:=] )
     (?:\*\*(?=[ ]))?{_SPACE}"""
-_IS = r"""(?:is|was|are|ist|lautet|est|es|é|è|är|er|je|это|là|(?:changed|set|reset|updated|rotated)[ ]to|(?:will|should)[ ]be
-    |it['’]?s|remains|becomes)"""
+_IS = r"""(?:is|was|are|ist|lautet|est|es|é|è|är|er|je|это|là|(?:changed|set|reset|updated|rotated)[ ]to
+    |(?:will|should)[ ]be|it['’]?s|remains|becomes)"""
 # Only these go on about the password itself. In "the password ticket is …", the subject is a ticket.
-_WHICH = r"""(?:(?:for|of|on|to|at|in|from|that|which|we|i|you|they|here|now|today|has|have|got|für|vom|von|zum|pour|du|des?
-    |para|del|d[aoi]|per|voor|van|för|от|для)(?!\w)|\()"""
+_WHICH = r"""(?:(?:for|of|on|to|at|in|from|that|which|we|i|you|they|here|now|today|has|have|got|für|vom|von|zum
+    |pour|du|des?|para|del|d[aoi]|per|voor|van|för|от|для)(?!\w)|\()"""
 _WORDS = r"(?:[ ](?:[^\s,;:=]|:(?=//)){1,60}+(?<![.!])){1,8}?"
 _SAYS = rf"""(?:(?:(?=[ ]{_WHICH}){_WORDS})??
     (?: (?:[,?]|\.[ ]it)?[ ]{_IS}(?:[ ](?:now|still|just|actually|currently))?(?::\s{{0,4}}|[ ])
         | [ ]?(?:[:=]|->|→)\s{{1,4}} | [ ][-–—][ ] )
     | ['’]s[ ] | [ ]?[是为為は는은][:：]?[ ]?)"""
 PASSWORD = r"""(?:pass(?:w(?:or)?d|wort|phrase|code)|(?<![a-z])pwd?|(?<=_)pass|(?<=de[ ])passe|kennwort|wachtwoord
-    |contrase[ñn]a|(?<![a-z])(?:senha|mdp|p/w|heslo|hasło)(?![a-z])|l[öø]senord(?:et)?|salasana|jelszó|şifre|kata[ ]sandi
-    |mật[ ]khẩu|ароль|密[码碼]|口令|パスワード|暗証番号|비밀번호|كلمة[ ]المرور|סיסמה|पासवर्ड)"""
+    |contrase[ñn]a|(?<![a-z])(?:senha|mdp|p/w|heslo|hasło)(?![a-z])|l[öø]senord(?:et)?|salasana|jelszó|şifre
+    |kata[ ]sandi|mật[ ]khẩu|ароль|密[码碼]|口令|パスワード|暗証番号|비밀번호|كلمة[ ]المرور|סיסמה|पासवर्ड)"""
 # A question mark stands for a letter outside ASCII.
 PASSWORD_CUES = """pass pw p/w kennwort wachtwoord contrase senha mdp heslo has?o l?senord salasana jelsz ?ifre kata m?t
     ароль 密码 密碼 口令 パスワード 暗証番号 비밀번호 كلمة סיסמה पासवर्ड"""
@@ -57,10 +59,17 @@ _TOKEN = r"""(?:token|secret|credentials?|creds|(?<![a-z])auth|key(?:(?<=apikey)
     |(?<=signing.key)|(?<=license.key)|(?<=encryption.key)|(?<=subscription.key)|(?<=app_key)|(?<=client-key)-data))"""
 TOKEN_CUES = "token secret cred auth key"
 _ARGUMENTS = r"\b(?:[^\n|;&]|(?<=\\)\n){0,300}?[ ]"
+# Nothing but options, their values and addresses, so that "-p" is still that command's.
+_OPTIONS = (
+    r"(?:(?:[ ]|\\\n){1,20}+(?:-[\w-]++(?:[ =](?!-)[^\s|;&]++)?|(?=\S*[.:/]\w)[^\s|;&,]++)){0,12}?(?:[ ]|\\\n){1,20}+"
+)
+_DESCRIBES = r"(?![ ](?:encoded|hashed|encrypted|compliant|based)\b)"
 _END = rf"(?=[.,!]?[ ]?(?:$|{_BREAK}|{_QUOTE}(?!\w))|</|[ ]\#|(?<=\.)[ ])"
 _TICKET = r"[A-Z]{2,10}-\d+"
 _COOKIE = r"""[\w.-]{1,60}=(?:"[^\s";]++"|[^\s;"'\\]*+)"""
 _KEY_GAP = r"""(?:\\{1,4}[nrt]|[\s"',>#*.\\→|:]|[+-](?![\w-]{0,3}-)|\d{1,6}(?=[\t→|:])){0,80}+"""
+# How RSA, PKCS #8, elliptic-curve, Ed25519 and OpenSSH private keys begin, and certificates do not.
+_KEY_START = r"(?-i:MII[\w+/]{2}[AQgw]IBA|MHcCAQEE|MC4CAQAw|b3BlbnNzaC1rZXk)"
 _KEY_LINE = r"(?:[a-z\d+/=]|\\/)"
 
 
@@ -76,6 +85,11 @@ class _Rule(NamedTuple):
     not_after: str = ""
 
 
+def _is_key(value: str) -> bool:
+    """After "token" or "auth", a slug names a thing, unless it is a made-up secret that says so."""
+    return is_token(value) and (not is_slug(value) or bool(re.search(r"(?i)(?<![a-z])secret(?![a-z])", value)))
+
+
 def _is_password_in_prose(value: str) -> bool:
     return is_unusual_word(value) and (is_random(value) or not is_name(value))
 
@@ -84,8 +98,8 @@ RULES = [
     # Line numbers, quotes and escapes may come between a key's lines; one cut short ends with the last of them.
     _Rule(
         "private-key",
-        "-----begin",
-        rf"""(?P<whole>-----BEGIN[A-Z\d ]{{0,30}}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
+        "-----begin mii mhccaqee mc4caqaw b3blbnnzac1rzxk",
+        rf"""(?P<whole>(?:-----BEGIN[A-Z\d ]{{0,30}}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----|(?={_KEY_START}))
             (?:{_KEY_GAP}(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{{0,100}}+){{0,4}}+
             (?:{_KEY_GAP}{_KEY_LINE}{{16,}}+)*+
             (?:(?:{_KEY_GAP}{_KEY_LINE}{{1,15}}+){{0,2}}{_KEY_GAP}-?-----END[A-Z\d ]{{1,50}}-----
@@ -102,10 +116,10 @@ RULES = [
         "token",
         "auth",
         rf"authorization{_ASSIGN}{_QUOTE}?(?:[a-z-]{{3,12}}[ ])?(?P<bare>[\w.~+/:-]{{8,}}+={{0,2}}+)(?![\w\"]\w)",
-        lambda value: is_unusual(value) or re.search("[a-z][A-Z]{2}.*[a-z][A-Z]|=$", value),
+        lambda value: (is_unusual(value) and not is_slug(value)) or re.search("[a-z][A-Z]{2}.*[a-z][A-Z]|=$", value),
     ),
     _Rule("password", "auth", rf"auth=?\({_QUOTE}[^\s,]{{1,100}}+,[ ]?(?={_QUOTE}){_VALUE}", is_literal),
-    _Rule("token", "bearer", r"bearer[ ](?P<bare>[\w.~+/=-]++)", is_token),
+    _Rule("token", "bearer", r"bearer[ ](?P<bare>[\w.~+/=-]++)", _is_key),
     _Rule(
         "cookie",
         "cookie",
@@ -120,11 +134,13 @@ RULES = [
         rf"curl{_ARGUMENTS}(?:-[a-z]{{0,4}}u[ ]?|--(?:proxy-)?user[ =]){_QUOTE}?[^\s:]{{0,100}}+:{_VALUE}",
         is_literal,
     ),
-    _Rule("password", "mysql mariadb", rf"(?:mysql[a-z]{{0,6}}|mariadb){_ARGUMENTS}(?-i:-p){_VALUE}", is_literal),
+    _Rule(
+        "password", "mysql mariadb", rf"(?:mysql[a-z]{{0,6}}|mariadb){_ARGUMENTS}(?-i:-p)(?!\d+:\d){_VALUE}", is_literal
+    ),
     _Rule(
         "password",
         "pass log mongo",
-        rf"(?:pass(?<=sshpass)|login|mongo[a-z]{{0,7}}){_ARGUMENTS}(?-i:-p)[ ]?{_VALUE}",
+        rf"(?:pass(?<=sshpass)|login|mongo[a-z]{{0,7}}){_OPTIONS}(?-i:-p)[ ]?{_VALUE}",
         lambda value: is_plausible(value) and not re.fullmatch(r"\d{2,5}(?::\d+)?", value),
         is_literal,
     ),
@@ -145,11 +161,12 @@ RULES = [
         rf"{PASSWORD}(?![ ]=[ ]\w){_ASSIGN}{_VALUE}(?<![,;)]){_END}",
         is_plausible,
         is_literal,
+        not_after=r"\b(?:wrong|bad|invalid|incorrect|missing|expired|weak|lost|forgot(?:ten)?|no)[ ]",  # a message
     ),
     _Rule(
         "password",
         PASSWORD_CUES,
-        rf"{PASSWORD}[ ](?:is|was|lautet):?[ ]{_VALUE}(?<![,;)]){_END}",
+        rf"(?!pwd){PASSWORD}[ ](?:is|was|lautet):?[ ]{_VALUE}(?<![,;)]){_END}",  # "pwd" is also the current folder
         is_plausible,
         is_literal,
         not_after=r"\b(?:for|of|about|with|on)[ ](?:the|an?|my|our|your)[ ](?:\w+[ ])?",
@@ -165,20 +182,36 @@ RULES = [
     _Rule(
         "password",
         PASSWORD_CUES,
-        rf"(?:{PASSWORD}|(?<![\w-])(?-i:[Pp]ass)(?=[:=]|[ ](?:is|for)[ ]))(?:{_SAYS}|=){_VALUE}",
+        rf"(?:{PASSWORD}|(?<![\w-])(?-i:[Pp]ass)(?=[:=]))(?:{_SAYS}|=){_VALUE}{_DESCRIBES}",
         lambda value: _is_password_in_prose(value) or re.fullmatch(r"\d{6,}", value),
+    ),
+    # Several words, or groups of letters.
+    _Rule(
+        "password",
+        "pass",
+        rf"""(?:passphrase|(?<=app[ ])password)(?:{_SAYS}|=)(?P<whole>(?-i:[a-z]{{3,12}}+(?:[ ][a-z]{{3,12}}+){{3,11}}))
+            {_END}""",
+        lambda value: FUNCTION_WORDS.isdisjoint(value.split()) and is_plausible(value.split()[0]),
+    ),
+    # Compilers, trains and ski lifts have passes too.
+    _Rule(
+        "password",
+        "pass",
+        rf"(?<![\w-])pass(?=[ ](?:is|for)[ ]){_SAYS}{_VALUE}",
+        lambda value: _is_password_in_prose(value) or re.fullmatch(r"\d{6,}", value),
+        after=r"^|\n|(?:[.,;]|\b(?:the|my|our|your|and|new|old|admin|root|user|db|ssh|wi-?fi))[ ]",
     ),
     _Rule(
         "password",
         PASSWORD_CUES,
-        rf"{PASSWORD}(?:{_WORDS})??[ ]to[ ]{_VALUE}",
+        rf"{PASSWORD}(?:(?=[ ]{_WHICH}){_WORDS})??[ ]to[ ]{_VALUE}",
         _is_password_in_prose,
         after=r"\b(?:chang|(?:re)?set|updat|rotat|switch)\w*(?:[ ][\w'’-]+){0,4}[ ]",
     ),
     _Rule(
         "password",
         PASSWORD_CUES,
-        rf"(?!(?<!\S)passwd[ ]){PASSWORD}(?:,?[ ]|:?\n\n?){_VALUE}",  # the command's argument is a user
+        rf"(?!(?<!\S)passwd[ ]){PASSWORD}(?:,?[ ]|:?\n\n?){_VALUE}(?![ ]is[ ])",  # that command takes a user
         _is_password_in_prose,
     ),
     _Rule("secret", "secret", rf"secret(?:{_ASSIGN}|[ ]is[ ]){_VALUE}", is_unusual_secret),
@@ -196,7 +229,8 @@ RULES = [
         rf"(?<![a-z])pin(?:[ _]?code)?(?:{_ASSIGN}|[ ]{_IS}[ ]){_QUOTE}?(?P<whole>\d{{4,8}})\b(?![.-]\d)",
         bool,
     ),
-    _Rule("token", TOKEN_CUES, rf"{_TOKEN}(?:{_ASSIGN}|(?<!auth){_QUOTE},[ ]?(?={_QUOTE}\w{{20}})){_VALUE}", is_token),
+    _Rule("token", TOKEN_CUES, rf"{_TOKEN}(?:{_ASSIGN}|(?<!auth){_QUOTE},[ ]?(?={_QUOTE}\w{{20}})){_VALUE}", _is_key),
+    _Rule("token", "secret key token", rf"(?:secret|(?<=api.)key|(?<=secret.)key|(?-i:TOKEN))={_VALUE}", is_token),
     # A digest's digits are a key only where a person or a variable's name says so; in data, "key" names a record.
     _Rule(
         "token",
@@ -211,7 +245,7 @@ RULES = [
         TOKEN_CUES,
         rf"{_TOKEN}(?:(?:[ ](?:for|of)(?:[ ][\w.-]{{1,30}}+){{1,5}}?)?(?:[ ]{_IS}:?|:))?[ ]{_VALUE}",
         lambda value: (
-            len(value) > 15 and is_token(value) and not re.search(r"[g-z][a-z]{2}\d*[\W_][a-z]{3}|sha\d+:", value)
+            len(value) > 15 and _is_key(value) and not re.search(r"[g-z][a-z]{2}\d*[\W_][a-z]{3}|sha\d+:", value)
         ),
     ),
 ]

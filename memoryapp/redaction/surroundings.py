@@ -9,7 +9,8 @@ BEFORE, AFTER = 100, 60  # characters that count as near
 _START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))|(?<=\\n))"  # of a word, also in camelCase or after an escape
 CREDENTIAL = re.compile(
     rf"""{PASSWORD} | (?:{_START}|(?<=api))
-    (?:pass\b | log(?:ged)?.?in | sign.in | (?:token|secret|key)s?(?![a-z]|.?id) | cred(?:s|ential) | auth(?:ent|\b))""",
+    (?:pass\b | log(?:ged)?.?in | sign.in | (?:token|secret|key)s?(?![a-z]|.?id)
+        | cred(?:s|ential) | auth(?:ent|\b))""",
     FLAGS,
 )
 _ACCESS = re.compile(

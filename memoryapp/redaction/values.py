@@ -17,7 +17,8 @@ _CODE = re.compile(
     r"""[&*@!:(\[{]*+ (?: (?=.+[_.])[a-z_.]+ | (?<=[&*@:{])[a-z_]+(?:![rs])? | [a-z_]\w*+(?:(?:\??\.|::|->)[a-z_]++)+
     | (?=[a-z\d]++[_.][a-z][a-z\d])[\w.]++[(\[].* | \w++(?:::\w++)++(?:\(.*)?
     | (?:[a-z_]\w*+\??\.)++\w*(?:password|key|token|secret)\w*!?
-    | (?-i:[a-z][a-z\d]*+(?:[A-Z][a-z]++)*?(?:Password|Key|Token|Secret|Seed|Hash|Hex|Bytes)\d?) | [a-z_]\w*+(?:::\w++)* !?[(\[<] [\w.,'"()\[\]<>{}=:$]* )""",
+    | (?-i:[a-z][a-z\d]*+(?:[A-Z][a-z]++)*?(?:Password|Key|Token|Secret|Seed|Hash|Hex|Bytes)\d?)
+    | [a-z_]\w*+(?:::\w++)* !?[(\[<] [\w.,'"()\[\]<>{}=:$]* )""",
     FLAGS,
 )
 _ORDINARY = re.compile(
@@ -26,11 +27,14 @@ _ORDINARY = re.compile(
     |wrong|(?:in)?correct|(?:in)?valid|right|fine|okay|good|bad|weak|strong|long|short|empty|blank|old|new|stale|gone
     |lost|(?:un)?known|hidden|shown|given|broken|stolen|forgotten|kept|(?:in|un)?(?:secure|safe)|private|secret|random
     |unique|simple|easy|hard|default|value|input|prompt|todo|tbd|n/a|error|plain(?:text)?|enough|better|elsewhere
-    |falsch|(?:ba?|s)crypt|argon2\w*|(?:scram-)?sha-?\d+(?::.*)?|md5|base64|utf-?8|oauth2?|1password|v?\d+(?:\.\d+)+
+    |falsch|(?:ba?|s)crypt|argon2\w*|(?:scram-)?sha-?\d+(?::.*)?|md5|oauth2?|1password|v?\d+(?:\.\d+)+
     |yours|mine|ours|theirs|nothing|everything|something|over|out|due|ready|done|dead|safe|public|down|off|back|next|too
-    |(?:aes|rsa|ecdsa|pbkdf|wpa|fido|tls|hs|rs|es)-?\d[\w-]*|u?(?:int|float)\d+(?:array)?|n?(?:var)?char\d*
+    |complex|obsolete|legacy|static|local|global|common|standard|separate|similar|unclear|useless|irrelevant|overdue
+    |[a-z]+where|[a-z]+-(?:side|only|free|wide|level|specific|safe|time)|[a-z]{3,}ful
+    |(?:aes|rsa|ecdsa|pbkdf|wpa|fido|tls|hs|rs|es|utf|base)-?\d[\w-]*|u?(?:int|float)\d+(?:array)?|n?(?:var)?char\d*
     |\d+(?:ms|[smhd]|secs?|mins?|hours?|days?|weeks?|months?|years?|chars?|digits?|bits?|bytes?)
     |\d\d?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\d{2,4}|q[1-4]-\d+
+    |\d{2,5}(?::\d{2,5})+(?:/tcp|/udp)?|[\d.]+%|\d+/\d+|(?:per|non|auto|self|one|read|write|case|multi)-[a-z]+
     |\d+-[a-z]+|[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|ent|ant|ory|ary|al|ous|less|ion|ic)""",
     FLAGS,
 )
@@ -42,15 +46,15 @@ _FOLLOWERS = """a:bcdfghiklmnprstuvwy b:aeilorsu c:acehiklorstuy d:adegilorsuvy 
     u:abcdegilmnprst v:aeio w:aehinos x:ipt y:aeios z:e"""
 _COMMON_PAIRS = frozenset((row[0], second) for row in _FOLLOWERS.split() for second in row[2:])
 _NAME = re.compile(
-    r"""(?-i:[A-Z][A-Z\d]+(?:[-_/][A-Z\d.]+)+ | [A-Z]{2,5}\d{1,6}) | [a-z]+(?:-[a-z]+)*-(?:\d\d?|v\d+|[a-z]+\d\d?)
+    r"""(?-i:[A-Z]{2,}\d*(?:[-_/](?:\d[\d.]*[A-Z]?|[A-Z]{2,}\d*)){1,3} | [A-Z]{2,5}\d{1,6})
+    | [a-z]+(?:-[a-z]+)*-(?:\d\d?|v\d+|[a-z]+\d\d?)
     | (?:web|db|app|host|node|server|srv|vm|prod|stag(?:e|ing)|dev|ldap|wiki)\d\d? | 0x[\da-f]+""",
     FLAGS,
 )
-FUNCTION_WORDS = frozenset(
-    """the and but for nor not are was were been has have had does did will would could should can may must you your
-    they them their she her his him its our that this these those with from into about than then when where which what
-    who why how because there here also just only very some any all please dont let""".split()
-)
+_FUNCTION_WORDS = """the and but for nor not are was were been has have had does did will would could should can may
+    must you your they them their she her his him its our that this these those with from into about than then
+    when where which what who why how because there here also just only very some any all please dont let"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 def is_given(value: str) -> bool:
@@ -81,13 +85,20 @@ def is_name(value: str) -> bool:
     return bool(_NAME.fullmatch(value))
 
 
+def is_slug(value: str) -> bool:
+    """Whether it is short words and versions joined up, as models, files and cluster objects are named."""
+    parts = re.split(r"[-_./:@]+", value)
+    is_plain = all(re.fullmatch(r"[A-Z]?[a-z]*\d{0,8}[a-z]{0,6}|[A-Z]+\d{0,4}", part) for part in parts)
+    return len(parts) > 1 and is_plain and not is_random(value)
+
+
 def is_unusual_secret(value: str) -> bool:
     """Orchestrators also say "secret" of a name, such as `tls-cert-2`."""
     return is_unusual_word(value) and not re.fullmatch(r"[a-z\d]+(?:[_-][a-z\d]+)+|.* .*", value)
 
 
 def is_token(value: str) -> bool:
-    return len(value) > 9 and " " not in value and is_unusual(value) and not re.fullmatch(r"[a-z-]+-v\d+", value)
+    return len(value) > 9 and " " not in value and is_unusual(value)
 
 
 def is_random(value: str) -> bool:
@@ -105,7 +116,7 @@ def is_random(value: str) -> bool:
 
 
 def _roughness(value: str) -> float:
-    """The share of neighbouring characters that would not stand together in a word: about 0.2 in names, 0.75 by chance."""
+    """The share of neighbouring characters that seldom meet in a word: about 0.2 in names, and 0.7 by chance."""
     runs = re.findall(r"[A-Za-z\d]+", value)
     pieces = _PIECE.findall(value)
     rough: float = len(pieces) - len(runs)
