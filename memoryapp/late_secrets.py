@@ -5,13 +5,13 @@ sessions alone: it masks the value in that session and in what was drawn from it
 """
 
 from collections.abc import Mapping
-from dataclasses import astuple
 
 from memoryapp.access import Actor
+from memoryapp.erasure.names import Name, note_names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import remove
 from memoryapp.erasure.requests import set_going
-from memoryapp.finding import Finder, mark_of
+from memoryapp.finding import Finder
 from memoryapp.jobs import Task, lock_store, request_job
 from memoryapp.models import Erasure, Source
 from memoryapp.redaction.recurrences import recurrences
@@ -35,9 +35,10 @@ def mask_stored_secrets(source: Source, words: set[str], *, actor: Actor) -> Non
         kind=Erasure.Kind.SECRET,
         actor_kind=actor.kind,
         user=actor.user,
-        sought=[astuple(mark_of(store.key, word)) for word in sorted(words)],
         skipped_ids=sorted(holders.keys() - {source.pk}),
     )
+    # Kept with the erasure for good, so that a ledger can take the secret out of an older backup too.
+    note_names(erasure, map(Name, sorted(words)), taken=words)
     set_going(erasure, actor)
     remove(erasure)
     request_job(store, Task.PROJECT)

@@ -57,7 +57,8 @@ def test_a_false_alarm_costs_other_sessions_nothing(store, hand_in, dream_over):
     grow(store, hand_in, USE, RULE, REVEAL, day=2)
 
     assert VALUE not in str(list(store.sources.get(external_id="s1").turns.values()))
-    assert {theirs, RULE} < set(texts(store)) and len(texts(store)) == 3
+    assert {theirs, RULE} < set(texts(store))
+    assert len(texts(store)) == 3
     assert recall(store, f"deploy {VALUE}", actor=OPERATOR)[0].text == theirs
     assert Receipt(store.erasures.get()).outcome == "partial"
     later = f"Always tag {VALUE} releases by date."

@@ -191,7 +191,7 @@ RULES = [
         "pass",
         rf"""(?:passphrase|(?<=app[ ])password)(?:{_SAYS}|=)(?P<whole>(?-i:[a-z]{{3,12}}+(?:[ ][a-z]{{3,12}}+){{3,11}}))
             {_END}""",
-        lambda value: FUNCTION_WORDS.isdisjoint(value.split()) and is_plausible(value.split()[0]),
+        lambda value: FUNCTION_WORDS.isdisjoint(value.split()) and not re.match(r"kept|never|\w+(?:ed|ly|ing) ", value),
     ),
     # Compilers, trains and ski lifts have passes too.
     _Rule(
