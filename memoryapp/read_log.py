@@ -8,7 +8,7 @@ from memoryapp import blocks
 from memoryapp.access import Actor
 from memoryapp.models import Recall, Store
 from memoryapp.transcripts import INCOGNITO_LINE
-from memoryapp.words import shorten
+from memoryapp.words import shorten, storable
 
 LONGEST_QUESTION = 2000
 IDS_PER_QUERY = 2000
@@ -51,4 +51,4 @@ def log_read(
 def _redacted(question: str) -> str:
     from memoryapp.redaction import redact  # slow to load
 
-    return redact(question.strip().encode(errors="replace").decode().replace("\0", " "))
+    return redact(storable(question).strip())

@@ -6,6 +6,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,10 +66,13 @@ class Outbox:
                 (self.connection.folder / PROBLEM).write_text(f"A session cannot be read: {describe(error)}")
             waiting.unlink(missing_ok=True)
             return
-        if sessions and (excluded.exists() or any(map(_is_incognito, sessions))):
+        is_marked = any(map(_is_incognito, sessions))
+        if sessions and (is_marked or excluded.exists()):
             excluded.touch()
-            # What an earlier ending of this session sent must go too, and its id is enough for that.
+            # The session's own mark takes back what an earlier ending sent. The variable only keeps out what is new.
             item = {"format": sessions[0].format, "id": sessions[0].external_id} if sent.exists() else {}
+            if item and not is_marked:
+                item["until"] = datetime.now(UTC).isoformat()
             sessions = []
         if sessions or "id" in item:
             waiting.write_text(json.dumps(item))
@@ -77,6 +81,8 @@ class Outbox:
             if sessions:
                 sent.touch()
                 self._send_session(Path(item["path"]), content, sessions[0])
+            elif "until" in item:
+                self._send(_gap(item["format"], item["id"], item["until"]), Path("resumed.jsonl"), "", incognito=True)
             else:
                 self._send(_withdrawal(item["format"], item["id"]), Path("excluded.jsonl"), "")
                 sent.unlink(missing_ok=True)
@@ -84,33 +90,36 @@ class Outbox:
 
     def _send_session(self, path: Path, content: bytes, session: Transcript) -> None:
         # A remote Dreamdesk cannot see this disk, where the session's repository is.
-        project = self.connection.project or (find_project(session, path, {}).name if self.connection.url else "")
+        project = self.connection.project or (find_project(session, path, {}).reference if self.connection.url else "")
         self._send(content, path, project)
         for log in sorted((path.with_suffix("") / "subagents").rglob("*.jsonl")):
             self._send(log.read_bytes(), log, project)
 
-    def _send(self, content: bytes, path: Path, project: str) -> None:
+    def _send(self, content: bytes, path: Path, project: str, *, incognito: bool = False) -> None:
         """Raises only what may pass, so that one bad session does not hold up the others."""
         if self.connection.url:
             try:
-                report = self._remote.hand_in(io.BytesIO(content), path.name, project=project)
-                problems = [error["message"] for error in report["errors"]]
+                report = self._remote.hand_in(io.BytesIO(content), path.name, incognito=incognito, project=project)
             except Unavailable:
                 raise
             except DreamdeskError as error:
-                problems = [str(error)]
+                report = {"errors": [{"message": str(error)}]}
         else:
             store = self._store
             from memoryapp.access import OPERATOR
             from memoryapp.ingest import Ingestion
+            from memoryapp.serializers import report_json
             from reviewapp.projection import project as write_git
 
-            ingestion = Ingestion(store, OPERATOR, project=project)
+            ingestion = Ingestion(store, OPERATOR, incognito, project)
             ingestion.add_stream(io.BytesIO(content), str(path))
             write_git(store)
-            problems = [problem.message for problem in ingestion.report.errors]
-        if problems:
-            (self.connection.folder / PROBLEM).write_text(f"{path} was refused: {problems[0]}")
+            report = report_json(ingestion.report)
+        told = [f"{path} was refused: {problem['message']}" for problem in report["errors"]]
+        told += [f"{path}: {problem['message']}" for problem in report.get("skipped", [])]
+        if told := [*told[:1], *report.get("notices", [])]:
+            with (self.connection.folder / PROBLEM).open("a") as file:
+                file.write(" " * bool(file.tell()) + " ".join(told))
 
     @cached_property
     def _remote(self) -> RemoteMemory:
@@ -135,3 +144,15 @@ def _withdrawal(format: str, session_id: str) -> bytes:
             {"type": "event_msg", "payload": {"type": "user_message", "message": TAG}},
         ]
     return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def _gap(format: str, session_id: str, until: str) -> bytes:
+    """Stands in for the session's new turns, so that the store keeps them out if a watched folder brings them."""
+    words = f"Incognito until {until}"
+    records: list[Json] = [{"type": "assistant", "sessionId": session_id, "message": {"content": words}}]
+    if format == "codex":
+        records = [
+            {"type": "session_meta", "payload": {"id": session_id}},
+            {"type": "event_msg", "payload": {"type": "agent_message", "message": words}},
+        ]
+    return "".join(json.dumps(record | {"timestamp": until}) + "\n" for record in records).encode()

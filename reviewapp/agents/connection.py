@@ -1,7 +1,6 @@
 """How one coding agent on this machine reaches its memory. Its settings name only this folder, and hold no token."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,7 +56,7 @@ class Connection:
     def open(self, working_in: Path) -> tuple[Memory, str]:
         """The memory, and the project that an agent in that folder asks about."""
         if self.url:
-            return RemoteMemory(self.url, self.token, self.store), self.project or project_in(working_in, {})
+            return RemoteMemory(self.url, self.token, self.store), self.project or project_in(working_in)
         store = self.open_store()
         from reviewapp.agents.local import LocalMemory
 
@@ -65,6 +64,6 @@ class Connection:
         return memory, self.project or memory.project_in(working_in)
 
 
-def project_in(folder: Path, known_roots: Mapping[str, str]) -> str:
-    """The same that a session in that folder is filed under."""
-    return find_project(Transcript("", [], folder=str(folder)), None, known_roots).name
+def project_in(folder: Path) -> str:
+    """What to ask a server for, to get the project that a session in that folder is filed under."""
+    return find_project(Transcript("", [], folder=str(folder)), None, {}).reference

@@ -58,6 +58,7 @@ def edits_for(connection: Connection, events: Sequence[str]) -> list[Edit]:
     if connection.tool == "codex":
         folder = Path(only_in, ".codex") if only_in else Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
         servers, hooks, keys = folder / "config.toml", folder / "hooks.json", ("mcp_servers",)
+        server = server and {**server, "env_vars": ["DREAMDESK_INCOGNITO"]}  # Codex passes on only those named
     else:
         moved = os.environ.get("CLAUDE_CONFIG_DIR")
         servers = Path(moved or Path.home(), ".claude.json")
