@@ -12,7 +12,7 @@ from itertools import groupby, islice
 from django.db import connection
 
 from memoryapp.models import Place, Source, Store, Turn
-from memoryapp.transcripts import Role, Transcript
+from memoryapp.transcripts import UNSAID, Role, Transcript
 
 FIRST_TURNS = 50
 TYPED = (Role.HUMAN, Role.COMMAND)
@@ -61,9 +61,7 @@ def forks_of(source: Source) -> list[Source]:
 
 def _spoken(source: Source) -> Counter[str]:
     """A fork has neither the subagents' logs nor the same injected text."""
-    return Counter(
-        source.published_turns().filter(thread="").exclude(role=Role.INJECTED).values_list("digest", flat=True)
-    )
+    return Counter(source.published_turns().filter(thread="").exclude(role__in=UNSAID).values_list("digest", flat=True))
 
 
 def _stored_lines(store: Store, source_ids: Collection[int]) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from memoryapp.models import Source, Turn
 from memoryapp.off_record import NOTES
-from memoryapp.readers.echoes import echoes
+from memoryapp.readers.roles import stored_roles
 from memoryapp.redaction import MARKER
 from memoryapp.staging import NewTurn
 from memoryapp.transcripts import DOCUMENT, Role, Transcript
@@ -34,27 +34,27 @@ def grow(
     unseen: list[int],
     clean: Mapping[str, str],
     file_date: datetime,
-    exported_to: Iterable[str] | None = None,
+    exported_to: Iterable[str],
+    *,
+    is_rewinding: bool,
 ) -> Growth:
     texts = [clean[turn.text] for turn in transcript.turns]
     new = {index: texts[index] for index in unseen}
     growth = Growth()
+    roles = stored_roles(transcript, exported_to)
     if source.turn_count:
         growth.mended = _more_redacted(source, dict(zip(digests, texts, strict=True)))
-        growth.mended += _complete_cut_turn(source, transcript, digests, new)
+    if source.turn_count and not is_rewinding:  # a prompt that was reworded is not one that was cut
+        growth.mended += _complete_cut_turn(source, transcript, digests, roles, new)
 
     is_document = transcript.format == DOCUMENT
-    if exported_to is None:
-        exported_to = source.store.exports.values_list("path", flat=True)
-    echoed = echoes(transcript, exported_to)
     # A document's own date says when it was begun, and not when a paragraph was added.
     at = file_date if is_document and source.turn_count else transcript.first_date or file_date
     for number, (index, text) in enumerate(new.items(), source.turn_count):
         turn = transcript.turns[index]
         at = turn.at or at
         labels = [raw and label(clean[raw]) for raw in labels_of(turn)]
-        role = Role.INJECTED if index in echoed else turn.role
-        growth.added.append(NewTurn(at, number, digests[index], role.value, turn.is_error, text, *labels))
+        growth.added.append(NewTurn(at, number, digests[index], roles[index].value, turn.is_error, text, *labels))
     return growth
 
 
@@ -69,10 +69,12 @@ def _more_redacted(source: Source, texts: Mapping[str, str]) -> list[Turn]:
     return mended
 
 
-def _complete_cut_turn(source: Source, transcript: Transcript, digests: list[str], new: dict[int, str]) -> list[Turn]:
+def _complete_cut_turn(
+    source: Source, transcript: Transcript, digests: list[str], roles: list[Role], new: dict[int, str]
+) -> list[Turn]:
     """A text file read while it is written can end inside a turn. Takes out of `new` what is stored of that turn."""
     index, text = next(iter(new.items()))
-    stored = source.turns.filter(number=index, role=transcript.turns[index].role).first()
+    stored = source.turns.filter(number=index, role=roles[index]).first()
     if stored is None or stored.digest in digests:
         return []
     is_last, copy_ends_here = index == source.turn_count - 1, index == len(digests) - 1

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
 
+from memoryapp import rewinding
 from memoryapp.finding import MASK
 from memoryapp.forks import TYPED
 from memoryapp.growth import label
@@ -59,7 +60,10 @@ class Identity:
 
     def unseen(self, source: Source) -> list[int]:
         """The indexes of the turns that the source has neither stored nor kept out. A repeat counts each time."""
-        left, unseen = self.known(source), []
+        return self._beyond(self.known(source))
+
+    def _beyond(self, left: Counter[str]) -> list[int]:
+        unseen = []
         for index, digest in enumerate(self.turn_digests):
             left[digest] -= 1
             if left[digest] < 0:
@@ -80,6 +84,13 @@ class Named(Identity):
     @property
     def is_wordless(self) -> bool:
         return not self.opening
+
+    def rewind(self, source: Source) -> rewinding.Rewind:
+        return rewinding.compare(source, self.transcript, self.turn_digests, self.rewound_digests)
+
+    def unseen(self, source: Source) -> list[int]:
+        rewind = self.rewind(source)
+        return self._beyond(self.known(source) - rewind.void + rewind.outdated)
 
     def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
         def rank(source: Source) -> tuple[bool, bool, int]:

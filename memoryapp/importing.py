@@ -13,7 +13,7 @@ from memoryapp.ingest import Ingestion, Problem, Report
 from memoryapp.intake import Intake
 from memoryapp.models import Store
 from memoryapp.readers import UnknownFormat, memory_folder
-from memoryapp.readers.decoding import decode
+from memoryapp.readers.decoding import read_text
 from memoryapp.redaction import redact
 from memoryapp.words import storable
 
@@ -32,7 +32,7 @@ def import_paths(store: Store, paths: Iterable[Path], *, actor: Actor, project: 
                 if path.stat().st_size > LARGEST_PAGE:
                     raise BadFile(f"over the limit of {LARGEST_PAGE:,} bytes for a page; split it")
                 with path.open("rb") as file:
-                    text = "".join(decode(file))
+                    text = read_text(file)
                 date = min(datetime.fromtimestamp(path.stat().st_mtime, UTC), timezone.now())
                 _take(ingestion, storable(str(path.resolve())), text, date, path.resolve())
             except (BadFile, OSError) as error:

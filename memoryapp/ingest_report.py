@@ -37,6 +37,7 @@ class Report:
             result.has_lost_secret |= earlier.has_lost_secret
             result.remaining |= earlier.remaining
             result.turns_off_record += earlier.turns_off_record if earlier is not result else 0
+            result.turns_rewound += earlier.turns_rewound if earlier is not result else 0
             self.sources[result.source.pk] = result
 
     @property
@@ -72,6 +73,11 @@ class Report:
         if unsaid := {pk: result.turns_off_record for pk, result in self.sources.items() if result.turns_off_record}:
             turns = count(sum(unsaid.values()), "turn")
             yield f"Left out, as someone asked for them not to be remembered: {turns} of {_sources(unsaid)}."
+        if rewound := {pk: result.turns_rewound for pk, result in self.sources.items() if result.turns_rewound}:
+            yield (
+                f"Rewound since they were stored: {count(sum(rewound.values()), 'turn')} of {_sources(rewound)}."
+                " Pending changes that quote them are quarantined; what was approved stays."
+            )
         if masked := [pk for pk, result in self.sources.items() if result.has_lost_secret]:
             yield f"This copy showed a secret in the stored part of {_sources(masked)}. It is now masked there too."
         if self.paused_notes:

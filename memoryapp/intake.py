@@ -7,19 +7,20 @@ from functools import cached_property
 
 from django.db import transaction
 
-from memoryapp import exclusion, forks, gaps
+from memoryapp import awaited, exclusion, forks, gaps, rewinding
 from memoryapp.access import Actor
 from memoryapp.arrivals import Arrival, Door, Parcel, Screening
 from memoryapp.audit import record_events
 from memoryapp.blocks import masker
 from memoryapp.finding import Finder
 from memoryapp.growth import Growth, grow, label, labels_of
-from memoryapp.identity import Document, Named
+from memoryapp.identity import Document, Identity, Named
 from memoryapp.late_secrets import mask_stored_secrets, stored_secrets
 from memoryapp.locks import exclusive, repository_lock
 from memoryapp.models import Erasure, Place, Source, Store, Turn
 from memoryapp.off_record import NOTES, off_the_record
 from memoryapp.projects import Project
+from memoryapp.readers.roles import stored_roles
 from memoryapp.redaction import Redacted, redact, redact_session
 from memoryapp.selection import Survey
 from memoryapp.staging import NewTurn, Staging, discard_staged
@@ -39,6 +40,7 @@ class Ingested:
     state: str  # new, grown, unchanged or incognito
     turns_kept_out: int = 0  # of a source that stays
     turns_off_record: int = 0  # left out because someone in the session asked for that
+    turns_rewound: int = 0  # stored earlier, and taken back in this copy
     remaining: set[int] = field(default_factory=set)  # sources that keep part of it, though it came as incognito
     erasure: Erasure | None = None  # of what was stored, if the session itself asked for that
     has_lost_secret: bool = False  # in its stored part, which this copy showed to be one
@@ -55,6 +57,7 @@ class Intake:
     _noted: dict[int, Source] = field(default_factory=dict, init=False)  # that changed only in their KNOWING_FIELDS
     _widened: list[tuple[Source, int]] = field(default_factory=list, init=False)  # gaps, each by so many turns
     _revealed: list[tuple[Source, set[str]]] = field(default_factory=list, init=False)  # secrets in stored turns
+    _rewinds: list[tuple[Source, rewinding.Rewind, list[Role]]] = field(default_factory=list, init=False)
     _mended: list[Turn] = field(default_factory=list, init=False)
 
     @property
@@ -142,6 +145,7 @@ class Intake:
         if arrival.barred:
             gaps.widen(source, transcript, digests, arrival.barred)
             self._widened.append((source, len(arrival.barred)))
+        is_rewinding = self._rewind(result, identity)
         if arrival.unseen:
             transcript = off_the_record(transcript)
             result.turns_off_record += sum(transcript.turns[index].text in NOTES for index in arrival.unseen)
@@ -150,7 +154,16 @@ class Intake:
                 self._revealed.append((source, words))
                 result.has_lost_secret = True
             self._describe(source, transcript, arrival, clean)
-            growth = grow(source, transcript, digests, arrival.unseen, clean, parcel.file_date, self._exported_to)
+            growth = grow(
+                source,
+                transcript,
+                digests,
+                arrival.unseen,
+                clean,
+                parcel.file_date,
+                self._exported_to,
+                is_rewinding=is_rewinding,
+            )
             source.turn_count += len(growth.added)
             source.human_turns += sum(turn.role == Role.HUMAN for turn in growth.added)
             self._mended += growth.mended
@@ -164,6 +177,16 @@ class Intake:
                 self._noted[source.pk] = source
                 self._must_publish |= not isinstance(identity, Named)
         return growth.added
+
+    def _rewind(self, result: Ingested, identity: Identity) -> bool:
+        """Notes the stored turns that this copy takes back, and returns whether there are any."""
+        if not isinstance(identity, Named) or not (rewind := identity.rewind(result.source)).taken_back:
+            return False
+        self._rewinds.append((result.source, rewind, stored_roles(identity.transcript, self._exported_to)))
+        result.turns_rewound += len(rewind.taken_back)
+        if result.source.is_published:
+            result.state = "grown"
+        return True
 
     @cached_property
     def _screening(self) -> Screening:
@@ -238,12 +261,15 @@ class Intake:
             for turn in self._mended:
                 untaken = Turn.objects.filter(pk=turn.pk, source__turns_taken__lte=turn.number)  # still, by now
                 untaken.update(text=turn.text, digest=turn.digest)
+            for source, rewind, roles in self._rewinds:
+                rewinding.apply(source, rewind, roles)
             forks.note_lines(self.store, {source.pk for source, _ in self._widened})
             kept = [result for result in changed if result.state != "incognito"]
             events = [(f"source.{r.state}", {"source": r.source.pk, "turns": r.source.turn_count}) for r in kept]
             events += [("source.kept_out", {"source": source.pk, "turns": turns}) for source, turns in self._widened]
             if events:
                 record_events(self.store, events, actor=self.actor)
+            awaited.welcome(self.store, [result.source.pk for result in kept])
             if excluded:
                 erasure = exclusion.make_incognito(self.store, [r.source for r in excluded], actor=self.actor)
                 for result in excluded:
