@@ -11,6 +11,7 @@ from memoryapp.blocks import masker
 from memoryapp.models import Store
 from memoryapp.state import Citation
 from memoryapp.transcripts import Role
+from memoryapp.words import storable
 
 CONSOLE, SUGGESTION, FEEDBACK = "console", "suggestion", "feedback"  # their formats
 
@@ -24,8 +25,7 @@ def clean_lines(store: Store, text: str) -> str:
     """Like `clean`, and keeps the lines."""
     from memoryapp.redaction import redact  # slow to load, and every command loads this module
 
-    text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n")
-    return masker(store)(redact(text)).strip()
+    return masker(store)(redact(storable(text))).strip()
 
 
 @transaction.atomic
