@@ -1,6 +1,7 @@
 """The MCP server. Each tool answers in short text for a model, and with the same as data for a program."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
@@ -49,6 +50,11 @@ def build_server(opener: Opener, own_project: str = "") -> MCPServer[None]:
                 yield memory
         except Exception as error:  # the SDK would log its message, which may quote a question
             raise ToolError(describe(error)) from None
+
+    def refuse_if_incognito(call: Call) -> None:
+        """On standard input the server is the agent's own child, and so has the variable that it was started with."""
+        if call.request_context.request is None and os.environ.get("DREAMDESK_INCOGNITO", "0") not in ("", "0"):
+            raise ToolError("This session is incognito, so nothing was stored. Do not suggest or report in it.")
 
     def within(project: str) -> str:
         return "" if project == ALL_PROJECTS else project or own_project
@@ -128,6 +134,7 @@ def build_server(opener: Opener, own_project: str = "") -> MCPServer[None]:
         project: Annotated[str, Field(description="* if it holds in every project. Default: the asker's")] = "",
     ) -> CallToolResult:
         """Propose something to remember. A person reviews it before any agent sees it."""
+        refuse_if_incognito(call)
         with opened(call) as memory:
             return _receipt(memory.suggest(text, kind=kind, subject=subject, project=within(project)))
 
@@ -139,6 +146,7 @@ def build_server(opener: Opener, own_project: str = "") -> MCPServer[None]:
         note: Annotated[str, Field(description="What you tried and what happened, in up to 300 characters")] = "",
     ) -> CallToolResult:
         """Report that an entry helped, failed when you followed it, or is wrong."""
+        refuse_if_incognito(call)
         with opened(call) as memory:
             return _receipt(memory.feedback(entry, verdict, note=note))
 

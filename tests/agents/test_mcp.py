@@ -136,3 +136,13 @@ def test_over_stdio_it_keeps_to_the_project_that_it_runs_in(desk, tmp_path):
     )
     assert ("shop service" in text_of(here), "mill service" in text_of(here)) == (True, False)
     assert "mill service" in text_of(everywhere)
+
+
+def test_an_agent_that_was_started_incognito_can_store_nothing(desk):
+    [entry] = desk.json("add", RULE)["entries"]
+    program, *arguments = map(str, [*desk.command, "mcp"])
+    server = StdioServerParameters(command=program, args=arguments, env=desk.env | {"DREAMDESK_INCOGNITO": "1"})
+    report = {"entry": entry, "verdict": "wrong", "note": "Ask Zanzibrook."}
+    calls = [("suggest", {"text": "Zanzibrook is ill."}), ("feedback", report), ("trace", {"entry": entry})]
+    assert [result.is_error for result in over_mcp(server, *calls)] == [True, True, False]
+    assert b"zanzibrook" not in desk.stored_bytes()
