@@ -25,8 +25,9 @@ from memoryapp.retention import set_retention
 from memoryapp.sharing import set_shared
 from memoryapp.signin import set_password
 from memoryapp.speakers import link_speaker, unlink_speaker
-from memoryapp.stores import ensure_store, grant_role, remove_member
+from memoryapp.stores import ensure_store, grant_role, remove_member, set_settings
 from memoryapp.tokens import issue_token, revoke_token
+from reviewapp.cases.saving import save_case
 from reviewapp.decisions import reject
 from reviewapp.digests import set_digest
 from reviewapp.ledger_parts import ALL_PARTS
@@ -325,3 +326,15 @@ def test_turns_that_were_kept_out_of_a_stored_session_stay_out(store, hand_in):
     apply(store, restored_after(store, lambda: hand_in(session(RULE, NAMED), incognito=True)))
     hand_in(session(RULE, NAMED))
     assert list(Turn.objects.filter(role="human").values_list("text", flat=True)) == [RULE]
+
+
+def test_a_late_erasure_of_the_whole_store_spares_what_was_written_since(store):
+    remember(store, NAMED)
+    save_case(store, "Who is copied?", expect=["Zanzibrook"], actor=OPERATOR)
+    written = restored_after(store, lambda: requests.erase(requests.of_store(store, actor=OPERATOR)))
+    since = save_case(store, "Where is the office?", expect=["Leeds"], actor=OPERATOR)
+    set_settings(store, actor=OPERATOR, instructions="Leave out travel plans.")
+    remember(store, OTHER_RULE)
+    apply(store, written)
+    assert (list(store.cases.all()), store.instructions) == ([since], "Leave out travel plans.")
+    assert memory(store) == {OTHER_RULE: "active"}

@@ -16,12 +16,12 @@ from memoryapp.erasure import reapplying
 from memoryapp.errors import DreamdeskError
 from memoryapp.jobs import lock_store
 from memoryapp.ledger_parts import access, accounts, copies, keeping_out, sessions, speakers
-from memoryapp.ledger_parts.base import Json, Part, Restored, decrypt, encrypt
+from memoryapp.ledger_parts.base import RESTORED, Json, Part, Restored, decrypt, encrypt
 from memoryapp.models import Store
 from memoryapp.stores import recreate_store
 
 FORMAT = "dreamdesk-ledger-1"
-RESTORED, APPLIED, ANY_ID = "backup.restored", "ledger.applied", 2**63 - 1
+APPLIED, ANY_ID = "ledger.applied", 2**63 - 1
 # These are applied before the erasures, which must reach what they bring.
 PARTS = [*access.PARTS, *speakers.PARTS, *keeping_out.PARTS, *copies.PARTS]
 LAST_PARTS = sessions.PARTS  # after them, since erasing and forgetting close sessions themselves

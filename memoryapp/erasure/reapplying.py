@@ -9,10 +9,11 @@ from memoryapp.blocks import fingerprint
 from memoryapp.erasure.requests import Kind, Request, accept, set_going
 from memoryapp.forgetting import forget_in_rows
 from memoryapp.forks import stored_line
-from memoryapp.holds import holds_in_force, release_hold
+from memoryapp.holdings import tables
+from memoryapp.holds import holds_in_force, is_held, release_hold
 from memoryapp.identity import agree
-from memoryapp.ledger_parts.base import Json, Restored
-from memoryapp.models import Block, Erasure, RareName, Store
+from memoryapp.ledger_parts.base import RESTORED, Json, Restored
+from memoryapp.models import Block, Erasure, PageRevision, RareName, Store
 from memoryapp.revisions import latest
 from memoryapp.vocabulary import CURRENT, Status
 
@@ -154,7 +155,7 @@ def _accept(restored: Restored, written: Json) -> None:
     """What came after the backup is not here to be erased, but its words are blocked all the same."""
     store, sources, entries = restored.store, restored.shared_sources, restored.shared_entries
     erasure = store.erasures.create(
-        kind=written["kind"],
+        kind=_empty_all_but_the_new(store) if written["kind"] == Kind.STORE else written["kind"],
         actor_kind=OPERATOR.kind,
         requested_at=datetime.fromisoformat(written["at"]),
         entry_ids=sorted(entries.filter(pk__in=written["entries"]).values_list("pk", flat=True)),
@@ -164,3 +165,22 @@ def _accept(restored: Restored, written: Json) -> None:
     Block.objects.bulk_create(_block(store, block, Block.Cause.ERASED, erasure.pk) for block in written["blocks"])
     RareName.objects.bulk_create(RareName(erasure=erasure, **name) for name in written.get("names", ()))
     set_going(erasure, OPERATOR)
+
+
+def _empty_all_but_the_new(store: Store) -> str:
+    """Spares from a whole store's erasure the cases and instructions written since the restore. Returns its kind.
+
+    That kind would clear them all, so with any to spare this clears the rest, and leaves an erasure of sources.
+    """
+    restore = store.audit_events.filter(action=RESTORED).order_by("number").last()
+    since = store.audit_events.filter(number__gt=restore.number) if restore else store.audit_events.none()
+    new = {
+        "case": list(since.filter(action="case.saved").values_list("details__case", flat=True)),
+        "store": [store.pk] if since.filter(action="settings.set", details__has_key="instructions").exists() else [],
+    }
+    if not any(new.values()) or is_held(store):
+        return Kind.STORE
+    for table in tables():
+        if table.searched and not (table.source or table.is_setting or table.model is PageRevision):
+            table.clear(table.rows(store).exclude(pk__in=new.get(table.model.__name__.lower(), [])))
+    return Kind.SOURCE

@@ -14,6 +14,7 @@ from memoryapp.errors import DreamdeskError
 from memoryapp.models import Entry, Source, Store
 
 Json = dict[str, Any]
+RESTORED = "backup.restored"  # the action of the event at which two installations part
 
 
 @dataclass(frozen=True)

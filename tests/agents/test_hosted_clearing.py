@@ -11,6 +11,7 @@ from memoryapp.forgetting import forget
 from tests.agents.hosted_server import STORE
 from tests.agents.support import remember, work
 from tests.erasure.support import erase_entry
+from tests.test_ledger import apply, restored_after
 
 SECRET = "Always copy Zanzibrook on release notes."
 
@@ -62,3 +63,10 @@ def test_a_memory_store_that_was_away_is_cleared_when_it_is_back(anthropic_api, 
     with time_machine.travel(timezone.now() + timedelta(minutes=11)):
         work(store)
     assert (is_there(anthropic_api), store.hosted.get().awaits_clearing(erasure.pk)) == (False, False)
+
+
+def test_a_memory_store_that_was_first_pushed_to_after_the_backup_is_cleared(anthropic_api, cli, store, leaving):
+    apply(store, restored_after(store, lambda: cli("push", STORE)))
+    assert is_there(anthropic_api)
+    assert erase_entry(store, leaving.id).beyond_reach[-1].endswith("cleared of the text but not searched")
+    assert not is_there(anthropic_api)
