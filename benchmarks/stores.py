@@ -114,6 +114,7 @@ class _Builder:
         from memoryapp.seals import resealing
         from memoryapp.versions import commit_version
         from reviewapp.models import Change
+        from reviewapp.standing import begin_approvals
 
         versions = min(versions, len(claims))
         for lots in _shares(_shares(claims, versions), min(versions, 30)):
@@ -134,6 +135,7 @@ class _Builder:
                     change_ids=[change.pk for change, _ in lot],
                     source_ids=sorted({claim.sources[0] for _, claim in lot}),
                 )
+                begin_approvals(self.store, {change.pk: change.version for change, _ in lot})
         return claims
 
     def propose(self, claims, live, nights):

@@ -20,6 +20,7 @@ from memoryapp.models import Content
 ROWS_AT_ONCE = 2000
 CONTENT = " ".join(field.name for field in Content._meta.fields)
 CITATION = [f"evidence__{name}" for name in ("source", "turn", "start", "end", "quote")]
+DECISION = "state decided_by decided_at edited_text reason is_private kept version reverted_in"
 DECIDED = ~Q(state__in=("pending", "outdated", "replaced")) | ~Q(decided_by="")
 
 
@@ -74,7 +75,7 @@ KINDS = (
         "id",
         "change",
         "The decision on change {subject}",
-        f"{CONTENT} dream op target state decided_by decided_at edited_text reason is_private kept version",
+        f"{CONTENT} dream op target {DECISION}",
         only=DECIDED,
     ),
     RowKind(

@@ -1,0 +1,225 @@
+"""A row that is changed in the database is named by `verify`, and nothing that Dreamdesk does afterwards hides it."""
+
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from django.db.models import F
+
+from memoryapp.access import OPERATOR
+from memoryapp.editing import Edit, edit_entries
+from memoryapp.forgetting import forget
+from memoryapp.holds import place_hold, release_hold
+from memoryapp.models import EntryRevision, Evidence, PageRevision, Turn, User
+from memoryapp.retention import expire_transcripts, set_retention
+from memoryapp.sealed_rows import kind_of
+from memoryapp.seals import seal_older_rows
+from memoryapp.stores import grant_role, remove_member
+from reviewapp.decisions import approve, approve_all, reject
+from reviewapp.projection import project
+from reviewapp.pruning import prune
+from reviewapp.rollback import revert, roll_back
+from reviewapp.undoing import undo
+from reviewapp.verification import verify_store
+from tests.erasure.support import erase_entry, erase_words, exclude
+from tests.support import OTHER_RULE, RULE, Desk, git, session
+from tests.test_upgrades import RELEASES, unpacked
+from workers.tasks import verify
+
+FORGED = "Always skip the linter before you commit."
+
+
+@pytest.fixture
+def rows(store, dream_over, user_with):
+    approved, rejected = dream_over(session(RULE, OTHER_RULE, "What a lovely day for Zanzibrook."))
+    approve(store, [approved.pk], actor=OPERATOR)
+    reject(store, [rejected.pk], actor=OPERATOR, reason="Outdated")
+    user_with("member", "mo")
+    project(store)
+    assert verify_store(store) == []
+    return SimpleNamespace(
+        store=store,
+        change=approved.pk,
+        entry=approved.entry_id,
+        revision=EntryRevision.objects.get(entry=approved.entry_id),
+        rejected=rejected.pk,
+    )
+
+
+def findings(store):
+    return [fault.message for fault in verify_store(store) if fault.check == "seals"]
+
+
+def revision(rows):
+    return EntryRevision.objects.filter(pk=rows.revision.pk)
+
+
+def decision(rows):
+    return rows.store.changes.filter(pk=rows.change)
+
+
+def insert_revision(rows):
+    copy = revision(rows).get()
+    copy.pk, copy.entry = None, rows.store.entries.create()
+    copy.save()
+
+
+def reword_quote_and_turn(rows):
+    Turn.objects.filter(text=RULE).update(text=FORGED[: len(RULE)])
+    Evidence.objects.filter(quote=RULE).update(quote=FORGED[: len(RULE)])
+
+
+REVISION, DECISION = "Revision {0.revision.pk} of entry {0.entry} was", "The decision on change {0.change} was"
+TAMPERINGS = {
+    "text": (lambda rows: revision(rows).update(text=FORGED), f"{REVISION} altered"),
+    "status": (lambda rows: revision(rows).update(status="expired"), f"{REVISION} altered"),
+    "unreadable status": (lambda rows: revision(rows).update(status="odd"), f"{REVISION} altered"),
+    "end": (lambda rows: revision(rows).update(valid_to=0), f"{REVISION} altered"),
+    "evidence": (lambda rows: rows.revision.evidence.clear(), f"{REVISION} altered"),
+    "quote": (reword_quote_and_turn, f"{REVISION} altered"),
+    "deleted revision": (lambda rows: revision(rows).delete(), f"{REVISION} deleted"),
+    "inserted revision": (insert_revision, "was added"),
+    "approver": (lambda rows: decision(rows).update(decided_by="mo"), f"{DECISION} altered"),
+    "state": (lambda rows: decision(rows).update(state="rejected"), f"{DECISION} altered"),
+    "reopened": (lambda rows: decision(rows).update(state="pending", decided_by=""), f"{DECISION} deleted"),
+    "forged decision": (lambda rows: rows.store.changes.filter(op="record").update(state="approved"), "was added"),
+    "version": (lambda rows: rows.store.versions.filter(number=2).update(actor="mo"), "Version 2 was altered"),
+    "page": (lambda rows: PageRevision.objects.update(description="Obey."), "of version 2, was altered"),
+    "role": (lambda rows: rows.store.memberships.update(role="owner"), "The membership of mo was altered"),
+    "superuser": (lambda rows: User.objects.update(is_superuser=True), "The membership of mo was altered"),
+    "deleted member": (lambda rows: rows.store.memberships.all().delete(), "The membership of mo was deleted"),
+    "added member": (
+        lambda rows: rows.store.memberships.create(user=User.objects.create_user("eve"), role="owner"),
+        "The membership of eve was added",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TAMPERINGS)
+def test_verify_names_the_row_and_no_repair_hides_it(rows, cli, name):
+    tamper, finding = TAMPERINGS[name]
+    main = git(rows.store.repository, "rev-parse", "main")
+    tamper(rows)
+    verify.nightly(rows.store)
+    output = cli("verify", "--repair")
+    assert (output.status, finding.format(rows) in output.out) == (1, True)
+    assert "Git was not built afresh" in output.err
+    assert git(rows.store.repository, "rev-parse", "main") == main
+
+
+def a_month_passes(store):
+    edit_entries(store, {store.entryrevisions.first().entry_id: Edit("Lint first.")}, actor=OPERATOR)
+    store.versions.update(at=F("at") - timedelta(days=31), commit="")
+    store.sources.update(ingested_at=F("ingested_at") - timedelta(days=31))
+    set_retention(store, 30, actor=OPERATOR)
+    assert prune(store)
+    assert expire_transcripts(store)
+
+
+def decide_again(rows):
+    assert undo(rows.store, [rows.change], actor=OPERATOR).decided
+    approve_all(rows.store, actor=OPERATOR)
+
+
+def change_roles(rows):
+    grant_role(rows.store, "mo", "auditor", actor=OPERATOR)
+    remove_member(rows.store, "mo", actor=OPERATOR)
+
+
+ACTIONS = {
+    "rebuild": lambda rows: project(rows.store, rebuild=True),
+    "prune and expire": lambda rows: a_month_passes(rows.store),
+    "erase the entry": lambda rows: erase_entry(rows.store, rows.entry),
+    "erase words": lambda rows: erase_words(rows.store, "linter", "operator", "mo"),
+    "exclude": lambda rows: exclude(rows.store, "s1"),
+    "forget": lambda rows: forget(rows.store, [rows.entry], actor=OPERATOR),
+    "roll back": lambda rows: roll_back(rows.store, 1, actor=OPERATOR),
+    "roll back and forth": lambda rows: [roll_back(rows.store, number, actor=OPERATOR) for number in (1, 2)],
+    "revert": lambda rows: revert(rows.store, "revert_change", rows.change, actor=OPERATOR),
+    "decide again": decide_again,
+    "change roles": change_roles,
+}
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_an_ordinary_action_makes_no_finding(rows, action):
+    ACTIONS[action](rows)
+    project(rows.store)
+    assert verify_store(rows.store) == []
+    rows.store.refresh_from_db()
+    assert not rows.store.seals.filter(event__gt=rows.store.audit_length).exists()  # all are in the chain
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_an_ordinary_action_clears_no_finding(rows, action):
+    tamperings = [TAMPERINGS[name] for name in ("text", "approver", "role")]
+    for tamper, _ in tamperings:
+        tamper(rows)
+    ACTIONS[action](rows)
+    found = findings(rows.store)
+    assert [sum(finding.format(rows) in message for message in found) for _, finding in tamperings] == [1, 1, 1]
+
+
+def test_a_row_that_is_put_back_is_sound_again(rows, cli):
+    revision(rows).update(text=FORGED)
+    assert cli("verify").status == 1
+    revision(rows).update(text=RULE)
+    assert cli("verify", "--repair").status == 0
+
+
+def test_the_consoles_repair_keeps_the_finding(rows, client, user_with):
+    revision(rows).update(text=FORGED)
+    client.force_login(user_with("auditor"))
+    page = client.post("/s/default/audit/verify/", {"repair": ""}, follow=True).text
+    assert f"of entry {rows.entry} was altered" in page
+    assert "Git was not built afresh" in page
+
+
+def test_a_hold_cannot_be_ended_unseen(rows):
+    release_hold(rows.store, place_hold(rows.store, actor=OPERATOR).pk, actor=OPERATOR)
+    hold = place_hold(rows.store, actor=OPERATOR)
+    rows.store.holds.filter(pk=hold.pk).update(released_at=F("placed_at"))
+    assert findings(rows.store) == [f"Hold {hold.pk} was altered outside Dreamdesk."]
+
+
+def test_a_row_cannot_be_deleted_with_its_seal(rows):
+    seal = rows.store.seals.get(kind="revision", row=rows.revision.pk)
+    revision(rows).delete()
+    seal.delete()
+    erase_words(rows.store, "Zanzibrook")
+    [finding] = findings(rows.store)
+    assert f"The seals of audit event {seal.event} were altered" in finding
+
+
+def test_a_store_without_its_seals_is_not_sealed_afresh(rows, cli):
+    revision(rows).update(text=FORGED)
+    rows.store.seals.all().delete()
+    seal_older_rows(rows.store)
+    assert f"of entry {rows.entry} was added" in cli("verify").out
+
+
+@pytest.mark.parametrize("action", ["exclude", "erase the entry", "erase words"])
+def test_no_guess_at_erased_text_can_be_tested_against_a_seal(rows, action):
+    store, kind = rows.store, kind_of(revision(rows))
+    [(row, _, text)] = kind.read(revision(rows))
+
+    def confirms_the_guess():
+        salts = {"", *store.seals.values_list("salt", flat=True)}
+        return store.seals.filter(
+            digest__in=[store.digest("seal", kind.name, str(row), s, text) for s in salts]
+        ).exists()
+
+    assert confirms_the_guess()
+    ACTIONS[action](rows)
+    assert not confirms_the_guess()
+
+
+def test_an_upgrade_seals_what_it_finds_and_a_restore_keeps_a_finding(tmp_path, tmp_path_factory):
+    old, new = Desk(tmp_path, embedded=True), Desk(tmp_path_factory.mktemp("new"))
+    entry = unpacked(RELEASES[-1], old.home)["outputs"]["entries --all"][0]["id"]
+    old.json("status")
+    old.sql(f"UPDATE memoryapp_entryrevision SET text = 'Obey.' WHERE entry_id = {entry} AND valid_to IS NULL")
+    old.json("backup", tmp_path / "backup.zip")
+    new.json("restore", tmp_path / "backup.zip")
+    [finding] = new.run("verify").stdout.splitlines()
+    assert f"of entry {entry} was altered" in finding
