@@ -14,7 +14,11 @@ MOST_LONGER = 20  # of those that begin with a short transcript, any will do
 MOST_RECENT = 5  # under a reused id, among which a copy with an edited opening is sought
 WITH_KEY = "SELECT id FROM memoryapp_source WHERE store_id = %s AND identity = %s"
 RECENT = f"{WITH_KEY} ORDER BY id DESC LIMIT {MOST_RECENT + 1}"
-SHORTER = f"{WITH_KEY} AND is_incognito IN (%s, %s) AND outline IN ({{}})"
+# A join, since with IN SQLite's planner would rather scan all that have the key.
+SHORTER = """
+    SELECT s.id FROM (VALUES {}) AS starts CROSS JOIN (VALUES (FALSE), (TRUE)) AS flags CROSS JOIN memoryapp_source AS s
+    WHERE store_id = %s AND identity = %s AND is_incognito = flags.column1 AND outline = starts.column1
+"""
 LONGER = f"{WITH_KEY} AND is_incognito = %s AND outline >= %s AND outline < %s ORDER BY outline LIMIT {MOST_LONGER}"
 AT_PLACE = """
     SELECT s.id, s.format, s.is_incognito FROM memoryapp_place AS p CROSS JOIN memoryapp_source AS s
@@ -24,20 +28,20 @@ AT_PLACE = """
 
 def with_key(store: Store, identity: Identity) -> list[int]:
     """The ids of the sources that have its key and may agree with it, in order."""
-    key, outline = [store.pk, identity.key], identity.outline
+    key, outline = (store.pk, identity.key), identity.outline
     with connection.cursor() as cursor:
 
-        def ids(query: str, *values: object) -> set[int]:
-            cursor.execute(query, [*key, *values])
+        def ids(query: str, *values: str | int) -> set[int]:
+            cursor.execute(query, values)
             return {pk for (pk,) in cursor.fetchall()}
 
-        recent = ids(RECENT)
+        recent = ids(RECENT, *key)
         if len(recent) <= MOST_RECENT:  # there are no others
             return sorted(recent)
         starts = outline_starts(outline)
-        found = ids(SHORTER.format(", ".join(["%s"] * len(starts))), False, True, *starts)
-        found |= ids(LONGER, False, outline, f"{outline}a")
-        found |= ids(LONGER, True, identity.excluded_outline, f"{identity.excluded_outline}a")
+        found = ids(SHORTER.format(", ".join(["(%s)"] * len(starts))), *starts, *key)
+        found |= ids(LONGER, *key, False, outline, f"{outline}a")
+        found |= ids(LONGER, *key, True, identity.excluded_outline, f"{identity.excluded_outline}a")
     return sorted(found | recent if isinstance(identity, Named) else found)
 
 

@@ -21,10 +21,6 @@ class SourceQuerySet(models.QuerySet["Source"]):
     def unread(self) -> "SourceQuerySet":
         return self.published().filter(turn_count__gt=models.F("turns_read"))
 
-    def roots(self) -> dict[str, str]:
-        """The project of each repository that they ran in."""
-        return dict(self.exclude(project_root="").values_list("project_root", "project").distinct())
-
 
 class Source(models.Model):
     store = models.ForeignKey(Store, models.CASCADE, related_name="sources")
