@@ -150,7 +150,7 @@ def _doubted(store: Store) -> QuerySet[EntryRevision]:
     return marked.filter(marked_for__in=(Change.Cause.FEEDBACK, Change.Cause.DOCUMENT))
 
 
-def _rejected_lately(store: Store) -> QuerySet[Change, dict[str, Any]]:
+def _rejected_lately(store: Store) -> QuerySet[Change, Any]:
     return store.changes.filter(state=Change.State.REJECTED, decided_at__gt=use.quiet_since(store)).values("entry")
 
 

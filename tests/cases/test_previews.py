@@ -120,7 +120,6 @@ def test_a_loss_that_another_pending_change_would_make_good_still_counts(store):
     old = remember(store, OLD)
     save(store, expect="8080")
     propose(store, "The gateway still has port 8080 open.", risk="high")
-    set_policy(store, actor=OPERATOR, classes=["ageing"])
     expiring = propose(store, None, Op.EXPIRE, old, cause="silence")
     assert shifts(store) == {}
     assert (state_of(expiring), risk_of(expiring)[0], memory(store)) == ("pending", "high", {OLD: "active"})
