@@ -19,7 +19,7 @@ from memoryapp.readers import read
 from memoryapp.transcripts import INCOGNITO_LINE, Role, Transcript
 from reviewapp.agents.connection import Connection
 from reviewapp.agents.contract import Json
-from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING
+from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING, is_started_incognito
 from reviewapp.agents.remote import RemoteMemory, Unavailable
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Outbox:
             (folder / PROBLEM).unlink(missing_ok=True)
             if finished:
                 key = hashlib.sha256(os.fsencode(finished)).hexdigest()[:32]
-                if os.environ.get("DREAMDESK_INCOGNITO", "0") not in ("", "0"):
+                if is_started_incognito():
                     (folder / EXCLUDED / key).touch()
                 self._attempt(key, {"path": finished}, send=False)
             for file in sorted((folder / WAITING).iterdir(), key=os.path.getmtime):
@@ -70,7 +70,9 @@ class Outbox:
         if sessions and (is_marked or excluded.exists()):
             excluded.touch()
             # The session's own mark takes back what an earlier ending sent. The variable only keeps out what is new.
-            item = {"format": sessions[0].format, "id": sessions[0].external_id} if sent.exists() else {}
+            # A store on this machine may watch the log, in which the variable leaves no trace.
+            must_tell = sent.exists() or not (is_marked or self.connection.url)
+            item = {"format": sessions[0].format, "id": sessions[0].external_id} if must_tell else {}
             if item and not is_marked:
                 item["until"] = datetime.now(UTC).isoformat()
             sessions = []

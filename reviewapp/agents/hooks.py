@@ -15,6 +15,7 @@ import subprocess
 import sys
 import threading
 from contextlib import nullcontext, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from memoryapp.errors import describe
@@ -25,7 +26,10 @@ DOWN, PROBLEM, WAITING = "down", "problem", "waiting"  # in the connection's fol
 
 def start(connection: Connection) -> None:
     """Prints the opening note. Once a server has not answered, nobody waits for it until `send` has reached it."""
-    working_in, note = Path(json.load(sys.stdin).get("cwd") or Path.cwd()), []
+    event = json.load(sys.stdin)
+    working_in, note = Path(event.get("cwd") or Path.cwd()), []
+    if is_started_incognito() and event.get("session_id") and not connection.url:
+        _keep_out(connection, event["session_id"])
 
     def fetch() -> None:
         with suppress(Exception):
@@ -65,6 +69,18 @@ def mcp(connection: Connection) -> None:
         from reviewapp.agents.serving import serve_stdio
 
         serve_stdio(connection.store, connection.profile, project)
+
+
+def is_started_incognito() -> bool:
+    return os.environ.get("DREAMDESK_INCOGNITO", "0") not in ("", "0")
+
+
+def _keep_out(connection: Connection, session_id: str) -> None:
+    """Queues the session's id now, since a watched folder may bring its log before it ends, and it may never end."""
+    staged = connection.folder / f"started-{os.getpid()}"
+    staged.write_text(json.dumps({"format": connection.tool, "id": session_id, "until": datetime.now(UTC).isoformat()}))
+    (connection.folder / WAITING).mkdir(exist_ok=True)
+    staged.replace(connection.folder / WAITING / staged.name)
 
 
 def _send_apart(connection: Connection, transcript: str) -> None:
