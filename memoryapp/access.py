@@ -110,7 +110,7 @@ def sources_of(actor: Actor, store: Store) -> QuerySet[Source]:
 
 
 def own_sources(actor: Actor, store: Store) -> QuerySet[Source]:
-    """Returns those that the actor's user handed in, or that bear a name which an owner has linked to that user."""
+    """Returns those that the actor's user handed in, or speaks in under a name that an owner has linked."""
     return Person(store, actor.user).sources() if actor.user else Source.objects.none()
 
 

@@ -25,6 +25,7 @@ from memoryapp.symbols import exact_tokens
 from memoryapp.transcripts import Role
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import CURRENT, LONGEST_TEXT, PERSONAL, Kind, Status, Trust
+from memoryapp.words import STOP_WORDS, WORD
 
 MOST_AT_ONCE = 200
 WRITABLE_KINDS = tuple(kind for kind in Kind if kind != Kind.SESSION)
@@ -217,11 +218,27 @@ def _corrected_sources(old: EntryState, new: EntryState) -> list[int]:
 
 def _reworded(entry: EntryState, text: str, cited: Citation) -> EntryState:
     """The old quotes bore out the old words. They stay only for what still rests on them."""
+    removed = _words(entry.text) - _words(" ".join((text, *entry.episodes))) - STOP_WORDS
+    kept = tuple(_cut(old, removed) for old in entry.evidence) if entry.episodes or entry.kind == Kind.SESSION else ()
     if entry.kind == Kind.SESSION:
-        return replace(entry, text=text, evidence=(*entry.evidence, cited))
-    kept, entry = entry.evidence if entry.episodes else (), entry.with_episodes(entry.sourced_episodes)
+        return replace(entry, text=text, evidence=(*kept, cited))
+    entry = entry.with_episodes(entry.sourced_episodes)
     entry = replace(entry, text=text, evidence=(*kept, cited), trust=Trust.PERSON, observed_at=timezone.now())
     return _confirmed(entry)
+
+
+def _words(text: str) -> set[str]:
+    return set(WORD.findall(text.casefold()))
+
+
+def _cut(cited: Citation, removed: Collection[str]) -> Citation:
+    """Returns the longest part of a quote that has none of these words, since agents are served quotes too."""
+    spans = [word.span() for word in WORD.finditer(cited.quote) if word[0].casefold() in removed]
+    if not spans:
+        return cited
+    edges = [0, *(edge for span in spans for edge in span), len(cited.quote)]
+    start, end = max(zip(edges[::2], edges[1::2], strict=True), key=lambda part: part[1] - part[0])
+    return replace(cited, start=cited.start + start, end=cited.start + end, quote=cited.quote[start:end], id=0)
 
 
 def _without_episodes(entry: EntryState, positions: Collection[int]) -> EntryState:

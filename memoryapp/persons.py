@@ -9,8 +9,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from memoryapp.models import Content, Membership, Source, Store, User
-from memoryapp.models.speakers import SpeakerLink
+from memoryapp.models import Membership, Source, SpeakerLink, Store, Turn, User
 from memoryapp.names import Names, is_about_its_speaker, name_key
 from memoryapp.revisions import latest, states
 from memoryapp.state import EntryState
@@ -30,17 +29,27 @@ def known_names(store: Store) -> Names:
     return Names([*usernames, *links_in(store).values_list("name", flat=True)])
 
 
-def spellings(rows: QuerySet[Any], keys: Collection[str]) -> list[str]:
-    """Returns the values of `person` in these rows that are one of the names. The databases fold case differently."""
-    stored = rows.order_by().values_list("person", flat=True).distinct() if keys else ()
+def spellings(rows: QuerySet[Any], keys: Collection[str], column: str = "person") -> list[str]:
+    """Returns the values of a column that are one of the names. The databases fold case differently."""
+    stored = rows.order_by().values_list(column, flat=True).distinct() if keys else ()
     return [name for name in stored if name_key(name) in keys]
 
 
+def named_turns(store: Store) -> QuerySet[Turn]:
+    return Turn.objects.filter(source__store=store, speaker__gt="")
+
+
+def spoken_by(store: Store, keys: Collection[str]) -> Q:
+    """Returns the condition for the sessions that bear one of these names, or have a turn that does."""
+    turns = named_turns(store).filter(speaker__in=spellings(named_turns(store), keys, "speaker"))
+    named = Q(person__in=spellings(store.sources.all(), keys)) | Q(pk__in=turns.values("source"))
+    return named & ~Q(format__in=SIGNED)
+
+
 def borne_by(store: Store, users: QuerySet[User]) -> Q:
-    """Returns the condition for sources that may be these users', to withhold them: the user name counts here too."""
+    """Returns the condition for sessions that may be these users', to withhold them: the user name counts here too."""
     linked = links_in(store).filter(membership__user__in=users).values_list("name", flat=True)
-    keys = {name_key(name) for name in (*linked, *users.values_list("username", flat=True))}
-    return Q(person__in=spellings(store.sources.all(), keys))
+    return spoken_by(store, {name_key(name) for name in (*linked, *users.values_list("username", flat=True))})
 
 
 class Person:
@@ -69,21 +78,12 @@ class Person:
         key = name_key(self.user.username)
         if key in self._linked_keys:
             return False
-        others = self.store.sources.exclude(format__in=SIGNED).exclude(pk__in=self.sources())
-        if spellings(others, [key]):
-            return True
-        # A session of several speakers bears no name, but what was learned from it does.
-        for model in Content.__subclasses__():
-            rows = model._default_manager.filter(store=self.store)  # type: ignore[misc]
-            if rows.filter(person__in=spellings(rows, [key]), evidence__source__in=others).exists():
-                return True
-        return False
+        others = Source.objects.published().filter(store=self.store).exclude(pk__in=self.sources())
+        return others.filter(spoken_by(self.store, [key])).exists()
 
     def sources(self) -> QuerySet[Source]:
-        """Returns those that they handed in, and those that bear a name which is linked to them."""
-        sources = Source.objects.published().filter(store=self.store)
-        named = Q(person__in=spellings(sources, {name_key(name) for name in self.linked_names}))
-        return sources.filter(Q(handed_in_by=self.user) | (named & ~Q(format__in=SIGNED)))
+        """Returns those that they handed in, and those in which they speak under a name that is linked to them."""
+        return Source.objects.published().filter(Q(handed_in_by=self.user) | self._spoken, store=self.store)
 
     def entries(self) -> list[EntryState]:
         """Returns the entries from or about them, in any status but forgotten, and without the summaries."""
@@ -135,6 +135,10 @@ class Person:
     @cached_property
     def _links(self) -> list[tuple[int, str]]:
         return list(links_in(self.store).values_list("membership__user", "name"))
+
+    @cached_property
+    def _spoken(self) -> Q:
+        return spoken_by(self.store, {name_key(name) for name in self.linked_names})
 
     @cached_property
     def _linked_keys(self) -> set[str]:

@@ -1,22 +1,20 @@
 """How an owner links members to the names that they speak under."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count
 
 from memoryapp.access import Actor, Right, require
 from memoryapp.audit import record_event
 from memoryapp.errors import DreamdeskError
 from memoryapp.finding import MASK, letters
 from memoryapp.jobs import lock_store
-from memoryapp.models import Membership, Source, Store
-from memoryapp.models.speakers import SpeakerLink
+from memoryapp.models import Membership, Source, SpeakerLink, Store
 from memoryapp.names import name_key
 from memoryapp.own_words import clean
-from memoryapp.persons import SIGNED, Person, links_in
+from memoryapp.persons import SIGNED, Person, links_in, named_turns
 from memoryapp.revisions import current_claims
 from memoryapp.words import count
 
@@ -27,7 +25,7 @@ LINKED, UNLINKED = "speaker.linked", "speaker.unlinked"
 @dataclass(frozen=True)
 class Speaker:
     name: str
-    sessions: int  # that bear the name
+    sessions: int  # in which it speaks
     entries: int  # current ones that stand under it
     member: str  # the user name that it is linked to; empty for none
 
@@ -68,22 +66,24 @@ def unlink_speaker(store: Store, username: str, name: str, *, actor: Actor) -> s
 
 
 def list_speakers(store: Store, *, actor: Actor) -> list[Speaker]:
-    """Returns every name that is linked, that a session bears, or that an entry from a session stands under."""
+    """Returns every name that is linked, or that someone speaks under."""
     require(actor, store, Right.MANAGE)
     spoken = Source.objects.published().filter(store=store, is_incognito=False).exclude(format__in=SIGNED)
     said = current_claims(store).filter(evidence__source__in=spoken)
     links = {name_key(link.name): link for link in links_in(store).select_related("membership__user")}
     names = {key: link.name for key, link in links.items()}
-    sessions, entries = Counter[str](), Counter[str]()
-    for counts, rows in ((sessions, spoken), (entries, said)):
-        for name, number in rows.order_by("person").values_list("person").annotate(Count("pk", distinct=True)):
-            if name and MASK not in name:
+    sessions, entries = defaultdict(set), defaultdict(set)
+    for found, rows in (
+        (sessions, spoken.values_list("person", "pk")),
+        (sessions, named_turns(store).filter(source__in=spoken).values_list("speaker", "source").distinct()),
+        (entries, said.values_list("person", "entry")),
+    ):
+        for name, pk in sorted(rows):
+            if name.strip() and MASK not in name:
                 names.setdefault(name_key(name), name)
-                counts[name_key(name)] += number
-    return [
-        Speaker(name, sessions[key], entries[key], links[key].membership.user.username if key in links else "")
-        for key, name in sorted(names.items())
-    ]
+                found[name_key(name)].add(pk)
+    members = {key: link.membership.user.username for key, link in links.items()}
+    return [Speaker(names[key], len(sessions[key]), len(entries[key]), members.get(key, "")) for key in sorted(names)]
 
 
 def awaiting_links(store: Store) -> list[str]:

@@ -7,7 +7,10 @@ import time_machine
 
 from memoryapp.access import OPERATOR
 from memoryapp.editing import Edit, edit_entries, pin_entries
+from memoryapp.recall import recall
 from reviewapp.decisions import approve, approve_all
+from reviewapp.projection import project
+from reviewapp.verification import verify_store
 from tests.scripting import memory, ops
 
 OLD = "Invoices are approved by the finance lead."
@@ -71,3 +74,23 @@ def test_a_reviewers_rewording_holds_against_a_paraphrase_too(store, night):
     [change] = night(f"fact: {OLD}", day=10)
     approve(store, [change.pk], actor=OPERATOR, text=CORRECTED)
     assert night("fact: The finance lead approves invoices.", day=5) == []
+
+
+def test_the_quotes_that_episodes_keep_lose_the_old_value(store, night):
+    [change] = night("lesson: Deploy through the host kestrel. // The direct route timed out twice.")
+    approve_all(store, actor=OPERATOR)
+    edit_entries(store, {change.entry_id: Edit("Deploy through the host osprey.")}, actor=OPERATOR)
+    [served] = recall(store, "deploy through the host", actor=OPERATOR)
+    quotes = " ".join(cited.quote for cited in served.evidence)
+    assert ("kestrel" in quotes, "timed out twice" in quotes) == (False, True)
+    project(store)
+    assert verify_store(store) == []
+
+
+def test_a_change_lapses_when_its_entry_gains_a_sign(store, night):
+    [first] = night("fact: The limit is 5.")
+    approve_all(store, actor=OPERATOR)
+    [repeat] = night("fact: The limit is 5.")
+    edit_entries(store, {first.entry_id: Edit("The limit is -5.")}, actor=OPERATOR)
+    assert list(approve_all(store, actor=OPERATOR).skipped) == [repeat.pk]
+    assert memory(store) == {"The limit is -5.": "active"}

@@ -104,7 +104,7 @@ def test_who_may_change_and_who_may_forget(store, said, people, ines, bo):
     def pin(actor):
         return allowed(lambda pk: pin_entries(store, [pk], actor=actor), said)
 
-    assert pin(ines) == ["home", "health", "habit", "both"]
+    assert pin(ines) == ["home", "health", "habit", "both", "summary"]  # she speaks in that session
     assert pin(bo) == ["home", "both", "port", "summary"]
     assert pin(people["cy"]) == allowed(lambda pk: forget(store, [pk], actor=people["cy"]), said) == []
     assert allowed(lambda pk: forget(store, [pk], actor=bo), said) == list(said)
@@ -221,13 +221,15 @@ def personal_pack_text(store, actor):
         return b"".join(map(pack.read, pack.namelist()))
 
 
-def test_my_data_lists_and_packs_the_same_entries(store, said, ines, client):
+def test_my_data_lists_and_packs_the_same_entries(store, said, ines, client, night):
+    [elsewhere, _] = night("fact: Ines keeps bees.", "fact: The lift is slow.", by="Bo", title="Gossip about Ines")
+    approve_all(store, actor=OPERATOR)
     client.force_login(ines.user)
     listed = {row.entry.id for row in client.get(reverse("my-data", args=[store.name])).context["rows"]}
     with zipfile.ZipFile(io.BytesIO(personal_pack(store, actor=ines))) as pack:
         packed = {entry["text"] for entry in json.loads(pack.read("entries.json"))}
-    assert listed == {said[key] for key in ("home", "health", "habit", "both")}
-    assert packed == {find_entry(store, pk).text for pk in listed}
+    assert listed == {*said.values(), elsewhere.entry_id} - {said["summary"]}
+    assert packed == {find_entry(store, pk).text for pk in (*listed, said["summary"])}
 
 
 def test_an_owner_or_an_analyzer_says_whom_an_entry_is_about(store, night, monkeypatch, ines):

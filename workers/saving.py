@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memoryapp.access import WORKER
 from memoryapp.audit import record_events
-from memoryapp.blocks import finder, fingerprint
+from memoryapp.blocks import exact_fingerprint, finder
 from memoryapp.models import Entry, Evidence
 from memoryapp.revisions import content_fields, evidence_row, save_with_evidence
 from memoryapp.state import Link
@@ -82,7 +82,7 @@ def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[
             page_name=page.name,
             page_description=page.description,
             target_id=target.id if target else None,
-            target_fingerprint=fingerprint(store, target.text) if target else "",
+            target_fingerprint=exact_fingerprint(store, target.text) if target else "",
             **content_fields(slot.proposed),
         )
     return changes
