@@ -8,7 +8,7 @@ from enum import StrEnum
 
 # Stands in all that Dreamdesk serves, so that memory is recognised when it comes back in a transcript.
 MEMORY_MARKER = "[dreamdesk:memory]"
-INCOGNITO_LINE = re.compile(r"^[ \t]*#incognito(?![\w-])\s*", re.IGNORECASE | re.MULTILINE)
+INCOGNITO_LINE = re.compile(r"^[^\S\n]*#incognito(?![\w-])\s*", re.IGNORECASE | re.MULTILINE)
 DOCUMENT = "document"  # the one format that is not a session
 
 

@@ -82,11 +82,6 @@ def storable(text: str) -> str:
     return text
 
 
-def printable(name: str) -> str:
-    """A name from the file system can hold bytes that are no text, and that the database would refuse."""
-    return name.encode(errors="surrogateescape").decode(errors="replace")
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

@@ -43,6 +43,11 @@ def recognises(text: str) -> bool:
     return not before.strip() or ENDED_LINE.search(before) is not None
 
 
+def is_unfinished(text: str) -> bool:
+    """Whether its last line is still being written, and so waits."""
+    return bool(text.rpartition("\n")[2].strip() and ENDED_LINE.search(text))
+
+
 def read(text: str) -> Iterator[Transcript]:
     places = FOLDER.search(text)
     for builder in _sessions(text):

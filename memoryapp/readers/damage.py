@@ -33,6 +33,12 @@ def skipped_lines(lines: list[int]) -> Skip:
     return Skip(f"lines {named}{more} are cut short or damaged; the other lines were read. {ADVICE}")
 
 
+def note_unfinished(log: str, skips: list[Skip]) -> None:
+    line = line_at(log, len(log))
+    check_lost(log.rpartition("\n")[2], line)
+    skips.append(Skip(f"line {line} has no line end; what it belongs to is read once it has one"))
+
+
 def sound_part(log: str, skips: list[Skip]) -> str:
     """A log in Markdown or plain text, up to the line in which it breaks off.
 

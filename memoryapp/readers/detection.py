@@ -111,7 +111,10 @@ def _read_text(chunks: Iterator[str], origin: Origin, skips: list[Skip]) -> Iter
     text = raw.replace("\0", "")
     if reader := next((reader for reader in TEXT_READERS if reader.recognises(text)), None):
         is_incognito = front_matter.parse(text).is_incognito
-        for transcript in reader.read(damage.sound_part(raw, skips).replace("\0", "")):
+        text = damage.sound_part(raw, skips).replace("\0", "")
+        if reader is aider and aider.is_unfinished(text):
+            damage.note_unfinished(text, skips)
+        for transcript in reader.read(text):
             transcript.incognito |= is_incognito
             yield transcript
         return

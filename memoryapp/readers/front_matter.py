@@ -13,13 +13,13 @@ from memoryapp.errors import BadFile
 from memoryapp.readers.values import Record, as_record, as_text, is_set
 from memoryapp.transcripts import INCOGNITO_LINE
 
-OPENING = re.compile(r"\s*+(?:<!--.*?-->\s*+)?(---|\+\+\+)-*[ \t]*(yaml|toml)?\n", re.DOTALL)
+OPENING = re.compile(r"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?(---|\+\+\+)-*[ \t]*(yaml|toml)?\n(?:---[ \t]*\n)*", re.DOTALL)
 CLOSINGS = {"---": re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.M), "+++": re.compile(r"^\+\+\+[ \t]*$", re.M)}
 LONGEST = 100_000  # characters; more is a section between two rules
-FLAG = re.compile(r"""incognito["']?[ \t]*[:=]""", re.IGNORECASE)
+FLAG = re.compile(r"""incognito["']?\s*[:=：]""", re.IGNORECASE)
 FLAG_LINE = re.compile(rf"""^[ \t"'-]*{FLAG.pattern}""", re.IGNORECASE | re.MULTILINE)
 TABLES = ("metadata", "extra", "params")  # where Claude Code, Zola and Hugo put further fields
-PLAIN_FIELD = re.compile(r"^([\w-][\w -]{0,60}):(?!//)[ \t]*(\S.*)$", re.MULTILINE)
+PLAIN_FIELD = re.compile(r"^([\w-][\w -]{0,60}):(?!//)[^\S\n]*(\S.*)$", re.MULTILINE)
 
 
 @dataclass

@@ -33,17 +33,17 @@ ONLY_MENTIONS = re.compile(
 )
 INTERPRETER = re.compile(r"(?<![\w.-])(?:python[\d.]*|node|deno|bun|ruby|perl|php|pwsh|(?:ba|z)?sh)(?![\w.-])")
 CODE_TOOL = re.compile(r"python|repl(?![a-z])|interpreter|jupyter")
-HEREDOC = re.compile(r"""^([^\n]*?<<-?\s*['"]?(\w+)[^\n]*)\n(.*?)(?:^\s*\2$|\Z)""", re.MULTILINE | re.DOTALL)
+HEREDOC = re.compile(r"""^([^\n]*?<<-?\s*['"]?(\w+)[^\n]*)\n(.*?)(?:^[ \t]*\2$|\Z)""", re.MULTILINE | re.DOTALL)
 STEP = re.compile(r"""(?:[^\n;|&"'\\]|\\.|"(?:[^"\\]|\\.)*+"?|'[^']*+'?)++""", re.DOTALL)
 PREFIX = re.compile(r"^(?:[\s({!]|/run\s|\w+=[^\s$`]*\s|(?:sudo|env|time|then|else|do|if|timeout\s+\w+)\s)+")
 SUBSTITUTION = re.compile(r"[$<]\(([^()]*)")
 SAVES_TO = re.compile(
     r"""(?:\s-OutFile|\s--output(?:-document)?|\s-[a-zA-Z]*[oO]|(?<![2=-])(?=>)|\btee(?: -a)?)"""
-    r"""[\s=>]+["']?([^\s"';|&>]+)"""
+    r"""[\s=>]{1,8}["']?([^\s"';|&>]+)"""
 )
 # Where a harness says that the output goes on.
 CONTINUES_IN = re.compile(r"(?:background with ID:|[Oo]utput (?:is being |has been )?(?:saved|written) to:?) (\S*\w)")
-NAME = re.compile(r"[\w.-]*\w")
+NAME = re.compile(r"[\w.-]+")
 
 
 def fetched_turns(turns: Sequence[Turn]) -> set[int]:

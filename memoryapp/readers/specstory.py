@@ -13,7 +13,7 @@ from memoryapp.transcripts import Role, Transcript
 
 HEADING = re.compile(r"^_\*\*(User|Agent|Assistant)\b([^(\n]*)(?:\((.*)\))?\*\*_[ \t]*$", re.M | re.I)
 SESSION = re.compile(r"<!-- [\w .+-]{1,40} Session ([\w-]+)(?: \((.{0,80})\))? -->", re.I)
-TITLE = re.compile(r"^##? (.*?)(?: \(([^()]*\d{4}[^()]*)\))?$", re.M)
+TITLE = re.compile(r"^##? (.*?)(?: \(([^()]*\d{4}[^()]*)\))?[ \t]*$", re.M)
 TOOL_TAG = re.compile(r"^<tool-use\b[^<>\n]*>|</tool-use>(?= *$)", re.M)
 DIVIDER = re.compile(r"^---[ \t]*$|^(?=Tool use: \*\*)", re.M)
 TOOL_NAME = re.compile(r"Tool use: \*\*([^*\n]+)\*\*")

@@ -190,6 +190,10 @@ def test_aider_drops_reasoning(tag):
     assert said(read_one(history)) == [("human", "why?"), ("agent", "Heat.")]
 
 
+def test_specstory_title_with_trailing_spaces():
+    assert read_one(SPECSTORY.replace("Z)\n", "Z) \n")).title == "Firing log"
+
+
 def test_specstory_command_expansion_was_not_typed():
     parts = [(0, "<command-name>/fire</command-name>"), (0, "Always preheat."), (9, "go on")]
     history = "".join(f"_**User (2026-03-14 09:30:0{second}Z)**_\n\n{words}\n\n" for second, words in parts)

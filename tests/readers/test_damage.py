@@ -115,6 +115,13 @@ def test_a_markdown_log_is_read_up_to_its_zeros(log):
         read_all(log.encode() + ZEROS + b"\n#### #incognito  \n")
 
 
+def test_aiders_unfinished_line_is_named():
+    _, [skip] = read_telling(AIDER.rstrip())
+    assert skip.message.startswith(f"line {len(AIDER.splitlines())} has no line end")
+    with pytest.raises(BadFile, match="incognito"):
+        read_all(AIDER + "\n#### #incognito")
+
+
 def test_all_else_in_a_zip_with_an_export_is_read_or_named():
     files = {
         "export/chat.html": "<html>",

@@ -18,6 +18,8 @@ both_readers = pytest.mark.parametrize(
         "---\n\nincognito: true\n---",
         '---\n"incognito": true\n---',
         "---\ndate created: 2026-03-14\nIncognito: yes # really\n...",
+        "---\nincognito:\u00a0true\n---",
+        "---\n---\nincognito: true\n---",
         "---\n{incognito: true}\n---",
         "---\nincognito:\n  - true\n---",
         "---\nmetadata:\n  incognito: true\n---",
