@@ -68,6 +68,11 @@ class Person:
         is_linked = name_key(self.user.username) in self._linked_keys
         return self.linked_names if is_linked or self.awaits_link else [*self.linked_names, self.user.username]
 
+    @property
+    def name(self) -> str:
+        """The one by which memory most likely knows them."""
+        return self.linked_names[0] if self.linked_names else self.user.username
+
     @cached_property
     def keys(self) -> set[str]:
         return {name_key(name) for name in self.names}
