@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from memoryapp.access import Actor, Right, require
 from memoryapp.models import Store
+from memoryapp.persons import Person
 from memoryapp.read_log import log_read
 from memoryapp.searching.materials import REVISION, TURN
 from memoryapp.serving import EVERYTHING, Passage, Scope, View, size_of
@@ -40,7 +41,7 @@ def recall(
         require(actor, store, Right.READ)
     snapshot = Snapshot(store, view, actor)
     top = DEFAULT_TOP if top is None and not deep else top
-    asker = actor.user.username if actor and actor.user else ""
+    asker = Person(store, actor.user).name if actor and actor.user else ""
     results = retrieve(snapshot, question, top, budget, deep, project, scope, asker)
     if actor and view is None:
         read = [each.summary if isinstance(each, Passage) else each.id for each in results]
