@@ -11,7 +11,7 @@ from memoryapp.access import Actor, Right, require, rights_of
 from memoryapp.erasure.names import PLACE as NAMES
 from memoryapp.errors import NotFound
 from memoryapp.holdings import copies
-from memoryapp.models import Erasure, Store
+from memoryapp.models import Closure, Erasure, Store
 
 Kind, State = Erasure.Kind, Erasure.State
 HEADLINES = {
@@ -31,15 +31,14 @@ BEYOND_REACH = (
     "Blocks that the disk or file system has not yet overwritten",
 )
 PARAPHRASES = "Paraphrases may remain: what goes is the entry, the sentences that it quotes and verbatim repeats."
-CLOSED = "The sessions that had the words are closed: no summary, title or passage of them is served."
+CLOSED = "The sessions that had the words were closed, so that no summary, title or passage of them is served."
 OTHERS_STAY = "Entries that other sources bear out stay as worded. The source's id is kept, so that it stays out."
 BLOCKED = "Keyed fingerprints of the words remain, and keep them out of later sessions until an owner lifts them."
 NOTES = {
-    Kind.ENTRY: (PARAPHRASES, CLOSED, BLOCKED),
+    Kind.ENTRY: (PARAPHRASES, BLOCKED),
     Kind.PHRASE: (
         "Only the phrases given were sought, as whole words. Other names for the same thing may remain.",
         "An account with such a name remains, as do other stores.",
-        CLOSED,
         BLOCKED,
     ),
     Kind.SOURCE: (OTHERS_STAY, BLOCKED),
@@ -100,7 +99,9 @@ class Receipt:
     def notes(self) -> tuple[str, ...]:
         skipped = ", ".join(map(str, self.erasure.skipped_ids))
         why = "because they are other sessions" if self.erasure.kind == Kind.SECRET else "by request"
-        return (*[f"Sources skipped {why}: {skipped}."] * bool(skipped), *NOTES[Kind(self.erasure.kind)])
+        has_closed = Closure.objects.filter(cause=Closure.Cause.ERASED, cause_id=self.erasure.pk).exists()
+        notes = [f"Sources skipped {why}: {skipped}."] if skipped else []
+        return (*notes, *([CLOSED] if has_closed else []), *NOTES[Kind(self.erasure.kind)])
 
     @property
     def beyond_reach(self) -> tuple[str, ...]:
