@@ -1,6 +1,7 @@
 """What ended access or kept something out after a backup stays so when its ledger is applied."""
 
 import json
+import secrets
 from datetime import timedelta
 
 import pytest
@@ -12,6 +13,7 @@ from memoryapp import incognito, invitations, watching
 from memoryapp.access import OPERATOR, Actor
 from memoryapp.closures import close_sessions, closures_in_force
 from memoryapp.erasure import ledger, requests
+from memoryapp.erasure.finishing import finish
 from memoryapp.errors import DreamdeskError
 from memoryapp.export import export, mirrors, start_mirror, stop_mirror
 from memoryapp.forgetting import forget, restore
@@ -338,3 +340,18 @@ def test_a_late_erasure_of_the_whole_store_spares_what_was_written_since(store):
     apply(store, written)
     assert (list(store.cases.all()), store.instructions) == ([since], "Leave out travel plans.")
     assert memory(store) == {OTHER_RULE: "active"}
+
+
+def test_a_secret_that_was_recognised_after_the_backup_is_masked_again(store, hand_in):
+    value = f"harbour{secrets.randbelow(9000) + 1000}x"
+    said = [f"Try {value} on the staging box.", f"The staging password is {value}"]
+    hand_in(session(said[0]))
+    assert Turn.objects.filter(text__contains=value).exists()
+
+    def act():
+        hand_in(session(*said))
+        finish(store)
+        assert store.erasures.get().state == "done"
+
+    apply(store, restored_after(store, act))
+    assert not Turn.objects.filter(text__contains=value).exists()

@@ -58,7 +58,7 @@ def _entries_outside(store: Store, scope: Scope) -> tuple[set[int], set[int], se
     hidden = {entry for entry, *place in proposed.values_list(*columns) if not scope.admits(*place)}
     hidden |= {entry for _, _, entry, *place in stored if not scope.admits(*place)}
 
-    on_page, sides = defaultdict(set), defaultdict(set)
+    on_page, sides = defaultdict[str, set[int]](set), defaultdict[int, set[int]](set)
     for status, counterpart, entry, _, _, page in stored:
         on_page[page].add(entry)
         if status == Status.CONFLICT and counterpart:
