@@ -26,7 +26,7 @@ def record_event(store: Store, action: str, *, actor: Actor, **details: Detail) 
 def record_events(store: Store, events: Iterable[tuple[str, Mapping[str, Detail]]], *, actor: Actor) -> None:
     chain = Store.objects.select_for_update(no_key=True).filter(pk=store.pk)
     number, head = chain.values_list("audit_length", "audit_head").get()
-    now, rows = timezone.now(), []
+    now, rows = timezone.now(), list[AuditEvent]()
     seals = list(store.seals.filter(event=number + 1).order_by("pk").values_list(*SEAL_FIELDS))
     for action, details in events:
         number += 1

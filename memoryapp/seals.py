@@ -19,7 +19,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from memoryapp.access import WORKER
-from memoryapp.audit import SEALS, record_event, record_events
+from memoryapp.audit import SEALS, Detail, record_event, record_events
 from memoryapp.models import Seal, Store
 from memoryapp.sealed_rows import KINDS, ROWS_AT_ONCE, RowKind, kind_of
 
@@ -50,6 +50,11 @@ class Mismatch:
     how: How
     text: str = ""  # what the row's digest would now be made from
     seal_id: int | None = None
+
+    @property
+    def details(self) -> dict[str, Detail]:
+        """For the audit event that keeps it."""
+        return {"kind": self.kind.name, "row": self.row, self.kind.detail: self.subject, "how": self.how}
 
 
 @contextmanager
@@ -143,8 +148,7 @@ def _accept_as_broken(store: Store, found: list[Mismatch]) -> None:
     """Moves findings into the log, where they stay, since their rows are about to be sealed again."""
     if found:
         _seal(store, found)
-        details = ({"kind": m.kind.name, "row": m.row, m.kind.detail: m.subject, "how": m.how} for m in found)
-        record_events(store, ((MISMATCH, detail) for detail in details), actor=WORKER)
+        record_events(store, [(MISMATCH, mismatch.details) for mismatch in found], actor=WORKER)
 
 
 def _seal(store: Store, changed: list[Mismatch]) -> None:

@@ -22,6 +22,7 @@ from memoryapp.transcripts import Role
 from memoryapp.views.sessions import audience_of
 from memoryapp.vocabulary import CURRENT, Status
 from memoryapp.web import StoreRequest, attachment, ids_in, page_of, store_page
+from memoryapp.words import storable
 from reviewapp.models import Change, Reading
 from reviewapp.packs import source_pack
 
@@ -51,7 +52,7 @@ TABS = {
 @require_safe
 @store_page(Right.READ)
 def sources(request: StoreRequest) -> HttpResponse:
-    store, tab, words = request.store, request.GET.get("state", ""), request.GET.get("q", "").replace("\0", "").split()
+    store, tab, words = request.store, request.GET.get("state", ""), storable(request.GET.get("q", "")).split()
     if tab not in TABS:
         raise NotFound
     known = sources_of(request.actor, store).annotate(last_reading=Subquery(LAST_READING.values("state")))
