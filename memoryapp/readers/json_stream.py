@@ -36,7 +36,8 @@ class JsonStream:
 
     def __iter__(self) -> Iterator[tuple[str, object]]:
         """Each value with its place: the items of an array, or the values that follow one another."""
-        count, lost = 0, []
+        count = 0
+        lost: list[int] = []  # lines
         is_log = False  # the last value stood on one line
         first_failure: BadFile | None = None
         while character := self._peek():
