@@ -16,8 +16,9 @@ from memoryapp.errors import DreamdeskError
 from memoryapp.jobs import due_jobs
 from reviewapp.digests import checked_webhook, set_digest
 from reviewapp.models.policy import Digest
+from reviewapp.policy import set_policy
 from tests.proposals import NEW, OLD, PLANTED, propose, quarantine, remember
-from tests.support import RULE, free_port, session
+from tests.support import OTHER_RULE, RULE, free_port, session
 from workers.digest import compose
 from workers.runner import run_job
 from workers.tasks import digest, night
@@ -210,3 +211,16 @@ def test_the_form_keeps_the_webhook_secret_and_shows_errors_beside_what_was_type
     assert (len(hook.posts), Digest.of(store).next_at) == (1, NOON + timedelta(hours=19, minutes=30))
     client.post(page, {**form, "no_webhook": "on"})
     assert (Digest.of(store).webhook, Digest.of(store).next_at) == ("", None)
+
+
+def test_it_counts_the_nights_changes_as_the_dreams_page_does_and_the_policys_among_them(store, hand_in, clock, cli):
+    set_policy(store, actor=OPERATOR, classes=["preferences", "facts"])
+    hand_in(session(RULE, OTHER_RULE))
+    sleep_until_morning(clock)
+    night = store.nights.get().dream
+    assert (night.changes.count(), night.changes.filter(decided_by="policy").count()) == (3, 2)
+    propose(store, OLD)
+    told = "proposed 3 changes.\nThe policy approved 2 of the night's changes."
+    assert f"{told} In the last day it also approved 1 change of other dreams.\n" in cli("digest").out
+    clock.shift(timedelta(hours=25))
+    assert f"{told}\n" in cli("digest").out

@@ -7,17 +7,20 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from memoryapp.access import OPERATOR, Actor
+from memoryapp.audit import record_event
 from memoryapp.blocks import block
 from memoryapp.errors import DreamdeskError, Forbidden
 from memoryapp.holds import place_hold, release_hold
 from memoryapp.plans import difference, edits_of
 from memoryapp.revisions import find_entry, list_entries
+from memoryapp.seals import resealing
 from memoryapp.versions import commit_version
 from memoryapp.vocabulary import Status
 from reviewapp.decisions import approve, approve_all
 from reviewapp.projection import project
 from reviewapp.pruning import prune
 from reviewapp.rollback import revert, roll_back
+from reviewapp.undoing import undo
 from reviewapp.verification import verify_store
 from tests.browser import check
 from tests.support import OTHER_RULE, RULE, git, session, tree
@@ -34,7 +37,9 @@ def learn(store, dream_over):
         day = next(days)
         changes = dream_over(session(*said, id=f"s{day}", day=day))
         approve(store, [change.pk for change in changes], actor=OPERATOR)
-        store.changes.filter(state="pending").update(state="rejected")
+        with resealing(store, store.changes.all()):  # the records, without the blocks of a real rejection
+            store.changes.filter(state="pending").update(state="rejected", decided_by=OPERATOR.name)
+        record_event(store, "change.rejected", actor=OPERATOR)
         project(store)
         return changes
 
@@ -175,7 +180,7 @@ def test_pruning_takes_old_versions_and_decided_branches_from_git_and_keeps_trac
     patch = git(store.repository, "show", "--format=", pending.dream.branch)
     with days_on(20):
         learn("Always answer in British English.")
-        store.changes.filter(dream=pending.dream).update(state="pending")
+        undo(store, list(pending.dream.changes.values_list("pk", flat=True)), actor=OPERATOR)
     before = files(store)
     with days_on(55):
         assert prune(store) == 4
