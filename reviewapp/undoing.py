@@ -11,6 +11,7 @@ from memoryapp.audit import Detail, record_events
 from memoryapp.jobs import lock_store
 from memoryapp.models import Store, Version
 from memoryapp.plans import Plan, commit_plan
+from memoryapp.rewinding import quarantine_changes
 from memoryapp.seals import resealing
 from memoryapp.timeline import require_restorable
 from reviewapp.decisions import Decision, fate_of, find_changes
@@ -65,6 +66,7 @@ def undo(store: Store, change_ids: Sequence[int], *, actor: Actor, seen: Seen | 
     reopened = store.changes.filter(pk__in=ids)
     with resealing(store, reopened):
         reopened.update(state=State.PENDING, **UNDECIDED)
+    quarantine_changes(store)  # a turn that one quotes may have been rewound while it was decided
     events = [("change.undone", _details(change)) for change in undone]
     record_events(store, events, actor=actor)
     mark_reverted(store, plan.taken_back, actor=actor)  # the links, moves and marks of an entry that has left

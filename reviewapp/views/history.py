@@ -163,7 +163,7 @@ def _confirm(
             messages.success(request, rollback.outcome_of(made, done))
             return redirect("version", request.store.name, made.number)
         planned = plan()
-        ids = {"Taken back": planned.taken_back, "Approved again": list(planned.reinstated)}
+        ids = {"To be taken back": planned.taken_back, "To be approved again": list(planned.reinstated)}
         context |= {
             "lists": _listed(request, ids),
             "plan": planned,

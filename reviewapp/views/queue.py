@@ -16,6 +16,7 @@ from memoryapp.models import PageRevision, Source, Store
 from memoryapp.revisions import states
 from memoryapp.vocabulary import KIND_LABELS, LONGEST_TEXT
 from memoryapp.web import StoreRequest, number_in, page_of, store_page
+from memoryapp.words import storable
 from reviewapp.branches import edits_for
 from reviewapp.cards import Card, add_excerpts, cards_for, reworded, side_of
 from reviewapp.decisions import LONGEST_REASON
@@ -141,9 +142,7 @@ def dispute_context(request: StoreRequest) -> dict[str, Any]:
 
 
 def filters_in(query: QueryDict) -> Filters:
-    words = {
-        name: query.get(name, "").replace("\0", "").strip()[:200] for name in ("q", "show", "op", "kind", "project")
-    }
+    words = {name: storable(query.get(name, "")).strip()[:200] for name in ("q", "show", "op", "kind", "project")}
     return Filters(**words, dream=number_in(query, "dream") or None)
 
 
