@@ -15,7 +15,7 @@ from memoryapp.words import TOKEN
 CURRENCIES = "$¢-¥֏؋৳฿៛\u20a0-\u20cf"
 SPELLINGS = str.maketrans({"−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "×": "*"})
 DASH_AS_MINUS = re.compile(r"(?:(?<=[\s(])|^)–(?=\d)")
-EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3})(?=[^\W_])(.+?)(?<=[^\s*_])\1(?![\w*]|\.\w)")
+EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,3})(?=[^\W_])(.{1,200}?)(?<=[^\s*_])\1(?![\w*]|\.\w)")
 LINE_MARKER = re.compile(r"^\s*[*+#>]+\s+(?![\d-])")  # of a list, a heading or a quotation
 # Punctuation counts within a number or an identifier, and as the prefix of a flag, a file or a value.
 TELLING_PUNCTUATION = re.compile(
@@ -53,11 +53,21 @@ class Figure(NamedTuple):
 def exact_tokens(text: str) -> list[str]:
     """Returns `tokens`, and between them each symbol that bears meaning. Equal for two texts that say the same."""
     text = EMPHASIS.sub(r"\2", LINE_MARKER.sub("", _plain(text)))
-    found = [(match.start(), match[1] or match[2].casefold()) for match in TOKEN.finditer(text)]
-    gaps = TOKEN.sub(lambda match: " " * len(match[0]), text)
-    found += [(match.start(), match[0]) for match in TELLING_PUNCTUATION.finditer(text) if gaps[match.start()] != " "]
-    found += [(at, sign) for at, sign in enumerate(gaps) if sign != " " and unicodedata.category(sign) in ("Sc", "Sm")]
-    return [token for _, token in sorted(found)]
+    found, done = [], 0
+    for token in TOKEN.finditer(text):
+        if text[done : token.start()] != " ":
+            found += _symbols_in(text, done, token.start())
+        found.append(token[1] or token[2].casefold())
+        done = token.end()
+    return [*found, *_symbols_in(text, done, len(text))]
+
+
+def _symbols_in(text: str, start: int, end: int) -> Iterator[str]:
+    for at in range(start, end):
+        if telling := TELLING_PUNCTUATION.match(text, at):
+            yield telling[0]
+        elif unicodedata.category(text[at]) in ("Sc", "Sm"):
+            yield text[at]
 
 
 def figures(text: str) -> Iterator[Figure]:
