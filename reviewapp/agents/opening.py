@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from memoryapp.models import Store, User
+from memoryapp.persons import Person
 from memoryapp.served_pages import ServedPages, served_entries
 from memoryapp.serving import Scope, servable
 from memoryapp.vocabulary import Kind, Status
@@ -20,7 +21,7 @@ def opening_note(store: Store, scope: Scope, user: User | None) -> tuple[str, li
     rows = servable(store).filter(kind__in=(Kind.PREFERENCE, Kind.READING_STYLE), status=Status.ACTIVE)
     ranked = rows.order_by("-is_pinned", "-weight", "-confirmed_at", "entry_id").values_list("entry", flat=True)
     entries = served_entries(store, scope, [pk for pk in ranked if pk in served.places][:CANDIDATES])
-    me = user.username.casefold() if user else ""
+    me = Person(store, user).name.casefold() if user else ""
     entries.sort(key=lambda e: (not e.is_pinned, bool(me) and e.person.casefold() not in ("", me), -len(e.sources)))
     preferences = _within(
         PREFERENCE_CHARACTERS,
