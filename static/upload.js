@@ -58,7 +58,7 @@
       });
     }
     queue = queue.then(() => {
-      announce(`${files.length - failed} of ${files.length} uploaded.${noticed ? " See the notes below." : ""}`, failed || noticed ? "warning" : "success");
+      announce(`${files.length - failed} of ${files.length} uploaded.${noticed ? " Read the notice under each file." : ""}`, failed || noticed ? "warning" : "success");
       htmx.ajax("GET", location.href, { target: "#sources", select: "#sources", swap: "outerHTML" });
     });
   }

@@ -110,6 +110,8 @@ class Turn(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "number"], name="one_turn_per_number")]
+        # Says who speaks in which session without reading any text; see memoryapp.persons.
+        indexes = [models.Index(fields=["source", "speaker"], condition=models.Q(speaker__gt=""), name="named_turns")]
 
 
 class WatchedFolder(models.Model):
