@@ -117,7 +117,7 @@ def reopen(store: Store, source: Source, *, actor: Actor, seen: Collection[int] 
 def _finders(store: Store, blocks: QuerySet[Block]) -> tuple[Mapping[int, Finder], Finder]:
     """A finder for the blocks of each cause's id, and one for them all."""
     marks = defaultdict(list)
-    for cause_id, *fields in blocks.values_list("cause_id", "length", "hint", "seal"):
-        marks[cause_id].append(Mark(*fields))
+    for cause_id, length, hint, seal in blocks.values_list("cause_id", "length", "hint", "seal"):
+        marks[cause_id].append(Mark(length, hint, seal))
     together = Finder(store.key, (mark for own in marks.values() for mark in own))
     return {cause_id: Finder(store.key, own) for cause_id, own in marks.items()}, together

@@ -72,7 +72,8 @@ def list_speakers(store: Store, *, actor: Actor) -> list[Speaker]:
     said = current_claims(store).filter(evidence__source__in=spoken)
     links = {name_key(link.name): link for link in links_in(store).select_related("membership__user")}
     names = {key: link.name for key, link in links.items()}
-    sessions, entries = defaultdict(set), defaultdict(set)
+    sessions: dict[str, set[int]] = defaultdict(set)
+    entries: dict[str, set[int]] = defaultdict(set)
     for found, rows in (
         (sessions, spoken.values_list("person", "pk")),
         (sessions, named_turns(store).filter(source__in=spoken).values_list("speaker", "source").distinct()),

@@ -53,7 +53,8 @@ class Figure(NamedTuple):
 def exact_tokens(text: str) -> list[str]:
     """Returns `tokens`, and between them each symbol that bears meaning. Equal for two texts that say the same."""
     text = EMPHASIS.sub(r"\2", LINE_MARKER.sub("", _plain(text)))
-    found, done = [], 0
+    found: list[str] = []
+    done = 0
     for token in TOKEN.finditer(text):
         if text[done : token.start()] != " ":
             found += _symbols_in(text, done, token.start())

@@ -11,7 +11,7 @@ from itertools import islice
 
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.wording import contents, quoted_by
-from memoryapp.finding import Finder, Mark, letters, mark_of, masked
+from memoryapp.finding import Finder, Mark, Span, letters, mark_of, masked
 from memoryapp.holdings import ROWS_AT_ONCE, table_of
 from memoryapp.models import Erasure, RareName, Source, Store, Turn
 from memoryapp.rarity import is_name_at, possible_names, rare_words
@@ -35,8 +35,8 @@ def names_left(reach: Reach, texts: Iterable[str], known: Iterable[str] = ()) ->
     store, texts = reach.store, list(texts)
     rare = {letters(word): word for text in texts for word in sorted(rare_words(text))}
     wanted = {letters(word): word for text in texts for word in sorted(possible_names(text))} | rare
-    for name in known:
-        wanted = {plain: word for plain, word in wanted.items() if not Finder.of(store.key, [word]).spans(name)}
+    for label in known:
+        wanted = {plain: word for plain, word in wanted.items() if not Finder.of(store.key, [word]).spans(label)}
     everyday = max(MOST_SESSIONS, MOST_SHARE * store.sources.count())
     found = []
     for plain, name in sorted(_holders(reach, Finder.of(store.key, wanted.values())).items()):
@@ -66,7 +66,7 @@ def _holders(reach: Reach, find: Finder) -> dict[str, Name]:
     names: dict[str, Name] = {}
     if not find:
         return names
-    quoted = defaultdict(list)
+    quoted: dict[tuple[int, int | None], list[Span]] = defaultdict(list)
     for sentence in quoted_by(reach.store, reach.entry_ids):
         quoted[sentence.turn.source_id, sentence.turn.number] += sentence.own_spans
     rows = _texts(reach.store, reach)

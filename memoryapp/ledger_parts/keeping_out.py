@@ -38,7 +38,7 @@ def apply_pauses(restored: Restored, written: list[Json]) -> None:
         known, running = store.pauses.filter(started_at=start).first(), store.pauses.filter(ended_at=None).first()
         if known is None:
             # One that began here since the restore takes over from the ledger's.
-            store.pauses.create(started_at=start, ended_at=end or (running and running.started_at))
+            store.pauses.create(started_at=start, ended_at=end or (running.started_at if running else None))
             record_event(store, "learning.paused", actor=OPERATOR)
         if end and (known is None or known.ended_at is None):
             store.pauses.filter(started_at=start).update(ended_at=end)

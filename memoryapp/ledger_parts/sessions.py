@@ -16,7 +16,7 @@ def write_closures(store: Store) -> list[Json]:
         {"source": row.source_id, "hashes": awaited.hashes_of(row.source), "cause": row.cause, "cause_id": row.cause_id}
         for row in closures
     ]
-    return [*stored, *store.awaited_closures.order_by("pk").values("hashes", "cause", "cause_id")]
+    return [*stored, *map(dict, store.awaited_closures.order_by("pk").values("hashes", "cause", "cause_id"))]
 
 
 def apply_closures(restored: Restored, written: list[Json]) -> None:

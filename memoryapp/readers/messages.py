@@ -1,7 +1,9 @@
 """Lists of `{role, content}`, and logs of the requests that carry them. Three formats share these."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, chain
 
 from memoryapp.errors import BadFile
 from memoryapp.readers import limits
@@ -118,7 +120,8 @@ def add_logged_content(builder: Builder, role: Role, content: object) -> None:
 
 def read_requests(records: Iterable[Record], read_one: Callable[[Record], Builder]) -> Iterator[Transcript]:
     """Each request repeats the history, so the longest stands for the conversation, with its response."""
-    threads: dict[str, list[tuple[list[str], Transcript]]] = {}  # by their first words
+    threads: dict[str, list[Transcript]] = {}  # by their first words
+    places: dict[bytes, int] = {}  # of each among those, by the digest of the history that it has come to
     for record in records:
         body = request_of(record)
         if body is not record and "messages" not in body and not any(map(is_message, as_list(body.get("input")))):
@@ -131,15 +134,22 @@ def read_requests(records: Iterable[Record], read_one: Callable[[Record], Builde
             yield transcript
             continue
         alike = threads.setdefault(sent[0], [])
-        for index, (history, earlier) in enumerate(alike):
-            if sent[: len(history)] == history:
-                transcript.started_at = earlier.started_at or transcript.started_at
-                transcript.incognito |= earlier.incognito
-                alike[index] = sent, transcript
-                break
+        histories = list(accumulate(sent, _extended, initial=b""))
+        if continued := [history for history in histories if history in places]:
+            place = places.pop(min(continued, key=places.__getitem__))
+            transcript.started_at = alike[place].started_at or transcript.started_at
+            transcript.incognito |= alike[place].incognito
+            alike[place] = transcript
         else:
-            alike.append((sent, transcript))
-    yield from (transcript for alike in threads.values() for _, transcript in alike)
+            place = len(alike)
+            alike.append(transcript)
+        places.setdefault(histories[-1], place)
+    yield from chain.from_iterable(threads.values())
+
+
+def _extended(history: bytes, text: str) -> bytes:
+    """The digest of a history with one more turn."""
+    return hashlib.blake2b(history + text.encode(), digest_size=16).digest()
 
 
 def _add_response(builder: Builder, response: object) -> None:
