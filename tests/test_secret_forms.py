@@ -119,6 +119,10 @@ def test_a_standard_recovery_phrase_needs_no_label(form, size):
         assert MARKER.sub("§", redact(form.replace("§", phrase(seed, size)))) == form
 
 
+def test_a_recovery_phrase_goes_whatever_the_turns_around_it_say():
+    assert conversation("all ready", phrase().capitalize(), phrase(1), "good") == ["all ready", "§", "§", "good"]
+
+
 @pytest.mark.parametrize("gap", [" ", ", ", "\n", "\n7. "])
 def test_a_labelled_recovery_phrase_may_have_any_words(gap):
     words = gap.join(word.lower() + ending for word in WORDS[:6] for ending in ("s", "y"))

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import groupby
 
@@ -12,19 +12,19 @@ from memoryapp.redaction.spans import Batch, Span, shape_table
 from memoryapp.redaction.values import FLAGS, FUNCTION_WORDS
 
 FEWEST_WORDS, MOST_WORDS = 12, 33
-PHRASE_CUES = "phrase mnemonic seed words wallet"
+PHRASE_CUES = "phrase mnemonic seed words"
 KIND = "recovery-phrase"
 _SHORTEST = 4 * FEWEST_WORDS - 1  # characters
 _REACH = 100  # from the label to the first word
 _LABEL = re.compile(
-    r"""(?:(?<=recovery.)|(?<=backup.)|(?<=secret.)|(?<=seed.)|(?<=pass)|(?<=\d.)|(?<=twelve.))(?:phrase|words)
-    | mnemonic | seed(?![a-z]) | wallet""",
+    r"""(?:(?<=recovery.)|(?<=backup.)|(?<=secret.)|(?<=seed.)|(?<=pass)|(?<=wallet.)|(?<=(?:12|24).))(?:phrase|words)
+    | mnemonic | seed(?=["']?[ ]?[:=]|[ ]is\b)""",
     FLAGS,
 )
 _GAP = r"(?:,?\s{1,4}+|,|\\n|\",\s{0,12}+\")(?:(?:\d\d?[.):]?|-)[ ]{1,2})?"  # also in a numbered list, or in JSON
 _LISTED = re.compile(rf"(?<![\w'’-])[^\W\d_]{{3,12}}+(?:{_GAP}[^\W\d_]{{3,12}}+(?![\w'’]))*+")
 _WORD = re.compile(r"(?<!\\)[^\W\d_]+|(?<=\\n)[^\W\d_]+")
-_SHAPE = shape_table({"a": string.ascii_lowercase, " ": " ,\n"}, other=".")
+_SHAPE = shape_table({"a": string.ascii_letters, " ": " ,\n"}, other=".")
 
 
 def labelled_phrases(texts: list[str], places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, Span]]:
@@ -46,12 +46,9 @@ def first_phrase(text: str, position: int) -> Span | None:
         if run.end() - run.start() < _SHORTEST:
             continue
         words = list(_WORD.finditer(text, *run.span()))
-        if span := next(_stretches(words, [word[0].lower() in _standard_words() for word in words]), None):
-            return span
-        if span := next(
-            _stretches(words, [word[0].islower() and word[0] not in FUNCTION_WORDS for word in words]), None
-        ):
-            return span
+        for fits in (_is_standard, _is_content_word):
+            if span := next(_stretches(words, fits), None):
+                return span
     return None
 
 
@@ -62,21 +59,27 @@ def standard_phrases(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
     high = 0
     while (low := shape.find(b"a" * _SHORTEST, high)) >= 0:
         high = shape.find(b".", low)
-        stretch = batch.joined[low:high].replace(",", " ").split()
+        stretch = batch.joined[low:high].lower().replace(",", " ").split()
         if len(stretch) < FEWEST_WORDS or sum(map(_standard_words().__contains__, stretch)) < FEWEST_WORDS:
             continue
-        words = list(_WORD.finditer(batch.joined, low, high))
-        for span in _stretches(words, [word[0] in _standard_words() for word in words]):
-            number, start = batch.locate(span.start)
-            if batch.locate(span.end - 1)[0] == number:
-                yield number, Span(start, start + span.end - span.start, KIND)
+        for number in range(batch.locate(low)[0], batch.locate(high - 1)[0] + 1):
+            offset = batch.starts[number]
+            words = list(_WORD.finditer(batch.texts[number], max(0, low - offset), high - offset))
+            yield from ((number, span) for span in _stretches(words, _is_standard))
 
 
-def _stretches(words: list[re.Match[str]], fits: list[bool]) -> Iterator[Span]:
-    for fit, group in groupby(zip(words, fits, strict=True), key=lambda pair: pair[1]):
-        run = [word for word, _ in group]
-        if fit and len(run) >= FEWEST_WORDS:
+def _stretches(words: list[re.Match[str]], fits: Callable[[str], bool]) -> Iterator[Span]:
+    for does_fit, group in groupby(words, key=lambda word: fits(word[0])):
+        if does_fit and len(run := list(group)) >= FEWEST_WORDS:
             yield Span(run[0].start(), run[-1].end(), KIND)
+
+
+def _is_standard(word: str) -> bool:
+    return word.lower() in _standard_words()
+
+
+def _is_content_word(word: str) -> bool:
+    return word.islower() and word not in FUNCTION_WORDS
 
 
 @cache

@@ -27,7 +27,7 @@ _IDENTIFIER_LABEL = re.compile(
 )
 _LEAD = re.compile(r"""[^\s"'`(<\[]*+\Z""")
 _PATH = re.compile(r"(?:.*://[^/]*/.*|[~.]*/.*|[^:=]*/.*/)(?<![:=])|.*\w\\{1,2}")
-_PARAMETER = re.compile(r"[?&]([\w.-]+)=\Z")
+_PARAMETER = re.compile(r"[?&]([\w.-]+)=[^&=]*\Z")
 _GRANTS_ACCESS = re.compile(r"hook|token|secret|key|reset|invite|code|auth|pass|pw|sig|cred|session|appid", FLAGS)
 _FILE_OR_FOLDER = re.compile(r"/\w|\.[a-z]{1,5}\b")
 _SENTENCE_BREAK = re.compile(r"[.!?]\s+(?=[A-Z])|\n\s*\n|[ ]\|[ ]")

@@ -102,11 +102,11 @@ def is_token(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Tells `k3Xq9ZtB7wLm` from `getS3BucketUrl`, `python3-dev` and a digest."""
+    """Tells `k3Xq9ZtB7wLm` from `getS3BucketUrl`, `python3-dev`, a digest and an alphabet."""
     if (
         len(value) < 10
         or (value.isalpha() and value.islower())
-        or re.fullmatch(r"(?i)(?:0x)?[\da-f-]+|[\dTZ:.+-]+|.*[\da-f]{32}.*", value)
+        or re.fullmatch(r"(?i)(?:0x)?[\da-f-]+|[\dTZ:.+-]+|.*(?:[\da-f]{32}|abcdef.hij|stuvwxyz).*", value)
     ):
         return False
     size = sum(map(str.isalnum, value))
