@@ -41,6 +41,8 @@ def plan_revert(store: Store, changes: Iterable[Change]) -> Plan:
         if not stuck:
             break
         going = [change for change in going if change.pk not in stuck]
+    if not going:  # a plan also tidies disputes and pages, which is no reason for a version
+        return Plan(store.version, kept=kept)
     plan.kept = kept
     plan.taken_back = sorted({change.pk for change in going} | approvals_on(store, plan.removed))
     return plan

@@ -151,6 +151,11 @@ def _models(model: str, judge: str, *, needs_judge: bool) -> tuple[str, str]:
 def _last_turn(store: Store, version: int) -> int:
     """Plain search gets what had been handed in while the version was the newest."""
     turns = Turn.objects.filter(source__store=store)
+    parts = [turns]
     if following := store.versions.filter(number=version + 1).first():
-        turns = turns.filter(source__ingested_at__lt=following.at)
-    return int(turns.aggregate(last=Max("pk"))["last"] or 0)
+        events = store.audit_events.filter(action__in=("source.new", "source.grown")).order_by("number")
+        grown = set(events.filter(at__gte=following.at).values_list("details__source", flat=True))
+        lengths = dict(events.filter(at__lt=following.at).values_list("details__source", "details__turns"))
+        parts = [turns.filter(source__ingested_at__lt=following.at).exclude(source__in=grown)]
+        parts += [turns.filter(source=source, number__lt=lengths[source]) for source in grown & lengths.keys()]
+    return max(part.aggregate(last=Max("pk"))["last"] or 0 for part in parts)
