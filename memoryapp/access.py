@@ -115,8 +115,8 @@ def own_sources(actor: Actor, store: Store) -> QuerySet[Source]:
 
 
 def acting_member(actor: Actor, store: Store) -> Person | None:
-    """Returns the person, if the actor may change only what is their own: neither an owner nor a mere reader."""
-    return Person(store, actor.user) if actor.user and adds_about_self(actor, store) else None
+    """Returns the person, if the actor may change only what is their own: one with any role but an owner's."""
+    return Person(store, actor.user) if actor.user and _is_member(actor, rights_of(actor, store)) else None
 
 
 def say_over_entries(actor: Actor, store: Store, *, to_correct: bool = False) -> Callable[[EntryState], bool]:
@@ -142,7 +142,7 @@ def has_say_over_source(actor: Actor, store: Store, source: Source) -> bool:
 def adds_about_self(actor: Actor, store: Store) -> bool:
     """Whether the actor may add entries, but only about themselves."""
     rights = rights_of(actor, store)
-    return _is_member(actor, rights) and Right.MANAGE not in rights
+    return _is_member(actor, rights) and Right.INGEST in rights
 
 
 def require_over_entry(actor: Actor, store: Store, entry: EntryState) -> None:
@@ -160,8 +160,8 @@ def require_over_source(actor: Actor, store: Store, source: Source) -> None:
 
 
 def _is_member(actor: Actor, rights: frozenset[Right]) -> bool:
-    """In person: an agent's token hands in sessions for a member, but never changes memory."""
-    return Right.INGEST in rights and actor.grant is None
+    """Anyone but an owner, in person: a token acts for its member, but never changes memory by hand."""
+    return bool(rights) and Right.MANAGE not in rights and actor.grant is None
 
 
 def _no_store(name: str) -> NotFound:

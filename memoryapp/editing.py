@@ -60,6 +60,7 @@ def add_entries(
     pinned: bool = False,
 ) -> list[EntryState]:
     """Returns the new entries. What memory says already is left out, so that a double click adds nothing."""
+    require(actor, store, Right.INGEST)
     if member := acting_member(actor, store):
         if kind not in PERSONAL or (person and name_key(person) not in member.keys):
             raise Forbidden("Members add only their own preferences and habits. An owner can add anything else.")

@@ -314,3 +314,17 @@ def test_an_upgrade_links_nobody_and_says_who_awaits_a_link(tmp_path):
     assert f"--link {name.lower()}" in desk.run("status").stdout
     assert "0 sessions" not in desk.run("member", name.lower(), "--link", name).stdout
     assert desk.json("verify")["findings"] == []
+
+
+@pytest.mark.parametrize("role", ["reviewer", "auditor"])
+def test_any_role_may_correct_and_delete_what_is_about_them(store, said, user_with, client, role):
+    reader = Actor.of(user_with(role))
+    link_speaker(store, reader.name, "Ines", actor=OPERATOR)
+    client.force_login(reader.user)
+    assert client.get(f"/s/default/entries/edit/?entry={said['home']}").status_code == 200
+    assert edit_entries(store, {said["home"]: Edit("Ines lives in Delft.")}, actor=reader)
+    assert forget(store, [said["health"]], actor=reader)
+    with pytest.raises(Forbidden):
+        edit_entries(store, {said["port"]: Edit("Staging is gone.")}, actor=reader)
+    with pytest.raises(Forbidden):
+        add_entries(store, ["I like tea."], actor=reader, kind=Kind.PREFERENCE)

@@ -40,7 +40,7 @@ CLOSED = " The sessions that had the old words are closed: their summaries and p
 
 
 def _kinds(request: StoreRequest, *also: Kind) -> list[tuple[str, str]]:
-    offered = (*PERSONAL, *also) if adds_about_self(request.actor, request.store) else editing.WRITABLE_KINDS
+    offered = (*PERSONAL, *also) if acting_member(request.actor, request.store) else editing.WRITABLE_KINDS
     return [(kind.value, KIND_LABELS[kind]) for kind in dict.fromkeys(offered)]
 
 
@@ -139,7 +139,7 @@ def add(request: StoreRequest) -> HttpResponse:
 
 
 @shows_and_takes
-@store_page(Right.INGEST)
+@store_page(Right.READ)
 def edit(request: StoreRequest) -> HttpResponse:
     store, back = request.store, _back(request)
     if not (entries := _selected(request)):
@@ -163,7 +163,7 @@ def edit(request: StoreRequest) -> HttpResponse:
 
 
 @require_POST
-@store_page(Right.INGEST)
+@store_page(Right.READ)
 def pin(request: StoreRequest, pinned: bool) -> HttpResponse:
     with refusal_shown(request):
         wanted = ids_in(request.POST.getlist("entry"))
@@ -175,7 +175,7 @@ def pin(request: StoreRequest, pinned: bool) -> HttpResponse:
 
 
 @require_safe
-@store_page(Right.INGEST)
+@store_page(Right.READ)
 def confirm_forget(request: StoreRequest) -> HttpResponse:
     if not (entries := _selected(request, to_correct=False)):
         return redirect(_back(request))
