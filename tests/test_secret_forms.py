@@ -123,6 +123,11 @@ def test_a_recovery_phrase_goes_whatever_the_turns_around_it_say():
     assert conversation("all ready", phrase().capitalize(), phrase(1), "good") == ["all ready", "§", "§", "good"]
 
 
+def test_repeated_words_are_no_recovery_phrase():
+    for text in ["long " * 101, "Seed phrase: " + "word test " * 6]:
+        assert redact(text) == text
+
+
 @pytest.mark.parametrize("gap", [" ", ", ", "\n", "\n7. "])
 def test_a_labelled_recovery_phrase_may_have_any_words(gap):
     words = gap.join(word.lower() + ending for word in WORDS[:6] for ending in ("s", "y"))

@@ -70,7 +70,9 @@ def standard_phrases(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
 
 def _stretches(words: list[re.Match[str]], fits: Callable[[str], bool]) -> Iterator[Span]:
     for does_fit, group in groupby(words, key=lambda word: fits(word[0])):
-        if does_fit and len(run := list(group)) >= FEWEST_WORDS:
+        run = list(group)
+        # Words drawn by chance seldom repeat.
+        if does_fit and len(run) >= FEWEST_WORDS and len({word[0] for word in run}) >= FEWEST_WORDS - 3:
             yield Span(run[0].start(), run[-1].end(), KIND)
 
 
