@@ -19,7 +19,7 @@ def test_each_write_is_an_event_without_text(store):
     actions = [event.action for event in events if event.action != "change.proposed"]
     assert actions == [
         *("store.created", "version.created", "source.new", "dream.started", "dream.done"),
-        *("change.edited", "change.approved", "version.created", "change.rejected"),
+        *("source.closed", "change.edited", "change.approved", "version.created", "change.rejected"),
     ]
     assert events.filter(action="change.proposed").count() == store.changes.count()
     assert not any(word in str(list(events.values())) for word in ("Lint", "linter", "Heron", "Outdated", "Ines"))

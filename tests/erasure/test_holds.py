@@ -6,6 +6,7 @@ import pytest
 from django.db.models import F
 
 from memoryapp.access import OPERATOR, Actor
+from memoryapp.erasure import requests
 from memoryapp.erasure.receipts import Receipt
 from memoryapp.errors import DreamdeskError, Forbidden
 from memoryapp.export import export
@@ -16,7 +17,7 @@ from memoryapp.recall import recall
 from memoryapp.retention import expire_transcripts
 from reviewapp.dreams import start_dream
 from reviewapp.verification import verify_store
-from tests.erasure.support import SECRET, claims, entry_with, erase_entry, erase_words, everything, exclude
+from tests.erasure.support import SECRET, claims, entry_with, erase_words, everything, exclude
 from tests.support import RULE, session
 from workers.runner import run_job
 from workers.tasks import verify
@@ -24,6 +25,12 @@ from workers.tasks import verify
 
 def served(store):
     return str([(each.text, each.evidence) for each in recall(store, "merger Zanzibrook notes", deep=True)])
+
+
+def erase_with_its_name(store, name):
+    request = requests.of_entries(store, [entry_with(store, name).id], actor=OPERATOR)
+    assert [rare.words for rare in request.names] == [name]
+    requests.erase(requests.with_names(request, [name]))
 
 
 @pytest.mark.parametrize("on_source", [False, True])
@@ -36,7 +43,7 @@ def test_an_erasure_under_a_hold_hides_at_once_and_completes_on_release(
     hold = place_hold(store, store.sources.get(external_id="s1").pk if on_source else None, actor=OPERATOR)
     {
         "phrase": lambda: erase_words(store, "Zanzibrook"),
-        "entry": lambda: erase_entry(store, entry_with(store, "merger").id),
+        "entry": lambda: erase_with_its_name(store, "merger"),
         "exclusion": lambda: exclude(store, "s1"),
         "ingest": lambda: hand_in(session(SECRET, incognito=True)),
     }[how]()
