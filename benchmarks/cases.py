@@ -12,9 +12,9 @@ from benchmarks.stores import build_store, fresh_home
 def measure(store, number):
     from django.db import transaction
 
-    from memoryapp.access import OPERATOR
+    from memoryapp.access.permissions import OPERATOR
     from memoryapp.recall import catch_up
-    from memoryapp.revisions import list_entries
+    from memoryapp.rows.revisions import list_entries
     from reviewapp.cases.flagging import find_losses, harmless
     from reviewapp.cases.patterns import literal
     from reviewapp.cases.previews import Preview, compare

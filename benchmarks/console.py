@@ -29,8 +29,8 @@ class Ask:
 def signed_in(store):
     from django.test import Client
 
-    from memoryapp.access import OPERATOR
-    from memoryapp.stores import grant_role
+    from memoryapp.access.permissions import OPERATOR
+    from memoryapp.accounts.stores import grant_role
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(grant_role(store, f"owner-of-{store.name}", "owner", actor=OPERATOR).user)
@@ -42,7 +42,7 @@ def pages(store, client):
     from django.urls import reverse
     from django.utils import timezone
 
-    from memoryapp.revisions import latest
+    from memoryapp.rows.revisions import latest
     from reviewapp.project.urls import in_store
 
     store.refresh_from_db()
@@ -79,7 +79,7 @@ def decisions(store, client):
     """As the queue's script sends them, each on a change of its own."""
     from django.urls import reverse
 
-    from reviewapp.stamps import as_field, stamps_of
+    from reviewapp.review.stamps import as_field, stamps_of
 
     pending = store.changes.filter(state="pending").order_by("pk")
     others = list(pending.values_list("pk", flat=True)[:19])

@@ -17,7 +17,7 @@ from functools import cache
 from pathlib import Path
 
 from workers.analyzers.builtin.classifier import LASTING
-from workers.analyzers.builtin.training import examples
+from workers.training import examples
 
 MANAGE = Path(__file__).resolve().parents[1] / "manage.py"
 EXCHANGES, PROJECTS, LASTING_SHARE, FAILING_SHARE = 12, 15, 0.15, 0.08

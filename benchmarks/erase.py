@@ -21,13 +21,13 @@ def timed(label, work):
 
 
 def erasures(store, folder):
-    from memoryapp.access import OPERATOR
+    from memoryapp.access.permissions import OPERATOR
     from memoryapp.erasure import requests
     from memoryapp.erasure.receipts import Receipt
-    from memoryapp.export import export
     from memoryapp.recall import recall
-    from memoryapp.revisions import list_entries
-    from reviewapp.projection import project
+    from memoryapp.rows.revisions import list_entries
+    from memoryapp.serving.export import export
+    from reviewapp.repository.projection import project
 
     timed("Git, built afresh", lambda: project(store))
     export(store, folder, actor=OPERATOR)
@@ -45,8 +45,8 @@ def erasures(store, folder):
 
 
 def masking(store):
-    from memoryapp.blocks import masker
     from memoryapp.models import Turn
+    from memoryapp.privacy.blocklist import masker
 
     texts, mask = list(Turn.objects.values_list("text", flat=True)) * 10, masker(store)
     started = time.process_time()

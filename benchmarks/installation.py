@@ -9,8 +9,8 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.servers import PostgreSQL, Redis
-from tests.support import ROOT, Desk
+from tests.support.helpers import ROOT, Desk
+from tests.support.servers import PostgreSQL, Redis
 
 
 class Installation(Desk):
@@ -48,8 +48,8 @@ def installation(*, postgresql=True):
 def hand_in(store, sessions, exchanges, chance):
     """The sessions of the dream's benchmark, cut to so many exchanges of about 2 kB."""
     from benchmarks.dream import remarks, session
-    from memoryapp.access import OPERATOR
-    from memoryapp.ingest import Ingestion
+    from memoryapp.access.permissions import OPERATOR
+    from memoryapp.ingest.files import Ingestion
 
     made = [session(number, chance, *remarks()) for number in range(sessions)]
     for each in made:

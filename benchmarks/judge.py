@@ -24,8 +24,8 @@ def pairs(name: str) -> Iterator[tuple[str, str, str]]:
 
 def changes() -> Iterator[tuple[str, str, str]]:
     """Every dispute is another speaker's, and so is every second remark that is not about whoever makes it."""
-    from workers.analyzers.builtin.training.pairs import settings
     from workers.analyzers.builtin.wording import speaks_of_self, tidy
+    from workers.training.pairs import settings
 
     for setting in settings(CHANGES):
         for number, remark in enumerate(setting.later):
@@ -36,11 +36,11 @@ def changes() -> Iterator[tuple[str, str, str]]:
 
 def verdict(earlier: str, later: str, with_model: bool) -> str:
     """Through the index, as in a dream: a pair that it does not bring together is apart."""
-    from memoryapp.embeddings import embedder
-    from memoryapp.vocabulary import Kind
-    from workers.organizing.candidates import find_cases
-    from workers.organizing.judge import judge
-    from workers.relations import Docket, Standing, Statement, Verdict
+    from memoryapp.core.enums import Kind
+    from memoryapp.search.embeddings import embedder
+    from workers.claims.judge_contract import Docket, Standing, Statement, Verdict
+    from workers.organizer.candidates import find_cases
+    from workers.organizer.judge import judge
 
     statements = [
         Statement(

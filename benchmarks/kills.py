@@ -22,9 +22,9 @@ def main() -> int:
 
     # Here, since each process that is forked loads this module again.
     import tests.settings  # noqa: F401 - it clears this machine's own settings
-    from tests.faults.runs import Stage
-    from tests.faults.story import PHASES, Commands, Services
-    from tests.servers import PostgreSQL, Redis
+    from tests.support.servers import PostgreSQL, Redis
+    from tests.system.faults.runs import Stage
+    from tests.system.faults.story import PHASES, Commands, Services
 
     chance, folder = Random(args.seed), Path(tempfile.mkdtemp(prefix="dreamdesk-kills-"))
     landed, missed, failures = Counter[tuple[str, str]](), 0, 0

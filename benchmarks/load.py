@@ -22,7 +22,7 @@ STORE = "/api/v1/stores/default"
 def fill():
     from benchmarks.stores import build_store
     from memoryapp.recall import catch_up
-    from reviewapp.projection import project
+    from reviewapp.repository.projection import project
 
     store = build_store(entries=5000, versions=10, pending=200)
     catch_up(store)

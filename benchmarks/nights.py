@@ -11,7 +11,7 @@ import random
 import time
 
 from benchmarks.installation import hand_in, installation, peak_megabytes
-from tests.model_server import ModelServer, plain_reader
+from tests.support.model_server import ModelServer, plain_reader
 
 SESSIONS, EXCHANGES = 10, 3
 REPLY_SECONDS, STORES_FOR_SLOTS = 2, 8
@@ -19,7 +19,7 @@ UNFINISHED = "memoryapp_job WHERE state IN ('queued', 'running')"
 
 
 def fill(stores):
-    from memoryapp.stores import ensure_store
+    from memoryapp.accounts.stores import ensure_store
 
     for number in range(stores):
         hand_in(ensure_store(f"store-{number}"), SESSIONS, EXCHANGES, random.Random(number))

@@ -69,9 +69,9 @@ def main():
 
 def measure(name, size, questions):
     """Indexing counts from the approved entries to the last vector, and then with storing and approving them too."""
-    from memoryapp.access import RIGHTS, Actor, Grant
+    from memoryapp.access.permissions import RIGHTS, Actor, Grant
     from memoryapp.recall import catch_up, recall
-    from memoryapp.revisions import latest
+    from memoryapp.rows.revisions import latest
 
     started = time.perf_counter()
     store = build_store(name, entries=size, versions=10, pending=0)
@@ -103,11 +103,11 @@ def measure(name, size, questions):
 
 def open_sessions(store, turns):
     """Approves sessions' records until that many turns are open to deep recall, beside the entries."""
-    from memoryapp.access import OPERATOR
+    from memoryapp.access.permissions import OPERATOR
+    from memoryapp.core.entry_state import Citation, EntryState, Page
+    from memoryapp.core.enums import Kind, Trust
+    from memoryapp.editing.commit import commit_version
     from memoryapp.models import Entry
-    from memoryapp.state import Citation, EntryState, Page
-    from memoryapp.versions import commit_version
-    from memoryapp.vocabulary import Kind, Trust
 
     records = []
     for source in store.sources.order_by("pk"):

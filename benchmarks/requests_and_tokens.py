@@ -41,12 +41,12 @@ def measure(provider, paths):
     from django.conf import settings
     from django.db.models import Sum
 
-    from memoryapp.access import OPERATOR
-    from memoryapp.ingest import ingest
-    from memoryapp.stores import ensure_store
-    from reviewapp.dreams import start_dream
-    from reviewapp.estimates import estimate_unread
-    from tests.model_server import ModelServer
+    from memoryapp.access.permissions import OPERATOR
+    from memoryapp.accounts.stores import ensure_store
+    from memoryapp.ingest.files import ingest
+    from reviewapp.dreams.lifecycle import start_dream
+    from reviewapp.spending.estimates import estimate_unread
+    from tests.support.model_server import ModelServer
     from workers.runner import finish_dream
 
     store = ensure_store(provider)

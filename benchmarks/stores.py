@@ -46,11 +46,11 @@ def build_store(name="default", *, entries=5000, versions=100, pending=1000, nig
     """Every entry has a source, a quote and an approved change, and was let in by one of `versions` versions.
 
     The pending changes come from `nights` further dreams. Of them 8% supersede, 4% conflict and 10% reinforce.
-    Git is not written: `reviewapp.projection.project(store)` does that.
+    Git is not written: `reviewapp.repository.projection.project(store)` does that.
     """
     from django.db import transaction
 
-    from memoryapp.stores import ensure_store
+    from memoryapp.accounts.stores import ensure_store
 
     with transaction.atomic():
         builder = _Builder(ensure_store(name), seed)
@@ -68,10 +68,10 @@ class _Builder:
 
     def claims(self, wanted):
         """New claims, each said in a turn of a stored source."""
+        from memoryapp.core.entry_state import Citation, EntryState, Link
+        from memoryapp.core.enums import Kind, Relation, Trust
         from memoryapp.models import Entry, Evidence, Source, Turn
-        from memoryapp.revisions import evidence_row
-        from memoryapp.state import Citation, EntryState, Link
-        from memoryapp.vocabulary import Kind, Relation, Trust
+        from memoryapp.rows.revisions import evidence_row
 
         ids = [entry.pk for entry in Entry.objects.bulk_create(Entry(store=self.store) for _ in range(wanted))]
         groups = [ids[at : at + PER_SOURCE] for at in range(0, wanted, PER_SOURCE)]
@@ -109,12 +109,12 @@ class _Builder:
         return [replace(claim, evidence=(replace(claim.evidence[0], id=row.pk),)) for claim, row in pairs]
 
     def approve(self, claims, versions):
-        from memoryapp.access import OPERATOR
-        from memoryapp.revisions import save_with_evidence
-        from memoryapp.seals import resealing
-        from memoryapp.versions import commit_version
+        from memoryapp.access.permissions import OPERATOR
+        from memoryapp.access.seals import resealing
+        from memoryapp.editing.commit import commit_version
+        from memoryapp.rows.revisions import save_with_evidence
         from reviewapp.models import Change
-        from reviewapp.standing import begin_approvals
+        from reviewapp.review.standing import begin_approvals
 
         versions = min(versions, len(claims))
         for lots in _shares(_shares(claims, versions), min(versions, 30)):
@@ -139,8 +139,8 @@ class _Builder:
         return claims
 
     def propose(self, claims, live, nights):
-        from memoryapp.blocks import fingerprint
-        from memoryapp.revisions import save_with_evidence
+        from memoryapp.privacy.blocklist import fingerprint
+        from memoryapp.rows.revisions import save_with_evidence
         from reviewapp.models import Change
 
         targets = self.random.sample(live, len(live))
@@ -207,7 +207,7 @@ class _Builder:
         return dream
 
     def _change(self, dream, op, claim, **fields):
-        from memoryapp.revisions import content_fields
+        from memoryapp.rows.revisions import content_fields
         from reviewapp.models import Change
 
         topic = Path(claim.page).stem

@@ -12,11 +12,11 @@ ONE_BY_ONE = 20
 
 
 def measure(entries):
-    from memoryapp.access import OPERATOR
-    from memoryapp.seal_checks import seal_faults
-    from reviewapp.decisions import approve, approve_all, pending_changes
-    from reviewapp.projection import project
-    from reviewapp.verification import verify_store
+    from memoryapp.access.permissions import OPERATOR
+    from memoryapp.access.seal_checks import seal_faults
+    from reviewapp.auditing.verification import verify_store
+    from reviewapp.repository.projection import project
+    from reviewapp.review.decisions import approve, approve_all, pending_changes
 
     store = build_store(f"of-{entries}", entries=entries, pending=entries // 5)
     project(store)

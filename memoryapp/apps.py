@@ -1,14 +1,14 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
-from memoryapp.planner import describe_indexes
+from memoryapp.db.sqlite_statistics import describe_indexes
 
 
 class MemoryConfig(AppConfig):
     name = "memoryapp"
 
     def ready(self) -> None:
-        from memoryapp.seals import seal_after_upgrade
+        from memoryapp.access.seals import seal_after_upgrade
 
         post_migrate.connect(describe_indexes, sender=self)
         post_migrate.connect(seal_after_upgrade, sender=self)

@@ -5,13 +5,13 @@ NumPy and the model are loaded on first use, since many commands import this and
 
 from collections.abc import Callable
 
-from memoryapp.access import Actor, Right, require
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.access.persons import Person
+from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Store
-from memoryapp.persons import Person
-from memoryapp.read_log import log_read
-from memoryapp.searching.materials import REVISION, TURN
-from memoryapp.serving import EVERYTHING, Passage, Scope, View, size_of
-from memoryapp.state import EntryState
+from memoryapp.search.materials import REVISION, TURN
+from memoryapp.serving.read_log import log_read
+from memoryapp.serving.visibility import EVERYTHING, Passage, Scope, View, size_of
 
 __all__ = ["DEFAULT_BUDGET", "DEFAULT_TOP", "Passage", "catch_up", "find", "notice", "recall", "warm"]
 
@@ -34,8 +34,8 @@ def recall(
 
     With an actor, its rights are checked, it is served the passages that it may read, and the read is logged.
     """
-    from memoryapp.searching.retrieval import retrieve
-    from memoryapp.searching.snapshots import Snapshot
+    from memoryapp.search.retrieval import retrieve
+    from memoryapp.search.snapshots import Snapshot
 
     if actor:
         require(actor, store, Right.READ)
@@ -51,22 +51,24 @@ def recall(
 
 def find(store: Store, question: str, *, limit: int = 50, scope: Scope = EVERYTHING) -> list[EntryState]:
     """For people who browse their memory: with summaries and withheld entries, whole, and with no read logged."""
-    from memoryapp.searching.retrieval import browse
+    from memoryapp.search.retrieval import browse
 
     return browse(store, question, limit, scope)
 
 
 def notice() -> str:
     """What to tell whoever searches, if search is not at its best; otherwise empty."""
-    from memoryapp import embeddings
+    from memoryapp.search import embeddings
 
     return embeddings.problem()
 
 
 def warm() -> None:
     """Loads the model, so that the first question need not wait for it."""
-    from memoryapp import embeddings
-    from memoryapp.searching import retrieval  # noqa: F401
+    from memoryapp.search import (
+        embeddings,
+        retrieval,  # noqa: F401
+    )
 
     embeddings.embedder()
 
@@ -79,8 +81,8 @@ def catch_up(
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> int:
     """Indexes what is new, making at most so many vectors. Returns how many are still to be made."""
-    from memoryapp.searching.indexing import Effort
-    from memoryapp.searching.snapshots import Snapshot
+    from memoryapp.search.indexing import Effort
+    from memoryapp.search.snapshots import Snapshot
 
     snapshot, effort = Snapshot(store), Effort(most, report=report)
     return sum(snapshot.corpus(sort, effort).lacking for sort in ((REVISION, TURN) if deep else (REVISION,)))

@@ -11,18 +11,18 @@ class ReviewConfig(AppConfig):
 
     def ready(self) -> None:
         import reviewapp.cases.hooks
-        import reviewapp.policy
+        import reviewapp.review.policy
         import reviewapp.trials.hooks  # noqa: F401 - for their receivers
         from memoryapp.erasure import erasing, excluding, hiding
 
         receivers = {hiding: "void_readings", erasing: "outdate_proposals", excluding: "remove_proposals"}
         for signal, name in receivers.items():
-            signal.connect(_loaded_late(f"reviewapp.exclusion.{name}"), weak=False, dispatch_uid=name)
+            signal.connect(_loaded_late(f"reviewapp.erasure.proposals.{name}"), weak=False, dispatch_uid=name)
         post_migrate.connect(_reconcile, sender=self)
 
 
 def _reconcile(**_: Any) -> None:
-    from reviewapp.reconciling import reconcile_after_upgrade  # only an upgrade needs it
+    from reviewapp.review.reconciling import reconcile_after_upgrade  # only an upgrade needs it
 
     reconcile_after_upgrade()
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from memoryapp import embeddings
-from memoryapp.access import OPERATOR
-from memoryapp.ingest import ingest
-from memoryapp.stores import ensure_store, grant_role
-from reviewapp.dreams import start_dream
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store, grant_role
+from memoryapp.ingest.files import ingest
+from memoryapp.search import embeddings
+from reviewapp.dreams.lifecycle import start_dream
 from reviewapp.project.cli import main
-from reviewapp.projection import project
-from tests.browser import console  # noqa: F401
-from tests.scripting import scripted_claims
-from tests.support import MODEL, Desk, session, write
+from reviewapp.repository.projection import project
+from tests.support.browser import console  # noqa: F401
+from tests.support.helpers import MODEL, Desk, session, write
+from tests.support.scripting import scripted_claims
 from workers.runner import finish_dream
 
 

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tests.servers import PostgreSQL
+from tests.support.servers import PostgreSQL
 
 FOREIGN = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "DREAMDESK_", "PG", "CELERY_")
 for name in [name for name in os.environ if name.startswith(FOREIGN)]:

@@ -13,9 +13,9 @@ from django.conf import settings
 from django.db.models import Q
 from kombu.transport.sqlalchemy import Transport
 
-from memoryapp import broker
-from memoryapp.errors import describe, outage
-from memoryapp.jobs import LEASE, Task, announce_next, job_requested
+from memoryapp.core.errors import describe, outage
+from memoryapp.db import broker
+from memoryapp.db.jobs import LEASE, Task, announce_next, job_requested
 from memoryapp.models import Job
 from workers import runner
 from workers.tasks import hooks

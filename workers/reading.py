@@ -6,10 +6,10 @@ import time
 from django.db import connection
 from django.db.models import F, Sum
 
-from memoryapp.jobs import Task, due_jobs
-from reviewapp.dreams import dream_jobs
+from memoryapp.db.jobs import Task, due_jobs
+from reviewapp.dreams.lifecycle import dream_jobs
 from reviewapp.models import Dream, Reading
-from reviewapp.providers import BUILTIN
+from reviewapp.spending.providers import BUILTIN
 from workers.runner import run_job
 
 MOST_READERS = 3  # each takes some 150 MB

@@ -13,13 +13,13 @@ from django.db import Error, connection
 from django.db.models import F, Q
 from django.utils import timezone
 
-from memoryapp.errors import DreamdeskError, describe, outage
-from memoryapp.jobs import LEASE, UNFINISHED, Lease, LeaseLost, announce, claim, due_jobs, foremost
+from memoryapp.core.errors import DreamdeskError, describe, outage
+from memoryapp.db.jobs import LEASE, UNFINISHED, Lease, LeaseLost, announce, claim, due_jobs, foremost
+from memoryapp.db.outages import outlast
 from memoryapp.models import Job
-from memoryapp.outages import outlast
-from reviewapp.dreams import dream_jobs
+from reviewapp.dreams.lifecycle import dream_jobs
 from reviewapp.models import Dream, Reading
-from reviewapp.providers import BUILTIN
+from reviewapp.spending.providers import BUILTIN
 from workers.tasks import task_named
 
 MOST_TRIES = 3

@@ -9,8 +9,8 @@ from datetime import UTC
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import Actor
-from memoryapp.errors import DreamdeskError
+from memoryapp.access.permissions import Actor
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import AuditEvent, Store
 
 Detail = int | str | list[int] | None  # a string is an enum's value or a hash, never anyone's words

@@ -11,8 +11,8 @@ from typing import Any
 from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Cast
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import chain_head, record_event
+from memoryapp.access.audit_chain import chain_head, record_event
+from memoryapp.access.permissions import Actor, Right, require
 from memoryapp.models import AuditEvent, Store
 
 # The details under which events name each kind of row.

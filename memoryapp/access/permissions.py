@@ -6,10 +6,10 @@ from enum import Enum
 
 from django.db.models import QuerySet
 
-from memoryapp.errors import Forbidden, NotFound
+from memoryapp.access.persons import Person
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.errors import Forbidden, NotFound
 from memoryapp.models import Membership, Source, Store, User
-from memoryapp.persons import Person
-from memoryapp.state import EntryState
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.person_names import Names, is_about_its_speaker, name_key
 from memoryapp.models import Membership, Source, SpeakerLink, Store, Turn, User
-from memoryapp.names import Names, is_about_its_speaker, name_key
-from memoryapp.revisions import latest, states
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind, Status
+from memoryapp.rows.revisions import latest, states
 
-# These formats bear the user name of whoever wrote them, and not a speaker's; see memoryapp.own_words.
+# These formats bear the user name of whoever wrote them, and not a speaker's; see memoryapp.privacy.typed_text.
 SIGNED = ("console", "suggestion", "feedback")
 
 

@@ -5,11 +5,11 @@ from itertools import groupby
 
 from django.db import transaction
 
-from memoryapp.audit import SEAL_FIELDS, SEALS, hash_of_seals
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import SEAL_FIELDS, SEALS, hash_of_seals
+from memoryapp.access.sealed_rows import KINDS, RowKind
+from memoryapp.access.seals import MISMATCH, all_mismatches
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Store, User
-from memoryapp.sealed_rows import KINDS, RowKind
-from memoryapp.seals import MISMATCH, all_mismatches
 
 
 def seal_faults(store: Store) -> list[str]:

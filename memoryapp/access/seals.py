@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from memoryapp.access import WORKER
-from memoryapp.audit import SEALS, Detail, record_event, record_events
+from memoryapp.access.audit_chain import SEALS, Detail, record_event, record_events
+from memoryapp.access.permissions import WORKER
+from memoryapp.access.sealed_rows import KINDS, ROWS_AT_ONCE, RowKind, kind_of
 from memoryapp.models import Seal, Store
-from memoryapp.sealed_rows import KINDS, ROWS_AT_ONCE, RowKind, kind_of
 
 MISMATCH = "seal.broken"  # the action of the event that keeps a finding
 _is_resealing_all = ContextVar("is_resealing_all", default=False)

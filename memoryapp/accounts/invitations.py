@@ -8,12 +8,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.accounts.signin import hash_token, set_password
+from memoryapp.accounts.stores import admit, check_membership
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.models import Invitation, Store, User
-from memoryapp.signin import hash_token, set_password
-from memoryapp.stores import admit, check_membership
 
 M = TypeVar("M", bound=Model)
 LIFETIME = timedelta(days=7)

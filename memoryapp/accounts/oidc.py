@@ -7,12 +7,12 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import Actor, stores_of
-from memoryapp.audit import record_event
-from memoryapp.errors import Forbidden
-from memoryapp.invitations import named, open_invitations
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, stores_of
+from memoryapp.accounts.invitations import named, open_invitations
+from memoryapp.accounts.signin import hash_token
+from memoryapp.core.errors import Forbidden
 from memoryapp.models import ProviderAccount, User
-from memoryapp.signin import hash_token
 
 
 @transaction.atomic

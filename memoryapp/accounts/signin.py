@@ -11,9 +11,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from memoryapp.access import OPERATOR, Actor, stores_of
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR, Actor, stores_of
+from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.models import SignInAttempt, SignInLink, User
 
 LIFETIME = timedelta(minutes=15)

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError
-from memoryapp.finding import MASK, letters
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.access.persons import SIGNED, Person, links_in, named_turns
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.hashed_phrases import MASK, letters
+from memoryapp.core.person_names import name_key
+from memoryapp.core.text import count
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Membership, Source, SpeakerLink, Store
-from memoryapp.names import name_key
-from memoryapp.own_words import clean
-from memoryapp.persons import SIGNED, Person, links_in, named_turns
-from memoryapp.revisions import current_claims
-from memoryapp.words import count
+from memoryapp.privacy.typed_text import clean
+from memoryapp.rows.revisions import current_claims
 
 LONGEST_NAME = 150
 LINKED, UNLINKED = "speaker.linked", "speaker.unlinked"

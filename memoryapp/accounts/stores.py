@@ -8,16 +8,16 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR, SCHEDULE, WORKER, Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR, SCHEDULE, WORKER, Actor, Right, require
+from memoryapp.access.seals import resealing
+from memoryapp.accounts.schedule import next_night
+from memoryapp.accounts.tokens import revoke_unsupported
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.commit import commit_version
 from memoryapp.models import Membership, Store, User
-from memoryapp.own_words import clean_lines
-from memoryapp.schedule import next_night
-from memoryapp.seals import resealing
-from memoryapp.tokens import revoke_unsupported
-from memoryapp.versions import commit_version
+from memoryapp.privacy.typed_text import clean_lines
 
 STORE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 # A person with one of these names could not be told from the system in a trace.

@@ -10,13 +10,13 @@ from django.db import transaction
 from django.db.models import Case, F, Q, QuerySet, When
 from django.utils import timezone
 
-from memoryapp.access import RIGHTS, Actor, Grant, Right, require, rights_of
-from memoryapp.audit import record_event, record_events
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event, record_events
+from memoryapp.access.permissions import RIGHTS, Actor, Grant, Right, require, rights_of
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Membership, Store, Token, User
-from memoryapp.own_words import clean
-from memoryapp.profiles import DEFAULT, find_profile
+from memoryapp.privacy.typed_text import clean
+from memoryapp.serving.profiles import DEFAULT, find_profile
 
 PREFIX = "ddsk_"  # by which redaction knows one
 LONGEST_NAME = 100

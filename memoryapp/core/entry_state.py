@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from memoryapp.vocabulary import CURRENT, Kind, Relation, Status, Trust
-from memoryapp.words import tokens
+from memoryapp.core.enums import CURRENT, Kind, Relation, Status, Trust
+from memoryapp.core.text import tokens
 
 
 @dataclass(frozen=True, order=True)
@@ -50,7 +50,9 @@ class EntryState:
     is_pinned: bool = False
     confirmed_at: datetime | None = None  # its age counts from here; None means as of the version being made
     episode_sources: tuple[int, ...] = ()  # in step with the episodes; read them through `sourced_episodes`
-    about: tuple[str, ...] = ()  # whom it concerns, where someone has said so; see memoryapp.names for the rest
+    about: tuple[
+        str, ...
+    ] = ()  # whom it concerns, where someone has said so; see memoryapp.core.person_names for the rest
 
     @property
     def is_current(self) -> bool:

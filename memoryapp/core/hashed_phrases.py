@@ -18,7 +18,7 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import unquote
 
-from memoryapp.words import UNSPACED
+from memoryapp.core.text import UNSPACED
 
 Span = tuple[int, int]
 

@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 
-from memoryapp.finding import Finder
-from memoryapp.rarity import rare_words
-from memoryapp.transcripts import Role, Transcript, Turn
-from memoryapp.words import terms, tokens
+from memoryapp.core.hashed_phrases import Finder
+from memoryapp.core.rare_words import rare_words
+from memoryapp.core.text import terms, tokens
+from memoryapp.core.transcripts import Role, Transcript, Turn
 
 
 class Note(StrEnum):

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import PERSONAL, Kind
-from memoryapp.words import MARKS, UNSPACED
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import PERSONAL, Kind
+from memoryapp.core.text import MARKS, UNSPACED
 
 LETTER = rf"(?:[^\W{UNSPACED}]|[{MARKS}])"
 SENTENCE_OPENING = re.compile(r"(?:^|[.!?:]\s)\W*$")

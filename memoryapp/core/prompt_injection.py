@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from memoryapp.finding import Span
-from memoryapp.transcripts import Role
+from memoryapp.core.hashed_phrases import Span
+from memoryapp.core.transcripts import Role
 
 # Direction overrides, fillers, tags and runs of selectors. A lone joiner is left out: emoji and scripts need it.
 INVISIBLE = (

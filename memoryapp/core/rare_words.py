@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from memoryapp.words import UNSPACED, UNSPACED_RUN
+from memoryapp.core.text import UNSPACED, UNSPACED_RUN
 
 # In centibels below certainty, as wordfreq counts: once in 100,000 words is rare, and once in 3,000 is everyday.
 RARE, EVERYDAY = 500, 350

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memoryapp.finding import letters
-from memoryapp.words import TOKEN
+from memoryapp.core.hashed_phrases import letters
+from memoryapp.core.text import TOKEN
 
 CURRENCIES = "$¢-¥֏؋৳฿៛\u20a0-\u20cf"
 SPELLINGS = str.maketrans({"−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "×": "*"})

@@ -2,7 +2,7 @@
 
 from django.db import connection
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 
 
 def compact() -> None:

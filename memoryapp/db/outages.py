@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from memoryapp.errors import describe, outage
+from memoryapp.core.errors import describe, outage
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from django.conf import settings
 from filelock import BaseFileLock, Timeout
 
-from memoryapp.locks import exclusive
+from memoryapp.db.locks import exclusive
 
 
 @contextmanager

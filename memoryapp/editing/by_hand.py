@@ -6,26 +6,26 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, acting_member, require, require_over_entry, say_over_entries
-from memoryapp.audit import record_events
-from memoryapp.blocks import TAKEN_OUT, blocked_in
-from memoryapp.closures import close_sessions
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.finding import MASK
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import Actor, Right, acting_member, require, require_over_entry, say_over_entries
+from memoryapp.access.persons import Person
+from memoryapp.core.entry_state import Citation, EntryState, Page
+from memoryapp.core.enums import CURRENT, LONGEST_TEXT, PERSONAL, Kind, Status, Trust
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.person_names import name_key
+from memoryapp.core.symbols import exact_tokens
+from memoryapp.core.text import STOP_WORDS, WORD
+from memoryapp.core.transcripts import Role
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.commit import commit_version
+from memoryapp.entries.page_names import Directory
 from memoryapp.models import Closure, EntryRevision, Store, Version
-from memoryapp.names import name_key
-from memoryapp.own_words import CONSOLE, clean, write_source
-from memoryapp.page_names import Directory
-from memoryapp.persons import Person
-from memoryapp.placing import LONGEST_NAME
-from memoryapp.revisions import latest, states
-from memoryapp.state import Citation, EntryState, Page
-from memoryapp.symbols import exact_tokens
-from memoryapp.transcripts import Role
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import CURRENT, LONGEST_TEXT, PERSONAL, Kind, Status, Trust
-from memoryapp.words import STOP_WORDS, WORD
+from memoryapp.privacy.blocklist import TAKEN_OUT, blocked_in
+from memoryapp.privacy.closures import close_sessions
+from memoryapp.privacy.typed_text import CONSOLE, clean, write_source
+from memoryapp.rows.revisions import latest, states
+from memoryapp.wiki.page_moves import LONGEST_NAME
 
 MOST_AT_ONCE = 200
 WRITABLE_KINDS = tuple(kind for kind in Kind if kind != Kind.SESSION)

@@ -7,16 +7,16 @@ from datetime import datetime
 from django.db import transaction
 from django.dispatch import Signal
 
-from memoryapp import search
-from memoryapp.access import Actor
-from memoryapp.audit import record_event
-from memoryapp.jobs import Task, lock_store, request_job
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor
+from memoryapp.access.seals import resealing
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import SHOWN
+from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
-from memoryapp.placing import Move, Revised, settle, shown_on
-from memoryapp.revisions import content_fields, latest, pages, save_with_evidence
-from memoryapp.seals import resealing
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import SHOWN
+from memoryapp.rows.revisions import content_fields, latest, pages, save_with_evidence
+from memoryapp.search import invalidation
+from memoryapp.wiki.page_moves import Move, Revised, settle, shown_on
 
 # Sent with `store`, `version` and `entry_ids`, inside the version's transaction.
 version_made = Signal()
@@ -59,7 +59,7 @@ def commit_version(
         ending.update(valid_to=number)
         revisions = [(_revision(store, entry, version.at), entry) for entry in entries]
         save_with_evidence(EntryRevision, revisions)
-    search.index(revisions)
+    invalidation.index(revisions)
 
     is_on = {entry.id: shown_on(entry.page, entry.status) for entry in entries}
     _revise_pages(store, new_pages, [(was_on.get(pk, ""), is_on.get(pk, "")) for pk in entry_ids], revised_pages or {})

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 
 from django.db.models import Count, Q, QuerySet
 
-from memoryapp.access import Actor
-from memoryapp.blocks import TURNED_DOWN, blocked_in
-from memoryapp.history import wiki_at
-from memoryapp.mentions import ForgottenMentions
+from memoryapp.access.permissions import Actor
+from memoryapp.core.entry_state import EntryState, Page, unopposed
+from memoryapp.core.enums import SHOWN, Kind, Status
+from memoryapp.editing.commit import commit_version
+from memoryapp.entries.summary_masking import ForgottenMentions
+from memoryapp.entries.version_commits import wiki_at
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
-from memoryapp.placing import Revised
-from memoryapp.revisions import latest, pages, states
-from memoryapp.state import EntryState, Page, unopposed
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import SHOWN, Kind, Status
-from memoryapp.wiki import Edits
+from memoryapp.privacy.blocklist import TURNED_DOWN, blocked_in
+from memoryapp.rows.revisions import latest, pages, states
+from memoryapp.wiki.page_moves import Revised
+from memoryapp.wiki.render import Edits
 
 Wanted = Mapping[int, EntryState | None]  # by entry; None where it should not be in memory
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
 from memoryapp.models import EntryRevision, Store, Version
-from memoryapp.revisions import with_states
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Status
+from memoryapp.rows.revisions import with_states
 
 BECAME = {
     Status.ACTIVE: "made current",

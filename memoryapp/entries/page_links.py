@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memoryapp.markup import linked_names
+from memoryapp.core.enums import CURRENT, Relation
+from memoryapp.entries.page_names import Directory
 from memoryapp.models import Store
-from memoryapp.page_names import Directory
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import CURRENT, Relation
+from memoryapp.rows.revisions import latest
+from memoryapp.wiki.entry_html import linked_names
 
 
 class Tie(NamedTuple):

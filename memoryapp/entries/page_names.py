@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.entry_state import Page
+from memoryapp.core.enums import Kind
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import shorten, slug
 from memoryapp.models import PageRevision, Store
-from memoryapp.placing import LONGEST_NAME, NOTES, clear_of, differ_in_symbols, page_slug, skill_page
-from memoryapp.revisions import pages
-from memoryapp.state import Page
-from memoryapp.vocabulary import Kind
-from memoryapp.words import shorten, slug
+from memoryapp.rows.revisions import pages
+from memoryapp.wiki.page_moves import LONGEST_NAME, NOTES, clear_of, differ_in_symbols, page_slug, skill_page
 
 
 class Directory(dict[str, Page]):

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from memoryapp.blocks import Cause, finder
-from memoryapp.erasure.wording import mentions
-from memoryapp.finding import Finder, masked
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.hashed_phrases import Finder, masked
 from memoryapp.models import Store
-from memoryapp.revisions import latest, states
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import Kind, Status
+from memoryapp.privacy.blocklist import Cause, finder
+from memoryapp.privacy.wording import mentions
+from memoryapp.rows.revisions import latest, states
 
 
 class ForgottenMentions:

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db.models import Q
 
-from memoryapp.git import Commit
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import CURRENT
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
-from memoryapp.placing import Revised
-from memoryapp.revisions import pages, states
-from memoryapp.row_states import states_by_row
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import CURRENT
-from memoryapp.wiki import Wiki
+from memoryapp.rows.revision_sql import states_by_row
+from memoryapp.rows.revisions import pages, states
+from memoryapp.wiki.page_moves import Revised
+from memoryapp.wiki.render import Wiki
+from memoryapp.wiki.repository import Commit
 
 
 def wiki_at(store: Store, version: int, only: Collection[str] | None = None, coming: Iterable[EntryState] = ()) -> Wiki:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memoryapp.errors import DreamdeskError, NotFound
+from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.models import Store, Version
 
 DEEDS: dict[str, str] = {

@@ -8,10 +8,10 @@ from pathlib import Path
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 
-from memoryapp import broker
-from memoryapp.blocks import masker
-from memoryapp.holdings import strings_in
+from memoryapp.db import broker
 from memoryapp.models import Store
+from memoryapp.privacy.blocklist import masker
+from memoryapp.privacy.text_registry import strings_in
 
 MESSAGES = "_messages"  # where Django keeps those that it has not shown yet
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from memoryapp.access import Actor
-from memoryapp.audit import record_events
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import Actor
+from memoryapp.db.jobs import Task, request_job
 from memoryapp.erasure.removal import remove
 from memoryapp.erasure.requests import Kind, Request, accept
 from memoryapp.erasure.sources import blank
-from memoryapp.jobs import Task, request_job
 from memoryapp.models import Erasure, Source, Store
 
 

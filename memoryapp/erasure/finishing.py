@@ -10,17 +10,18 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from filelock import Timeout
 
-from memoryapp import database, search
-from memoryapp.access import Actor
-from memoryapp.audit import record_event
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor
+from memoryapp.core.errors import describe
+from memoryapp.db import compaction
+from memoryapp.db.locks import exclusive, repository_lock
 from memoryapp.erasure import names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import reach_of, remove
-from memoryapp.erasure.wording import contents
-from memoryapp.errors import describe
-from memoryapp.holdings import copies, table_of, tables
-from memoryapp.locks import exclusive, repository_lock
 from memoryapp.models import Erasure, Source, Store
+from memoryapp.privacy.text_registry import copies, table_of, tables
+from memoryapp.privacy.wording import contents
+from memoryapp.search import invalidation
 
 State = Erasure.State
 INDEXES, DATABASE = "search index and vectors", "database file and its log"
@@ -59,7 +60,7 @@ def _settle(store: Store, erasures: Sequence[Erasure]) -> None:
     problems = []
     for place, remake in [
         *((copy.place, copy.remake) for copy in copies() if copy.remake),
-        (DATABASE, lambda _: database.compact()),
+        (DATABASE, lambda _: compaction.compact()),
     ]:
         try:
             remake(store)
@@ -93,7 +94,7 @@ def _left_in_rows(reach: Reach) -> Counter[str]:
             left[table.place] += table.rows(store).filter(**{f"{table.source}__in": reach.source_ids}).count()
     for rows in contents(store):
         left[table_of(rows.model).place] += rows.filter(entry__in=reach.entry_ids).count()
-    left[INDEXES] = search.scan(store)
+    left[INDEXES] = invalidation.scan(store)
     return left
 
 

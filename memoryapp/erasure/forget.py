@@ -8,26 +8,26 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 
-from memoryapp.access import SCHEDULE, Actor, Right, acting_member, require, say_over_entries
-from memoryapp.audit import record_events
-from memoryapp.blocks import Cause, block_all, finder, unblock
-from memoryapp.closures import close_for_forgotten, closures_in_force, drop_closures
-from memoryapp.editing import own_entries, require_unchanged
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import SCHEDULE, Actor, Right, acting_member, require, say_over_entries
+from memoryapp.core.entry_state import EntryState, unopposed
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.core.hashed_phrases import MASK, Finder, masked
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.by_hand import own_entries, require_unchanged
+from memoryapp.editing.commit import commit_version
+from memoryapp.entries.summary_masking import ForgottenMentions
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.removal import WITHHELD
-from memoryapp.erasure.wording import entry_wordings, mentions
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.export import rewrite_all
-from memoryapp.finding import MASK, Finder, masked
-from memoryapp.jobs import lock_store
-from memoryapp.mentions import ForgottenMentions
 from memoryapp.models import Closure, EntryRevision, PageRevision, Store, Version
-from memoryapp.placing import Revised
-from memoryapp.revisions import latest, pages, states, with_states
-from memoryapp.state import EntryState, unopposed
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Kind, Status
+from memoryapp.privacy.blocklist import Cause, block_all, finder, unblock
+from memoryapp.privacy.closures import close_for_forgotten, closures_in_force, drop_closures
+from memoryapp.privacy.wording import entry_wordings, mentions
+from memoryapp.rows.revisions import latest, pages, states, with_states
+from memoryapp.serving.export import rewrite_all
+from memoryapp.wiki.page_moves import Revised
 
 GRACE = timedelta(days=30)
 

@@ -6,13 +6,13 @@ sessions alone: it masks the value in that session and in what was drawn from it
 
 from collections.abc import Mapping
 
-from memoryapp.access import Actor
+from memoryapp.access.permissions import Actor
+from memoryapp.core.hashed_phrases import Finder
+from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.erasure.names import Name, note_names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import remove
 from memoryapp.erasure.requests import set_going
-from memoryapp.finding import Finder
-from memoryapp.jobs import Task, lock_store, request_job
 from memoryapp.models import Erasure, Source
 from memoryapp.redaction.recurrences import recurrences
 

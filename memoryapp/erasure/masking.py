@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from memoryapp.core.enums import Kind
+from memoryapp.core.hashed_phrases import Finder, Span, masked
 from memoryapp.erasure import pages
-from memoryapp.erasure.wording import contents, mentions, quoted_by
-from memoryapp.finding import Finder, Span, masked
-from memoryapp.holdings import table_of, tables
 from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn
-from memoryapp.vocabulary import Kind
+from memoryapp.privacy.text_registry import table_of, tables
+from memoryapp.privacy.wording import contents, mentions, quoted_by
 
 NAMES = ("name", "description", "subject", "project", "page_name", "page_description")
 

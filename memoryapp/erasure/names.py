@@ -9,13 +9,13 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from memoryapp.core.enums import Kind
+from memoryapp.core.hashed_phrases import Finder, Mark, Span, letters, mark_of, masked
+from memoryapp.core.rare_words import is_name_at, possible_names, rare_words
 from memoryapp.erasure.reach import Reach
-from memoryapp.erasure.wording import contents, quoted_by
-from memoryapp.finding import Finder, Mark, Span, letters, mark_of, masked
-from memoryapp.holdings import ROWS_AT_ONCE, table_of
 from memoryapp.models import Erasure, RareName, Source, Store, Turn
-from memoryapp.rarity import is_name_at, possible_names, rare_words
-from memoryapp.vocabulary import Kind
+from memoryapp.privacy.text_registry import ROWS_AT_ONCE, table_of
+from memoryapp.privacy.wording import contents, quoted_by
 
 PLACE = "rare names"  # what a receipt calls them
 # A word in more sessions than both of these is part of the store's daily talk, and gives nothing away.

@@ -2,13 +2,13 @@
 
 from pathlib import PurePosixPath
 
-from memoryapp.erasure.wording import contents
-from memoryapp.finding import Finder
+from memoryapp.core.enums import SHOWN
+from memoryapp.core.hashed_phrases import Finder
+from memoryapp.core.text import slug
 from memoryapp.models import EntryRevision, PageRevision, Store
-from memoryapp.placing import Revised
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import SHOWN
-from memoryapp.words import slug
+from memoryapp.privacy.wording import contents
+from memoryapp.rows.revisions import latest
+from memoryapp.wiki.page_moves import Revised
 
 
 def drop_unused(store: Store) -> int:

@@ -7,17 +7,17 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
-from memoryapp.access import Actor, Right, rights_of, sources_of
-from memoryapp.audit import record_event
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, rights_of, sources_of
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import lock_store
 from memoryapp.erasure.names import PLACE, Name, names_remaining
 from memoryapp.erasure.requests import Request, accept, takeable_names
-from memoryapp.erasure.wording import contents
-from memoryapp.errors import DreamdeskError
-from memoryapp.holdings import table_of
-from memoryapp.jobs import lock_store
 from memoryapp.models import Erasure, Source, Store, Turn
-from memoryapp.revisions import states
-from memoryapp.state import EntryState
+from memoryapp.privacy.text_registry import table_of
+from memoryapp.privacy.wording import contents
+from memoryapp.rows.revisions import states
 
 CONTEXT = 60  # characters
 

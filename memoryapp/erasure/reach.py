@@ -7,12 +7,12 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from memoryapp.erasure.wording import contents
-from memoryapp.finding import Finder
-from memoryapp.holdings import ROWS_AT_ONCE, tables
-from memoryapp.holds import held_sources, is_held
+from memoryapp.core.enums import Kind
+from memoryapp.core.hashed_phrases import Finder
 from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn
-from memoryapp.vocabulary import Kind
+from memoryapp.privacy.legal_holds import held_sources, is_held
+from memoryapp.privacy.text_registry import ROWS_AT_ONCE, tables
+from memoryapp.privacy.wording import contents
 
 
 @dataclass

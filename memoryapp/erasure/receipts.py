@@ -7,11 +7,11 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
-from memoryapp.access import Actor, Right, require, rights_of
+from memoryapp.access.permissions import Actor, Right, require, rights_of
+from memoryapp.core.errors import NotFound
 from memoryapp.erasure.names import PLACE as NAMES
-from memoryapp.errors import NotFound
-from memoryapp.holdings import copies
 from memoryapp.models import Closure, Erasure, Store
+from memoryapp.privacy.text_registry import copies
 
 Kind, State = Erasure.Kind, Erasure.State
 HEADLINES = {

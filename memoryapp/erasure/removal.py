@@ -7,23 +7,23 @@ from dataclasses import astuple
 
 from django.db import transaction
 
-from memoryapp import search
-from memoryapp.access import Actor
-from memoryapp.audit import record_event
-from memoryapp.blocks import Cause, unblock
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor
+from memoryapp.access.seals import resealing_all
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.hashed_phrases import Finder, Mark, mark_of
+from memoryapp.core.transcripts import Role
+from memoryapp.db.jobs import Task, lock_store, take_over
+from memoryapp.editing.commit import commit_version
 from memoryapp.erasure import erasing, hiding, masking, pages
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.sources import drop_asides, remove_sources
-from memoryapp.erasure.wording import absent, contents, is_distinctive, unsourced
-from memoryapp.finding import Finder, Mark, mark_of
-from memoryapp.holdings import strings_in, table_of, tables
-from memoryapp.holds import is_held
-from memoryapp.jobs import Task, lock_store, take_over
 from memoryapp.models import EntryRevision, Erasure, Evidence, Job, PageRevision, Source, Store, Turn, Version
-from memoryapp.seals import resealing_all
-from memoryapp.transcripts import Role
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Kind, Status
+from memoryapp.privacy.blocklist import Cause, unblock
+from memoryapp.privacy.legal_holds import is_held
+from memoryapp.privacy.text_registry import strings_in, table_of, tables
+from memoryapp.privacy.wording import absent, contents, is_distinctive, unsourced
+from memoryapp.search import invalidation
 
 WITHHELD = "erasure"  # the cause of a withholding
 SOUGHT_TURNS, SOUGHT_WORDS = 200, 30  # of what people said in a removed source, the scan looks for this much
@@ -68,7 +68,7 @@ def remove(erasure: Erasure) -> None:
                 # People erase their own names.
                 table_of(Version).scrub(store.versions.filter(pk=made.pk), reach.find)
         store.versions.update(commit="")  # Git is then built afresh
-        search.purge(store)
+        invalidation.purge(store)
     hide(erasure, reach_of(erasure).touched if erasure.is_held else ())
     erasure.state = Erasure.State.UNDER_WAY
     erasure.save()

@@ -7,7 +7,8 @@ from functools import cached_property
 from django.db import transaction
 from django.db.models import F
 
-from memoryapp.access import (
+from memoryapp.access.audit_chain import record_event, record_events
+from memoryapp.access.permissions import (
     Actor,
     Right,
     has_say_over_source,
@@ -17,23 +18,22 @@ from memoryapp.access import (
     rights_of,
     say_over_entries,
 )
-from memoryapp.audit import record_event, record_events
-from memoryapp.blocks import Cause, block_all
-from memoryapp.closures import close_sessions
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind as EntryKind
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.core.hashed_phrases import MASK, Finder, letters
+from memoryapp.core.text import shorten
+from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.names import Name, names_left, note_names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import hide, reach_of
-from memoryapp.erasure.wording import Wording, contents, entry_wordings, source_wording
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.finding import MASK, Finder, letters
-from memoryapp.forks import forks_of, note_lines
-from memoryapp.jobs import Task, lock_store, request_job
 from memoryapp.models import Closure, Erasure, Source, Store
-from memoryapp.revisions import states
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind as EntryKind
-from memoryapp.words import shorten
+from memoryapp.privacy.blocklist import Cause, block_all
+from memoryapp.privacy.closures import close_sessions
+from memoryapp.privacy.wording import Wording, contents, entry_wordings, source_wording
+from memoryapp.rows.revisions import states
+from memoryapp.sources.forks import forks_of, note_lines
 
 Kind = Erasure.Kind
 MOST_PHRASES, LONGEST_PHRASE, FEWEST_LETTERS = 100, 2000, 2

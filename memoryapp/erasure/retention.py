@@ -7,16 +7,17 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from memoryapp import database, search
-from memoryapp.access import SCHEDULE, Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.erasure.wording import contents
-from memoryapp.errors import DreamdeskError
-from memoryapp.finding import Span
-from memoryapp.holdings import tables
-from memoryapp.holds import held_sources, is_held
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import SCHEDULE, Actor, Right, require
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.hashed_phrases import Span
+from memoryapp.db import compaction
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Evidence, Source, Store, Turn
+from memoryapp.privacy.legal_holds import held_sources, is_held
+from memoryapp.privacy.text_registry import tables
+from memoryapp.privacy.wording import contents
+from memoryapp.search import invalidation
 
 GAP = "…"
 MOST_DAYS = 36_500
@@ -37,7 +38,7 @@ def expire_transcripts(store: Store) -> int:
     """Returns how many turns were cut."""
     count = sum(_expire(store, source, turns) for source, turns in _old_turns(store, store.sources.all()))
     if count:
-        database.compact()
+        compaction.compact()
     return count
 
 
@@ -87,7 +88,7 @@ def _expire(store: Store, source: Source, turns: QuerySet[Turn]) -> int:
                 table.clear(table.rows(store, held_sources(store)))
             elif table.source and table.dropped:
                 table.rows(store).filter(**{table.source: source.pk}).delete()
-        search.purge(store)
+        invalidation.purge(store)
         record_event(store, "source.expired", actor=SCHEDULE, source=source.pk, turns=len(cut))
     return len(cut)
 

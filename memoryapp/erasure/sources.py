@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from django.db.models import Min, Q, QuerySet
 
+from memoryapp.core.enums import Status
+from memoryapp.core.transcripts import Role
 from memoryapp.erasure import excluding
-from memoryapp.holdings import tables
 from memoryapp.models import Content, EntryRevision, Source, Store
-from memoryapp.readers.memory_folder import FORMAT as IMPORT
-from memoryapp.transcripts import Role
-from memoryapp.vocabulary import Status
+from memoryapp.privacy.text_registry import tables
+from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
 
 FORGOTTEN_FIELDS = (
     *("title", "path", "project", "project_root", "person", "outcome", "started_at", "date_from_file"),

@@ -1,9 +1,9 @@
-"""The text that this app holds; see memoryapp.holdings."""
+"""The text that this app holds; see memoryapp.privacy.text_registry."""
 
 from memoryapp import models
 from memoryapp.erasure import elsewhere
-from memoryapp.export import rewrite_all
-from memoryapp.holdings import Copy, Table
+from memoryapp.privacy.text_registry import Copy, Table
+from memoryapp.serving.export import rewrite_all
 
 CONTENT = "text project person about subject attribute episodes overtaken"
 CONTENT_CODES = "kind episode_sources opens links"

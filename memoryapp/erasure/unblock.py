@@ -6,14 +6,14 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Count, Max, Min, Q
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.blocks import TURNED_DOWN, Cause, finder, fingerprint
-from memoryapp.erasure.reapplying import BLOCK_FIELDS
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.finding import mark_of
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.core.hashed_phrases import mark_of
+from memoryapp.db.jobs import lock_store
+from memoryapp.ledger.reapplying import BLOCK_FIELDS
 from memoryapp.models import Erasure, Evidence, LiftedBlock, Store
+from memoryapp.privacy.blocklist import TURNED_DOWN, Cause, finder, fingerprint
 
 NOUNS = {Cause.ERASED: "receipt", Cause.FORGOTTEN: "entry"}
 

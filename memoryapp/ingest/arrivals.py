@@ -12,17 +12,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from memoryapp import candidates, forks, gaps
-from memoryapp.access import Actor, sources_of
-from memoryapp.identity import Document, Identity, identify
-from memoryapp.incognito import Rules
+from memoryapp.access.permissions import Actor, sources_of
+from memoryapp.core.transcripts import DOCUMENT, INCOGNITO_LINE, Role, Transcript
+from memoryapp.ingest.filters import Selection
+from memoryapp.ingest.incognito_rules import Rules
+from memoryapp.ingest.project_detection import Project
+from memoryapp.ingest.project_names import ProjectNames
+from memoryapp.ingest.staging import Staging
 from memoryapp.models import Source, Store
-from memoryapp.project_names import ProjectNames
-from memoryapp.projects import Project
-from memoryapp.readers.memory_folder import FORMAT as IMPORT
-from memoryapp.selection import Selection
-from memoryapp.staging import Staging
-from memoryapp.transcripts import DOCUMENT, INCOGNITO_LINE, Role, Transcript
+from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
+from memoryapp.sources import candidates, forks, gaps
+from memoryapp.sources.identity import Document, Identity, identify
 
 NOTES = (DOCUMENT, IMPORT)  # the formats that are no sessions
 

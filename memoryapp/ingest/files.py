@@ -12,17 +12,17 @@ from typing import BinaryIO
 
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.arrivals import Door, Parcel
-from memoryapp.errors import describe, outage
-from memoryapp.ingest_report import Problem, Report
-from memoryapp.intake import Intake
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.errors import describe, outage
+from memoryapp.core.text import storable
+from memoryapp.ingest.arrivals import Door, Parcel
+from memoryapp.ingest.filters import Selection, Survey
+from memoryapp.ingest.folder_walk import walk
+from memoryapp.ingest.report import Problem, Report
+from memoryapp.ingest.transaction import Intake
 from memoryapp.models import Store
 from memoryapp.readers import Skip, UnknownFormat, read
 from memoryapp.redaction import redact
-from memoryapp.selection import Selection, Survey
-from memoryapp.walking import walk
-from memoryapp.words import storable
 
 __all__ = ["Ingestion", "Problem", "Report", "ingest"]
 

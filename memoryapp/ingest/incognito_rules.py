@@ -10,15 +10,15 @@ from pathlib import PurePosixPath
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.blocks import Cause, masker
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.finding import MASK
-from memoryapp.holds import holds_in_force
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.core.hashed_phrases import MASK
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import IncognitoRule, Source, Store
-from memoryapp.own_words import clean_lines
+from memoryapp.privacy.blocklist import Cause, masker
+from memoryapp.privacy.legal_holds import holds_in_force
+from memoryapp.privacy.typed_text import clean_lines
 
 LONGEST_PATTERN = 500
 MOST_DAYS = 36_500

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from memoryapp.access import Actor
-from memoryapp.arrivals import Parcel
-from memoryapp.errors import BadFile, describe
-from memoryapp.ingest import Ingestion, Problem, Report
-from memoryapp.intake import Intake
+from memoryapp.access.permissions import Actor
+from memoryapp.core.errors import BadFile, describe
+from memoryapp.core.text import storable
+from memoryapp.ingest.arrivals import Parcel
+from memoryapp.ingest.files import Ingestion, Problem, Report
+from memoryapp.ingest.transaction import Intake
 from memoryapp.models import Store
-from memoryapp.readers import UnknownFormat, memory_folder
+from memoryapp.readers import UnknownFormat
 from memoryapp.readers.decoding import read_text
+from memoryapp.readers.formats import memory_folder
 from memoryapp.redaction import redact
-from memoryapp.words import storable
 
 SUFFIXES = {".md", ".markdown", ".mdc", ".txt"}
 LARGEST_PAGE = 5_000_000  # bytes

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from memoryapp.transcripts import Role, Transcript
+from memoryapp.core.transcripts import Role, Transcript
 
 HOME = re.compile(r"(/mnt/[a-z]|/?[a-z]:|/var)?/(users|home)/[^/]+|/root|~|/?[a-z]:|/mnt/[a-z]", re.I)
 TEMPORARY = re.compile(r"(/private)?(/var)?/(tmp|folders)(/|$)|.*/(appdata/local|windows)/temp(/|$)", re.I)

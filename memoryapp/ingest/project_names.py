@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from django.db.models import Min
 
+from memoryapp.core.text import storable
+from memoryapp.core.transcripts import Transcript
+from memoryapp.ingest.project_detection import Project, find_project, remote_at, remote_in
 from memoryapp.models import Store
-from memoryapp.projects import Project, find_project, remote_at, remote_in
-from memoryapp.transcripts import Transcript
-from memoryapp.words import storable
 
 
 class Filing(NamedTuple):

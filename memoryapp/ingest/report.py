@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from memoryapp.core.text import count
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.holdings import table_of
-from memoryapp.intake import Ingested
+from memoryapp.ingest.transaction import Ingested
 from memoryapp.models import Erasure, Turn
-from memoryapp.words import count
+from memoryapp.privacy.text_registry import table_of
 
 STATES = ("unchanged", "grown", "new", "incognito")  # from the least that can happen to a source
 MOST_NAMED = 20

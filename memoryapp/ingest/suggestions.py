@@ -2,15 +2,15 @@
 
 from django.db import transaction
 
-from memoryapp.access import Actor, Right, require, rights_of
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError
-from memoryapp.incognito import Rules
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require, rights_of
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import LONGEST_EPISODE, LONGEST_TEXT, Kind
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.transcripts import MEMORY_MARKER, Role
+from memoryapp.ingest.incognito_rules import Rules
 from memoryapp.models import Feedback, Store, Turn
-from memoryapp.own_words import FEEDBACK, SUGGESTION, clean, write_source
-from memoryapp.state import EntryState
-from memoryapp.transcripts import MEMORY_MARKER, Role
-from memoryapp.vocabulary import LONGEST_EPISODE, LONGEST_TEXT, Kind
+from memoryapp.privacy.typed_text import FEEDBACK, SUGGESTION, clean, write_source
 
 LONGEST_LABEL = 200
 

@@ -7,24 +7,25 @@ from functools import cached_property
 
 from django.db import transaction
 
-from memoryapp import awaited, exclusion, forks, gaps, rewinding
-from memoryapp.access import Actor
-from memoryapp.arrivals import Arrival, Door, Parcel, Screening
-from memoryapp.audit import record_events
-from memoryapp.blocks import masker
-from memoryapp.finding import Finder
-from memoryapp.growth import Growth, grow, label, labels_of
-from memoryapp.identity import Document, Identity, Named
-from memoryapp.late_secrets import mask_stored_secrets, stored_secrets
-from memoryapp.locks import exclusive, repository_lock
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import Actor
+from memoryapp.core.hashed_phrases import Finder
+from memoryapp.core.off_record import NOTES, off_the_record
+from memoryapp.core.transcripts import Role, Transcript
+from memoryapp.db.locks import exclusive, repository_lock
+from memoryapp.erasure import exclusion
+from memoryapp.erasure.late_secrets import mask_stored_secrets, stored_secrets
+from memoryapp.ingest.arrivals import Arrival, Door, Parcel, Screening
+from memoryapp.ingest.filters import Survey
+from memoryapp.ingest.project_detection import Project
+from memoryapp.ingest.staging import NewTurn, Staging, discard_staged
 from memoryapp.models import Erasure, Place, Source, Store, Turn
-from memoryapp.off_record import NOTES, off_the_record
-from memoryapp.projects import Project
+from memoryapp.privacy.blocklist import masker
 from memoryapp.readers.roles import stored_roles
 from memoryapp.redaction import Redacted, redact, redact_session
-from memoryapp.selection import Survey
-from memoryapp.staging import NewTurn, Staging, discard_staged
-from memoryapp.transcripts import Role, Transcript
+from memoryapp.sources import awaited, forks, gaps, rewound_turns
+from memoryapp.sources.appended_turns import Growth, grow, label, labels_of
+from memoryapp.sources.identity import Document, Identity, Named
 
 KNOWING_FIELDS = ("identity", "opening", "outline", "traits", "paragraphs", *gaps.FIELDS)
 # Not `turns_read`: a dream may be moving that on meanwhile.
@@ -57,7 +58,7 @@ class Intake:
     _noted: dict[int, Source] = field(default_factory=dict, init=False)  # that changed only in their KNOWING_FIELDS
     _widened: list[tuple[Source, int]] = field(default_factory=list, init=False)  # gaps, each by so many turns
     _revealed: list[tuple[Source, set[str]]] = field(default_factory=list, init=False)  # secrets in stored turns
-    _rewinds: list[tuple[Source, rewinding.Rewind, list[Role]]] = field(default_factory=list, init=False)
+    _rewinds: list[tuple[Source, rewound_turns.Rewind, list[Role]]] = field(default_factory=list, init=False)
     _mended: list[Turn] = field(default_factory=list, init=False)
 
     @property
@@ -262,7 +263,7 @@ class Intake:
                 untaken = Turn.objects.filter(pk=turn.pk, source__turns_taken__lte=turn.number)  # still, by now
                 untaken.update(text=turn.text, digest=turn.digest)
             for source, rewind, roles in self._rewinds:
-                rewinding.apply(source, rewind, roles)
+                rewound_turns.apply(source, rewind, roles)
             forks.note_lines(self.store, {source.pk for source, _ in self._widened})
             kept = [result for result in changed if result.state != "incognito"]
             events = [(f"source.{r.state}", {"source": r.source.pk, "turns": r.source.turn_count}) for r in kept]

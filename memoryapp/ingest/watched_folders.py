@@ -8,12 +8,12 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.ingest import Ingestion, Problem, Report
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.ingest.files import Ingestion, Problem, Report
 from memoryapp.models import Store
-from memoryapp.own_words import clean
+from memoryapp.privacy.typed_text import clean
 
 
 def open_roots(store: Store) -> list[Path]:

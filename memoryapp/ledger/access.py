@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from memoryapp import invitations, tokens
-from memoryapp.access import OPERATOR, RIGHTS
-from memoryapp.ledger_parts.base import Json, Part, Restored, events_of_deleted, last_events
+from memoryapp.access.permissions import OPERATOR, RIGHTS
+from memoryapp.accounts import invitations, tokens
+from memoryapp.accounts.stores import admit, remove_member
+from memoryapp.ledger.base import Json, Part, Restored, events_of_deleted, last_events
 from memoryapp.models import ProfileEdit, Store, User
-from memoryapp.profiles import save_profile, settings_of
-from memoryapp.stores import admit, remove_member
+from memoryapp.serving.profiles import save_profile, settings_of
 
 ROLE_EVENTS = ("member.granted", "member.removed")
 # For each of a profile's lists, whether one of its values lies within another.

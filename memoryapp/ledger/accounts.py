@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
-from memoryapp.access import OPERATOR, Actor, stores_of
-from memoryapp.audit import record_event
-from memoryapp.ledger_parts.base import Json
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR, Actor, stores_of
+from memoryapp.ledger.base import Json
 from memoryapp.models import ProviderAccount, SignInLink, User
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cryptography.fernet import Fernet, InvalidToken
 from django.db.models import QuerySet
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import Entry, Source, Store
 
 Json = dict[str, Any]

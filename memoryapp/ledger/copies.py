@@ -1,11 +1,11 @@
 """Exported folders and hosted stores. A restored store must know them all, or its erasures would miss some."""
 
-from memoryapp.access import OPERATOR
-from memoryapp.audit import record_event
-from memoryapp.export import adopt_pages
-from memoryapp.ledger_parts.base import Json, Part, Restored, last_events
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ledger.base import Json, Part, Restored, last_events
 from memoryapp.models import Hosted, Mirror, Store
-from memoryapp.profiles import find_profile
+from memoryapp.serving.export import adopt_pages
+from memoryapp.serving.profiles import find_profile
 
 MIRROR_EVENTS = ("mirror.started", "mirror.stopped")
 HOSTED_EVENTS = ("hosted.followed", "hosted.stopped", "store.pushed")

@@ -9,16 +9,15 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Max
 
-from memoryapp import awaited
-from memoryapp.access import OPERATOR
-from memoryapp.audit import record_event
-from memoryapp.erasure import reapplying
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import lock_store
-from memoryapp.ledger_parts import access, accounts, copies, keeping_out, sessions, speakers
-from memoryapp.ledger_parts.base import RESTORED, Json, Part, Restored, decrypt, encrypt
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import recreate_store
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import lock_store
+from memoryapp.ledger import access, accounts, copies, keeping_out, reapplying, sessions, speakers
+from memoryapp.ledger.base import RESTORED, Json, Part, Restored, decrypt, encrypt
 from memoryapp.models import Store
-from memoryapp.stores import recreate_store
+from memoryapp.sources import awaited
 
 FORMAT = "dreamdesk-ledger-1"
 APPLIED, ANY_ID = "ledger.applied", 2**63 - 1

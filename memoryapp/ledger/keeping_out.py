@@ -3,10 +3,10 @@
 from datetime import datetime
 from pathlib import Path
 
-from memoryapp import incognito, watching
-from memoryapp.access import OPERATOR
-from memoryapp.audit import record_event
-from memoryapp.ledger_parts.base import Json, Part, Restored, events_of_deleted, last_events
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ingest import incognito_rules, watched_folders
+from memoryapp.ledger.base import Json, Part, Restored, events_of_deleted, last_events
 from memoryapp.models import Store
 
 KEEPING_EVENTS = ("privacy.set", "retention.set")
@@ -56,7 +56,9 @@ def apply_keeping(restored: Restored, written: Json) -> None:
     store = restored.store
     if written["at"] > _keeping_set_at(store):
         logs_questions = store.logs_questions and written["logs_questions"]
-        incognito.set_keeping(store, actor=OPERATOR, transcript_days=written["days"], logs_questions=logs_questions)
+        incognito_rules.set_keeping(
+            store, actor=OPERATOR, transcript_days=written["days"], logs_questions=logs_questions
+        )
 
 
 def _keeping_set_at(store: Store) -> float:
@@ -71,7 +73,7 @@ def write_unwatched(store: Store) -> list[str]:
 def apply_unwatched(restored: Restored, written: list[str]) -> None:
     ended = restored.rows_made_by(written, "folder.watched", "folder")
     for folder in restored.store.watched_folders.filter(pk__in=ended):
-        watching.unwatch(restored.store, Path(folder.path), actor=OPERATOR)
+        watched_folders.unwatch(restored.store, Path(folder.path), actor=OPERATOR)
 
 
 PARTS = [

@@ -3,19 +3,19 @@
 from collections import defaultdict
 from datetime import datetime
 
-from memoryapp import awaited, gaps
-from memoryapp.access import OPERATOR
-from memoryapp.blocks import fingerprint
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.enums import CURRENT, Status
+from memoryapp.erasure.forget import forget_in_rows
 from memoryapp.erasure.requests import Kind, Request, accept, set_going
-from memoryapp.forgetting import forget_in_rows
-from memoryapp.forks import stored_line
-from memoryapp.holdings import tables
-from memoryapp.holds import holds_in_force, is_held, release_hold
-from memoryapp.identity import agree
-from memoryapp.ledger_parts.base import RESTORED, Json, Restored
+from memoryapp.ledger.base import RESTORED, Json, Restored
 from memoryapp.models import Block, Erasure, PageRevision, RareName, Store
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import CURRENT, Status
+from memoryapp.privacy.blocklist import fingerprint
+from memoryapp.privacy.legal_holds import holds_in_force, is_held, release_hold
+from memoryapp.privacy.text_registry import tables
+from memoryapp.rows.revisions import latest
+from memoryapp.sources import awaited, gaps
+from memoryapp.sources.forks import stored_line
+from memoryapp.sources.identity import agree
 
 BLOCK_FIELDS = ("digest", "token_count", "length", "hint", "seal", "symbols")
 SOURCE_FIELDS = ("format", "identity", "opening", "traits")

@@ -1,11 +1,11 @@
 """Sessions that were closed, or are no longer shared."""
 
-from memoryapp import awaited
-from memoryapp.access import OPERATOR
-from memoryapp.closures import close_sessions, closures_in_force
-from memoryapp.ledger_parts.base import Json, Part, Restored, last_events
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ledger.base import Json, Part, Restored, last_events
 from memoryapp.models import Closure, Sharing, Store
-from memoryapp.sharing import set_shared
+from memoryapp.privacy.closures import close_sessions, closures_in_force
+from memoryapp.privacy.sharing import set_shared
+from memoryapp.sources import awaited
 
 REMADE = (Closure.Cause.FORGOTTEN, Closure.Cause.ERASED)  # applying the ledger has closed most of these already
 

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import DreamdeskError
-from memoryapp.ledger_parts.base import Json, Part, Restored, events_of_deleted, last_events
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.access.persons import links_in
+from memoryapp.accounts.speakers import LINKED, link_speaker, unlink_speaker
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.ledger.base import Json, Part, Restored, events_of_deleted, last_events
 from memoryapp.models import Store
-from memoryapp.persons import links_in
-from memoryapp.speakers import LINKED, link_speaker, unlink_speaker
 
 
 def write_links(store: Store) -> Json:

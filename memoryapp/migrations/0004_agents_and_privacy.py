@@ -250,7 +250,9 @@ class Migration(migrations.Migration):
                 (
                     "export",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="mirror", to="memoryapp.export"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mirror",
+                        to="memoryapp.serving.export",
                     ),
                 ),
                 (

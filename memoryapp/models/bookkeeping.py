@@ -21,7 +21,7 @@ class AuditEvent(models.Model):
 
 
 class Seal(models.Model):
-    """A keyed digest of a row as Dreamdesk wrote it. A row's newest seal counts; see memoryapp.seals."""
+    """A keyed digest of a row as Dreamdesk wrote it. A row's newest seal counts; see memoryapp.access.seals."""
 
     store = models.ForeignKey(Store, models.PROTECT, related_name="seals", db_index=False)
     event = models.PositiveIntegerField()  # the number of the audit event that carries it into the chain

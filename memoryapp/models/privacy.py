@@ -17,11 +17,11 @@ class Block(models.Model):
     cause = models.CharField(max_length=16)
     cause_id = models.BigIntegerField()  # the change that was turned down, the erasure, or else the entry
     created_at = models.DateTimeField(default=timezone.now)
-    # By these its words are found inside a longer text; see memoryapp.finding.
+    # By these its words are found inside a longer text; see memoryapp.core.hashed_phrases.
     length = models.PositiveIntegerField(default=0)
     hint = models.PositiveIntegerField(default=0)
     seal = models.CharField(max_length=32, default="")
-    # Keyed hashes of its signs and symbols, which tell 5 from -5; see memoryapp.blocks. Empty blocks every variant.
+    # Keyed hashes of its signs and symbols, which tell 5 from -5 (see blocklist.py). Empty blocks every variant.
     symbols = models.CharField(max_length=32, default="")
 
     class Meta:

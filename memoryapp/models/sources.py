@@ -26,13 +26,13 @@ class Source(models.Model):
     store = models.ForeignKey(Store, models.CASCADE, related_name="sources")
     format = models.CharField(max_length=32)
     external_id = models.TextField()
-    # Keyed hashes by which the source is known again; see memoryapp.identity.
+    # Keyed hashes by which the source is known again; see memoryapp.sources.identity.
     identity = models.CharField(max_length=32)
     opening = models.JSONField(default=list)
     outline = models.CharField(max_length=OUTLINE_TURNS * OUTLINE_STEP, default="")
     traits = models.JSONField(default=dict)
-    remote = models.CharField(max_length=32, default="")  # of its repository; see memoryapp.project_names
-    # The turns that a blanket switch kept out of it; see memoryapp.gaps.
+    remote = models.CharField(max_length=32, default="")  # of its repository; see memoryapp.ingest.project_names
+    # The turns that a blanket switch kept out of it; see memoryapp.sources.gaps.
     kept_out = models.JSONField(default=list)
     kept_out_until = models.DateTimeField(null=True)
 
@@ -110,7 +110,7 @@ class Turn(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "number"], name="one_turn_per_number")]
-        # Says who speaks in which session without reading any text; see memoryapp.persons.
+        # Says who speaks in which session without reading any text; see memoryapp.access.persons.
         indexes = [models.Index(fields=["source", "speaker"], condition=models.Q(speaker__gt=""), name="named_turns")]
 
 

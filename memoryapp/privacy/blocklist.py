@@ -14,10 +14,10 @@ from dataclasses import asdict
 from itertools import product
 from typing import NamedTuple
 
-from memoryapp.finding import MASK, Finder, Mark, Span, letters, mark_of
+from memoryapp.core.hashed_phrases import MASK, Finder, Mark, Span, letters, mark_of
+from memoryapp.core.symbols import exact_tokens, figures
+from memoryapp.core.text import TOKEN, tokens
 from memoryapp.models import Block, Store
-from memoryapp.symbols import exact_tokens, figures
-from memoryapp.words import TOKEN, tokens
 
 Cause = Block.Cause
 TURNED_DOWN = (Cause.REJECTED, Cause.EDITED)

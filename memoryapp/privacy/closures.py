@@ -11,16 +11,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memoryapp.access import WORKER, Actor, Right, require_over_source, rights_of
-from memoryapp.audit import record_event, record_events
-from memoryapp.erasure.wording import contents
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.finding import MASK, Finder, Mark
-from memoryapp.holdings import table_of
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event, record_events
+from memoryapp.access.permissions import WORKER, Actor, Right, require_over_source, rights_of
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.core.hashed_phrases import MASK, Finder, Mark
+from memoryapp.core.transcripts import Role
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Block, Closure, Source, Store, Turn
-from memoryapp.own_words import CONSOLE, FEEDBACK, SUGGESTION
-from memoryapp.transcripts import Role
+from memoryapp.privacy.text_registry import table_of
+from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK, SUGGESTION
+from memoryapp.privacy.wording import contents
 
 Cause = Closure.Cause
 SAID = (Role.HUMAN, Role.DOCUMENT)

@@ -4,13 +4,13 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.jobs import Task, lock_store, request_job
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.access.seals import resealing
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.models import Erasure, Hold, Source, Store
-from memoryapp.own_words import clean
-from memoryapp.seals import resealing
+from memoryapp.privacy.typed_text import clean
 
 LONGEST_REASON = 2000
 

@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from memoryapp.access import Actor, Right, own_sources, require_over_source, rights_of
-from memoryapp.audit import record_events
-from memoryapp.closures import closures_in_force
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import Actor, Right, own_sources, require_over_source, rights_of
+from memoryapp.access.persons import borne_by
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Membership, Sharing, Source, Store, User
-from memoryapp.persons import borne_by
+from memoryapp.privacy.closures import closures_in_force
 
 Role = Membership.Role
 

@@ -10,12 +10,10 @@ from importlib import import_module
 from itertools import islice
 from typing import Any
 
-from django.apps import apps
 from django.db.models import F, JSONField, Model, QuerySet, TextField
 from django.db.models.functions import Cast
-from django.utils.module_loading import module_has_submodule
 
-from memoryapp.finding import Finder, masked
+from memoryapp.core.hashed_phrases import Finder, masked
 from memoryapp.models import Store
 
 ROWS_AT_ONCE = 2000
@@ -121,8 +119,8 @@ def _replaced(value: Any, masks: Mapping[str, str]) -> Any:
 
 @cache
 def _registered(name: str) -> list[Any]:
-    having = [app for app in apps.get_app_configs() if module_has_submodule(app.module, "held")]
-    return [each for app in having for each in getattr(import_module(f"{app.name}.held"), name, ())]
+    modules = (import_module(f"{app}.erasure.text_columns") for app in ("memoryapp", "reviewapp"))
+    return [row for module in modules for row in getattr(module, name, ())]
 
 
 def tables() -> list[Table]:

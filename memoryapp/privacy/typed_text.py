@@ -5,13 +5,13 @@ import secrets
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import Actor
-from memoryapp.audit import record_event
-from memoryapp.blocks import masker
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor
+from memoryapp.core.entry_state import Citation
+from memoryapp.core.text import storable
+from memoryapp.core.transcripts import Role
 from memoryapp.models import Store
-from memoryapp.state import Citation
-from memoryapp.transcripts import Role
-from memoryapp.words import storable
+from memoryapp.privacy.blocklist import masker
 
 CONSOLE, SUGGESTION, FEEDBACK = "console", "suggestion", "feedback"  # their formats
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from memoryapp.finding import MASK, Finder, Span, letters
-from memoryapp.holdings import strings_in, table_of, tables
+from memoryapp.core.enums import Kind
+from memoryapp.core.hashed_phrases import MASK, Finder, Span, letters
+from memoryapp.core.text import tokens
+from memoryapp.core.transcripts import Role
 from memoryapp.models import Content, EntryRevision, Evidence, Source, Store, Turn
-from memoryapp.revisions import current_claims
-from memoryapp.transcripts import Role
-from memoryapp.vocabulary import Kind
-from memoryapp.words import tokens
+from memoryapp.privacy.text_registry import strings_in, table_of, tables
+from memoryapp.rows.revisions import current_claims
 
 # In bytes, so that a Chinese character counts for more than a letter. Shorter texts recur by chance.
 SHORTEST_TEXT, SHORTEST_QUOTE = 8, 16

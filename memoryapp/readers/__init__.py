@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Transcript
 from memoryapp.readers import limits
 from memoryapp.readers.archive import Unpacker
 from memoryapp.readers.contract import Skip, UnknownFormat
 from memoryapp.readers.origins import Origin
-from memoryapp.transcripts import Transcript
 
 __all__ = ["Skip", "UnknownFormat", "read"]
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import PurePath, PurePosixPath
 from typing import IO
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Transcript
 from memoryapp.readers import limits
 from memoryapp.readers.contract import Skip, UnknownFormat, located
 from memoryapp.readers.detection import read_file
 from memoryapp.readers.origins import Origin
-from memoryapp.transcripts import Transcript
 
 OFFICE_FILES = {"[Content_Types].xml", "mimetype"}
 CLUTTER = {"__MACOSX", ".git", "node_modules"}

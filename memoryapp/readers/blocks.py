@@ -1,8 +1,8 @@
 """Message content: a string, or blocks in Anthropic's or OpenAI's spelling."""
 
+from memoryapp.core.transcripts import Role
 from memoryapp.readers.builder import Builder
 from memoryapp.readers.values import Record, as_record, as_text, as_word, dig, first, is_set, readable
-from memoryapp.transcripts import Role
 
 TEXT = {"", "text", "input_text", "output_text", "refusal"}
 ATTACHED = {"document", "search_result", "knowledge", "web_search_result", "web_fetch_result"}

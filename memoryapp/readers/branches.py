@@ -6,7 +6,7 @@ calls and hooks, and breaks at compactions, so a branch is abandoned only where 
 
 from dataclasses import dataclass, field
 
-from memoryapp.transcripts import Role
+from memoryapp.core.transcripts import Role
 
 ROOT = "root"
 

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Iterable
 from datetime import datetime
 
+from memoryapp.core.text import storable
+from memoryapp.core.transcripts import INCOGNITO_LINE, Role, Transcript, Turn
 from memoryapp.readers import limits
 from memoryapp.readers.injected import REFUSAL, split_message, without
 from memoryapp.readers.values import as_list, as_record, as_text, as_word, first, readable, unpack
-from memoryapp.transcripts import INCOGNITO_LINE, Role, Transcript, Turn
-from memoryapp.words import storable
 
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 SHELL_TOOL = re.compile(r"bash|shell|terminal|exec|command|cmd|(?<![a-z])(z?sh|run)(?![a-z])")

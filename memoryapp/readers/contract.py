@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Transcript
 from memoryapp.readers.values import Record
-from memoryapp.transcripts import Transcript
 
 FENCED = re.compile(r"^(`{3,}+)[^`\n]*$.*?(?:^\1[ \t]*$|\Z)", re.M | re.S)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
 from memoryapp.readers.contract import Skip
 from memoryapp.readers.decoding import check_sound, find_hole, has_bad_bytes, line_at
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
 from memoryapp.readers.values import as_text
 
 YEARS = range(1980, 2200)

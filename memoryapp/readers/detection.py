@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO
 
-from memoryapp.errors import BadFile
-from memoryapp.readers import (
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Transcript
+from memoryapp.readers import damage, front_matter, limits, messages
+from memoryapp.readers.contract import Binary, JsonReader, Skip, TextReader, UnknownFormat
+from memoryapp.readers.decoding import check_sound, decode
+from memoryapp.readers.formats import (
     aider,
     anthropic_messages,
     chatgpt,
@@ -15,21 +19,14 @@ from memoryapp.readers import (
     codex,
     cookbook_json,
     cookbook_text,
-    damage,
     document,
-    front_matter,
-    limits,
-    messages,
     native,
     openai_chat,
     specstory,
 )
-from memoryapp.readers.contract import Binary, JsonReader, Skip, TextReader, UnknownFormat
-from memoryapp.readers.decoding import check_sound, decode
 from memoryapp.readers.json_stream import JsonStream
 from memoryapp.readers.origins import Origin
 from memoryapp.readers.values import Record, as_record, as_records, first
-from memoryapp.transcripts import Transcript
 
 # The more particular come first.
 JSON_READERS: tuple[JsonReader, ...] = (

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from memoryapp.transcripts import DOCUMENT, MEMORY_MARKER, Role, Transcript
-from memoryapp.words import tokens
+from memoryapp.core.text import tokens
+from memoryapp.core.transcripts import DOCUMENT, MEMORY_MARKER, Role, Transcript
 
 # How every entry's line ends in the wiki, which is what a grep or a partial read of it shows.
 WIKI_LINE = re.compile(r"\(\d{4}-\d\d-\d\d(?:[,;][^\n]{0,450}?)?; source \d+ turns? \d+")

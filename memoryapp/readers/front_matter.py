@@ -9,9 +9,9 @@ from datetime import date
 
 import yaml
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import INCOGNITO_LINE
 from memoryapp.readers.values import Record, as_record, as_text, is_set
-from memoryapp.transcripts import INCOGNITO_LINE
 
 OPENING = re.compile(r"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?(---|\+\+\+)-*[ \t]*(yaml|toml)?\n(?:---[ \t]*\n)*", re.DOTALL)
 CLOSINGS = {"---": re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.M), "+++": re.compile(r"^\+\+\+[ \t]*$", re.M)}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memoryapp.transcripts import Role
+from memoryapp.core.transcripts import Role
 
 WRAPPERS = {
     Role.HUMAN: "user_query user_message user-memory-input task feedback",

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
 from memoryapp.readers import damage, limits
 from memoryapp.readers.contract import Skip, located
 from memoryapp.readers.decoding import check_bytes, has_bad_bytes

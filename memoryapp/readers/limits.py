@@ -1,6 +1,6 @@
 """Bounds on input, set well above what people bring. docs/formats.md lists them."""
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
 
 FILE_BYTES = 8_000_000_000  # also what the members read from one zip may expand to, together
 RECORD_CHARACTERS = 200_000_000  # held in memory at once: one conversation, one line, or a text file

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, chain
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Outcome, Role, Transcript
 from memoryapp.readers import limits
 from memoryapp.readers.blocks import TEXT, add_content, as_blocks, kind_of, plain_text
 from memoryapp.readers.builder import Builder, label
@@ -23,7 +24,6 @@ from memoryapp.readers.values import (
     is_set,
     unpack,
 )
-from memoryapp.transcripts import Outcome, Role, Transcript
 
 ROLES = {
     **dict.fromkeys(("user", "human"), Role.HUMAN),

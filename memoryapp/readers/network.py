@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from memoryapp.core.transcripts import Role, Turn
 from memoryapp.readers.builder import is_shell
 from memoryapp.readers.contract import FENCED
-from memoryapp.transcripts import Role, Turn
 
 LONGEST = 20_000  # characters of a command that are looked at
 URL = re.compile(r"""\b(?:https?|ftps?|wss?)://(?:[^\s/@"']*@)?[^\s"'`<>)]+""", re.IGNORECASE)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.echoes import echoes
 from memoryapp.readers.network import fetched_turns
-from memoryapp.transcripts import Role, Transcript
 
 
 def stored_roles(transcript: Transcript, exported_to: Iterable[str]) -> list[Role]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from memoryapp.core.transcripts import Turn
 from memoryapp.redaction.answers import answered_secrets
 from memoryapp.redaction.optional import optional_spans
 from memoryapp.redaction.prose import AFTERWARDS, named_afterwards
@@ -24,7 +25,6 @@ from memoryapp.redaction.rules import PASSWORD_CUES, RULES, TOKEN_CUES, apply_ru
 from memoryapp.redaction.scanner import scan
 from memoryapp.redaction.shapes import near_hints, shaped_like_secrets, strongly_shaped
 from memoryapp.redaction.spans import MARKER, Batch, Span
-from memoryapp.transcripts import Turn
 
 __all__ = ["MARKER", "Redacted", "looks_secret", "redact", "redact_all", "redact_session"]
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from memoryapp.core.transcripts import Role, Turn
 from memoryapp.redaction.recovery_phrases import first_phrase
 from memoryapp.redaction.rules import PASSWORD, PASSWORD_CUES
 from memoryapp.redaction.shapes import SHORTEST_PASSWORD, strongly_shaped
 from memoryapp.redaction.spans import Span
 from memoryapp.redaction.values import FLAGS, FUNCTION_WORDS, is_name, is_plausible, is_unusual_word
-from memoryapp.transcripts import Role, Turn
 
 LONGEST_ANSWER, LONGEST_REMARK, QUESTION_TAIL = 400, 120, 300
 _SPOKEN = (Role.HUMAN, Role.AGENT, Role.DOCUMENT)

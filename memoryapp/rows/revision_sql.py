@@ -10,9 +10,9 @@ from typing import Any
 
 from django.db import connection
 
+from memoryapp.core.entry_state import Citation, EntryState, Link
+from memoryapp.core.enums import Kind, Relation, Status, Trust
 from memoryapp.models import Content, EntryRevision
-from memoryapp.state import Citation, EntryState, Link
-from memoryapp.vocabulary import Kind, Relation, Status, Trust
 
 IDS_PER_QUERY = 10_000
 CONTENT = (

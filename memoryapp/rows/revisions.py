@@ -5,11 +5,11 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
-from memoryapp.errors import NotFound
+from memoryapp.core.entry_state import Citation, EntryState, Page
+from memoryapp.core.enums import CURRENT, Kind, Status
+from memoryapp.core.errors import NotFound
 from memoryapp.models import Content, EntryRevision, Evidence, PageRevision, Store
-from memoryapp.row_states import states_by_row
-from memoryapp.state import Citation, EntryState, Page
-from memoryapp.vocabulary import CURRENT, Kind, Status
+from memoryapp.rows.revision_sql import states_by_row
 
 C = TypeVar("C", bound=Content)
 PLAIN_FIELDS = ("text", "page", "observed_at", "project", "person", "subject", "attribute", "weight")

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memoryapp.briefs import PARTS, PERSONAL_PARTS, asked_in, linked_answers, part_of
-from memoryapp.embeddings import Embedder
-from memoryapp.searching.corpus import Corpus, Mask, Match, Scores, best_places
-from memoryapp.searching.lexicon import overlap
-from memoryapp.searching.materials import REVISION
-from memoryapp.searching.ranking import Question, score_entries
-from memoryapp.searching.snapshots import Snapshot
-from memoryapp.serving import EVERYTHING, Scope
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind
+from memoryapp.search.corpus import Corpus, Mask, Match, Scores, best_places
+from memoryapp.search.embeddings import Embedder
+from memoryapp.search.lexicon import overlap
+from memoryapp.search.materials import REVISION
+from memoryapp.search.ranking import Question, score_entries
+from memoryapp.search.snapshots import Snapshot
+from memoryapp.serving.briefs import PARTS, PERSONAL_PARTS, asked_in, linked_answers, part_of
+from memoryapp.serving.visibility import EVERYTHING, Scope
 
 QUESTIONS = Scope(kinds=(Kind.QUESTION_PATTERN,))
 FACTS = Scope(kinds=(Kind.FACT, Kind.DECISION, Kind.PROCEDURE, Kind.LESSON))

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from memoryapp.searching.corpus import Corpus, Mask, Scores, best_places
-from memoryapp.searching.lexicon import overlap
-from memoryapp.searching.ranking import Question
-from memoryapp.searching.snapshots import Snapshot
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import PERSONAL, Relation, Status
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import PERSONAL, Relation, Status
+from memoryapp.search.corpus import Corpus, Mask, Scores, best_places
+from memoryapp.search.lexicon import overlap
+from memoryapp.search.ranking import Question
+from memoryapp.search.snapshots import Snapshot
 
 MOST_EPISODES = 5
 MOST_BOUND = 3  # of a result's links that follow it at once

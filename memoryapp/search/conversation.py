@@ -7,10 +7,10 @@ import numpy as np
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from memoryapp.searching.corpus import Corpus, Mask, Match, Scores
-from memoryapp.searching.lexicon import ASKS, TELLS_TIME
-from memoryapp.searching.periods import periods_in
-from memoryapp.searching.ranking import Question, fit
+from memoryapp.search.corpus import Corpus, Mask, Match, Scores
+from memoryapp.search.lexicon import ASKS, TELLS_TIME
+from memoryapp.search.periods import periods_in
+from memoryapp.search.ranking import Question, fit
 
 # What a word counts for in the turn so many places earlier. A reply leans on what came before it.
 AROUND = {1: 0.7, -1: 0.5, 2: 0.5, -2: 0.35}

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memoryapp.embeddings import Embedder, Vectors
-from memoryapp.searching.indexing import Features
-from memoryapp.searching.lexicon import BODY, FOREIGN, HINTS, LABELS, PLACE_BITS, TRAIT, Concept
-from memoryapp.serving import Scope
-from memoryapp.vectors import unpack
+from memoryapp.search.embeddings import Embedder, Vectors
+from memoryapp.search.indexing import Features
+from memoryapp.search.lexicon import BODY, FOREIGN, HINTS, LABELS, PLACE_BITS, TRAIT, Concept
+from memoryapp.search.vectors import unpack
+from memoryapp.serving.visibility import Scope
 
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.float32]

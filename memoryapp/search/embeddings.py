@@ -16,7 +16,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memoryapp.model_files import RETRY_SECONDS, Unavailable, locate
+from memoryapp.search.embedding_files import RETRY_SECONDS, Unavailable, locate
 
 logger = logging.getLogger(__name__)
 

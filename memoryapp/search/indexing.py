@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from memoryapp import vectors
-from memoryapp.embeddings import Embedder
-from memoryapp.jobs import lock_store
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Indexed, Store
-from memoryapp.searching.lexicon import terms_of
-from memoryapp.searching.materials import REVISION, Material, materials_of
+from memoryapp.search import vectors
+from memoryapp.search.embeddings import Embedder
+from memoryapp.search.lexicon import terms_of
+from memoryapp.search.materials import REVISION, Material, materials_of
 
 RECIPE = 4  # rows of another are made again
 BATCH = 500  # saved together, so that the write lock is held briefly and an interruption loses little

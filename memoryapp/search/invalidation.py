@@ -3,9 +3,9 @@
 import secrets
 from collections.abc import Sequence
 
+from memoryapp.core.entry_state import EntryState
 from memoryapp.models import EntryRevision, Indexed, IndexStamp, Store
-from memoryapp.searching.materials import BY_ROLE, IDS_PER_QUERY, OWN_DIGEST, REVISION, TURN, materials_of
-from memoryapp.state import EntryState
+from memoryapp.search.materials import BY_ROLE, IDS_PER_QUERY, OWN_DIGEST, REVISION, TURN, materials_of
 
 # What a person or the agent said or ran. Tool results and outside content are served only as an entry's quote.
 PASSAGE_ROLES = tuple(BY_ROLE)
@@ -44,14 +44,14 @@ def drop_orphans() -> None:
 
 def rank_entries(store: Store, question: str, project: str | None, limit: int) -> list[int]:
     """The ids of current revisions, best first."""
-    from memoryapp.searching.retrieval import ranked_ids
+    from memoryapp.search.retrieval import ranked_ids
 
     return ranked_ids(store, REVISION, question, project, limit)
 
 
 def rank_passages(store: Store, question: str, project: str | None, limit: int) -> list[int]:
     """The ids of turns, best first."""
-    from memoryapp.searching.retrieval import ranked_ids
+    from memoryapp.search.retrieval import ranked_ids
 
     return ranked_ids(store, TURN, question, project, limit)
 

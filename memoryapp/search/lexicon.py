@@ -13,8 +13,9 @@ from itertools import pairwise
 
 import Stemmer
 
-from memoryapp.searching import languages
-from memoryapp.searching.languages import (
+from memoryapp.core.text import MARKS, UNSPACED
+from memoryapp.search import languages
+from memoryapp.search.languages import (
     BASE_FORMS,
     COMPOUNDING,
     ENGLISH,
@@ -23,8 +24,7 @@ from memoryapp.searching.languages import (
     VAGUE_WORDS,
     language_of,
 )
-from memoryapp.searching.thesaurus import CHINESE, Group, groups
-from memoryapp.words import MARKS, UNSPACED
+from memoryapp.search.thesaurus import CHINESE, Group, groups
 
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
 WORD = re.compile(rf"{_LETTER}+")

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from memoryapp.embeddings import Embedder
+from memoryapp.core.enums import Kind
 from memoryapp.models import Source, Store, Turn
-from memoryapp.search import PASSAGE_ROLES
-from memoryapp.searching import indexing
-from memoryapp.searching.corpus import Corpus, Item
-from memoryapp.searching.indexing import RECIPE, Effort, Features
-from memoryapp.searching.materials import IDS_PER_QUERY, REVISION, TURN, pending_materials
-from memoryapp.serving import View, current_in
-from memoryapp.vocabulary import Kind
+from memoryapp.search import indexing
+from memoryapp.search.corpus import Corpus, Item
+from memoryapp.search.embeddings import Embedder
+from memoryapp.search.indexing import RECIPE, Effort, Features
+from memoryapp.search.invalidation import PASSAGE_ROLES
+from memoryapp.search.materials import IDS_PER_QUERY, REVISION, TURN, pending_materials
+from memoryapp.serving.visibility import View, current_in
 
 PASSAGE = "passage"
 INDEXED = tuple(f"indexed__{name}" for name in ("recipe", "model", *Features._fields))

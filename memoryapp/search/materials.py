@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Status, Trust
+from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role
 from memoryapp.models import EntryRevision, Source, Store, Turn
-from memoryapp.row_states import states_by_row
-from memoryapp.state import EntryState
-from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role
-from memoryapp.vocabulary import Kind, Status, Trust
+from memoryapp.rows.revision_sql import states_by_row
 
 REVISION, TURN = "revision", "turn"  # the index's two sorts of row, by its column for each
 IDS_PER_QUERY = 2000

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from memoryapp.masking import Span
+from memoryapp.core.entry_state import Citation
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Turn
-from memoryapp.searching.conversation import score_turns
-from memoryapp.searching.corpus import Corpus, Item, Match, Scores, best_places
-from memoryapp.searching.indexing import Features
-from memoryapp.searching.lexicon import LONGEST_TEXT, terms_of
-from memoryapp.searching.loading import PASSAGE
-from memoryapp.searching.materials import TURN
-from memoryapp.searching.ranking import Question
-from memoryapp.searching.snapshots import Snapshot
-from memoryapp.serving import Passage, Scope
-from memoryapp.state import Citation
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.vectors import pack
-from memoryapp.vocabulary import Kind
+from memoryapp.search.conversation import score_turns
+from memoryapp.search.corpus import Corpus, Item, Match, Scores, best_places
+from memoryapp.search.indexing import Features
+from memoryapp.search.lexicon import LONGEST_TEXT, terms_of
+from memoryapp.search.loading import PASSAGE
+from memoryapp.search.materials import TURN
+from memoryapp.search.ranking import Question
+from memoryapp.search.snapshots import Snapshot
+from memoryapp.search.vectors import pack
+from memoryapp.serving.visibility import Passage, Scope
+from memoryapp.serving.withheld_text import Span
 
 LONGEST_PASSAGE = 1000
 MOST_ROUNDS = 4

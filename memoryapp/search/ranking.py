@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from memoryapp.embeddings import Embedder, Vectors
-from memoryapp.searching.corpus import Corpus, Mask, Match, Scores
-from memoryapp.searching.lexicon import LONGEST_QUESTION, RUN, concepts_of, is_english
-from memoryapp.serving import Scope
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
+from memoryapp.search.corpus import Corpus, Mask, Match, Scores
+from memoryapp.search.embeddings import Embedder, Vectors
+from memoryapp.search.lexicon import LONGEST_QUESTION, RUN, concepts_of, is_english
+from memoryapp.serving.visibility import Scope
 
 LABEL, HINT = 0.8, 0.7  # what a word counts for there, against one in the text
 WORDS = 0.7  # what all of a question's words count for, against the same meaning

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 
-from memoryapp.embeddings import Embedder, Vectors
+from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Store
 from memoryapp.recall import DEFAULT_BUDGET, DEFAULT_TOP
-from memoryapp.searching.retrieval import retrieve
-from memoryapp.searching.snapshots import Snapshot
-from memoryapp.serving import EVERYTHING, View
-from memoryapp.state import EntryState
+from memoryapp.search.embeddings import Embedder, Vectors
+from memoryapp.search.retrieval import retrieve
+from memoryapp.search.snapshots import Snapshot
+from memoryapp.serving.visibility import EVERYTHING, View
 
 MOST_REMEMBERED = 20_000
 

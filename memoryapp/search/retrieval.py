@@ -5,18 +5,18 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind
 from memoryapp.models import EntryRevision, Store
-from memoryapp.row_states import states_by_row
-from memoryapp.searching.briefs import brief_for
-from memoryapp.searching.bundles import gather, shrinking
-from memoryapp.searching.corpus import Corpus, Mask, Scores, best_places
-from memoryapp.searching.materials import REVISION, TURN
-from memoryapp.searching.passages import find_passages
-from memoryapp.searching.ranking import Question, score_entries
-from memoryapp.searching.snapshots import Snapshot
-from memoryapp.serving import EVERYTHING, Passage, Scope, size_of
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind
+from memoryapp.rows.revision_sql import states_by_row
+from memoryapp.search.briefs import brief_for
+from memoryapp.search.bundles import gather, shrinking
+from memoryapp.search.corpus import Corpus, Mask, Scores, best_places
+from memoryapp.search.materials import REVISION, TURN
+from memoryapp.search.passages import find_passages
+from memoryapp.search.ranking import Question, score_entries
+from memoryapp.search.snapshots import Snapshot
+from memoryapp.serving.visibility import EVERYTHING, Passage, Scope, size_of
 
 CLAIMS = Scope(kinds=tuple(kind for kind in Kind if kind != Kind.SESSION))
 SPARE = 3  # candidates beyond those that can be served, for when some do not fit

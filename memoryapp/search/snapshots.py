@@ -12,23 +12,23 @@ from typing import NamedTuple
 import numpy as np
 from django.db import connection
 
-from memoryapp.access import Actor
-from memoryapp.briefs import Succession
-from memoryapp.embeddings import Embedder, embedder
-from memoryapp.errors import NotFound
-from memoryapp.masking import Masks, Span
+from memoryapp.access.permissions import Actor
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import NotFound
 from memoryapp.models import EntryRevision, Store, Turn
-from memoryapp.newer_values import NewerValues
-from memoryapp.row_states import states_by_row
-from memoryapp.searching.corpus import Corpus, Mask
-from memoryapp.searching.indexing import Effort
-from memoryapp.searching.loading import load_entries, load_turns
-from memoryapp.searching.materials import REVISION
-from memoryapp.searching.ranking import Question
-from memoryapp.serving import Scope, View, current_in
-from memoryapp.sharing import hidden_sessions
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Status
+from memoryapp.privacy.sharing import hidden_sessions
+from memoryapp.rows.revision_sql import states_by_row
+from memoryapp.search.corpus import Corpus, Mask
+from memoryapp.search.embeddings import Embedder, embedder
+from memoryapp.search.indexing import Effort
+from memoryapp.search.loading import load_entries, load_turns
+from memoryapp.search.materials import REVISION
+from memoryapp.search.ranking import Question
+from memoryapp.serving.briefs import Succession
+from memoryapp.serving.newer_values import NewerValues
+from memoryapp.serving.visibility import Scope, View, current_in
+from memoryapp.serving.withheld_text import Masks, Span
 
 MOST_KEPT = 8  # stores and views
 MOST_TURNS_KEPT = 5000

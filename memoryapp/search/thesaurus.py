@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from memoryapp.searching.languages import ENGLISH
+from memoryapp.search.languages import ENGLISH
 
 CHINESE = "chinese"
 COLUMNS = (ENGLISH, "swedish", CHINESE)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from memoryapp.embeddings import Embedder, Vectors, embedder
+from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Indexed, Store
-from memoryapp.state import EntryState
+from memoryapp.search.embeddings import Embedder, Vectors, embedder
 
 IDS_PER_QUERY = 5000
 MOST_RECENT = 50_000

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Relation, Status
 from memoryapp.models import EntryRevision, Store
-from memoryapp.serving import LIVE, View, servable
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind, Relation, Status
+from memoryapp.serving.visibility import LIVE, View, servable
 
 ANSWERS = "Answers"
 PERSONAL_PARTS: dict[str, str] = {

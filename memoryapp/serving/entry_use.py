@@ -6,8 +6,8 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from memoryapp.models import Hosted, Mirror, RecalledEntry, Store
-from memoryapp.profiles import DEFAULT, find_profile, scope_of
-from memoryapp.serving import EVERYTHING, Scope
+from memoryapp.serving.profiles import DEFAULT, find_profile, scope_of
+from memoryapp.serving.visibility import EVERYTHING, Scope
 
 
 def quiet_since(store: Store) -> datetime:

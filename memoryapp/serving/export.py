@@ -7,16 +7,16 @@ from pathlib import Path
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memoryapp import folders
-from memoryapp.access import WORKER, Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound, describe
-from memoryapp.locks import exclusive
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import WORKER, Actor, Right, require
+from memoryapp.core.errors import DreamdeskError, NotFound, describe
+from memoryapp.core.transcripts import MEMORY_MARKER
+from memoryapp.db.locks import exclusive
 from memoryapp.models import Export, Mirror, Store
-from memoryapp.profiles import DEFAULT, find_profile, scope_of
-from memoryapp.served_pages import ServedPages, served_stamp
-from memoryapp.serving import EVERYTHING, Scope
-from memoryapp.transcripts import MEMORY_MARKER
+from memoryapp.serving import atomic_folder
+from memoryapp.serving.profiles import DEFAULT, find_profile, scope_of
+from memoryapp.serving.served_pages import ServedPages, served_stamp
+from memoryapp.serving.visibility import EVERYTHING, Scope
 
 
 def export(store: Store, folder: Path, *, actor: Actor) -> list[str]:
@@ -81,7 +81,7 @@ def adopt_pages(store: Store) -> None:
     for row in store.exports.all():
         folder = Path(row.path)
         with suppress(OSError):  # the next rewrite reports it
-            marked, _ = folders.survey(folder, lambda _, text: MEMORY_MARKER in text)
+            marked, _ = atomic_folder.survey(folder, lambda _, text: MEMORY_MARKER in text)
             ours = [name for name in marked if not (folder / name).stat().st_mode & 0o222]
             others = Export.objects.exclude(pk=row.pk).filter(path__startswith=row.path).values_list("path", flat=True)
             ours = [name for name in ours if not any(map((folder / name).is_relative_to, others))]
@@ -134,9 +134,9 @@ def _rewrite(store: Store, row: Export, actor: Actor, *, is_asked_for: bool = Fa
         store.exports.filter(pk=row.pk).update(digests=[*row.digests, *digests])
         record_event(store, "store.exported", actor=actor, export=row.pk, version=store.version)
     if foreign or not _can_swap(folder):
-        folders.update_in_place(folder, files, ours, foreign)
+        atomic_folder.update_in_place(folder, files, ours, foreign)
     else:
-        folders.swap_in(folder, files)
+        atomic_folder.swap_in(folder, files)
     row.digests = digests
     store.exports.filter(pk=row.pk).update(digests=digests)
     return foreign
@@ -150,7 +150,7 @@ def _is_taken_over(row: Export, *, holds_files: bool) -> bool:
 
 def _survey(store: Store, row: Export) -> tuple[dict[str, str], list[str]]:
     written = set(row.digests)
-    return folders.survey(Path(row.path), lambda name, text: store.digest(name, text) in written)
+    return atomic_folder.survey(Path(row.path), lambda name, text: store.digest(name, text) in written)
 
 
 def _can_swap(folder: Path) -> bool:

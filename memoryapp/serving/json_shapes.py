@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import Status
+from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Source
-from memoryapp.serving import Passage
-from memoryapp.state import Citation, EntryState
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.vocabulary import Status
+from memoryapp.serving.visibility import Passage
 
 if TYPE_CHECKING:  # the readers are slow to load, and recall needs none
-    from memoryapp.ingest import Report
+    from memoryapp.ingest.files import Report
 
 Json = dict[str, Any]
 

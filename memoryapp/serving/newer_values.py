@@ -8,13 +8,13 @@ from functools import cached_property
 
 from django.db.models import Q
 
-from memoryapp.briefs import Succession
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.text import terms
 from memoryapp.models import EntryRevision, Store, Turn
-from memoryapp.revisions import latest, states
-from memoryapp.serving import LIVE, View, current_in
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind, Status
-from memoryapp.words import terms
+from memoryapp.rows.revisions import latest, states
+from memoryapp.serving.briefs import Succession
+from memoryapp.serving.visibility import LIVE, View, current_in
 
 NEAREST = 3  # of a session's replaced values, so many come with a passage that shares no word with them
 

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.db import transaction
 
-from memoryapp.access import OPERATOR, Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR, Actor, Right, require
+from memoryapp.core.enums import Kind
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import ProfileEdit, Store
-from memoryapp.own_words import clean
-from memoryapp.serving import Scope
-from memoryapp.vocabulary import Kind
-from memoryapp.wiki import DOMAINS
+from memoryapp.privacy.typed_text import clean
+from memoryapp.serving.visibility import Scope
+from memoryapp.wiki.render import DOMAINS
 
 DEFAULT = "default"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from django.db import connection, transaction
 
-from memoryapp import blocks
-from memoryapp.access import Actor
+from memoryapp.access.permissions import Actor
+from memoryapp.core.text import shorten, storable
+from memoryapp.core.transcripts import INCOGNITO_LINE
 from memoryapp.models import Recall, Store
-from memoryapp.transcripts import INCOGNITO_LINE
-from memoryapp.words import shorten, storable
+from memoryapp.privacy import blocklist
 
 LONGEST_QUESTION = 2000
 IDS_PER_QUERY = 2000
@@ -40,7 +40,7 @@ def log_read(
             version=store.version,
             results=len(ids) if results is None else results,
             characters=characters,
-            question=kept and shorten(blocks.masker(store)(kept), LONGEST_QUESTION),
+            question=kept and shorten(blocklist.masker(store)(kept), LONGEST_QUESTION),
         )
         with connection.cursor() as cursor:
             for at in range(0, len(ids), IDS_PER_QUERY):

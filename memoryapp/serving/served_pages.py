@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from django.db.models import Count, Max
 
-from memoryapp.access import Actor
-from memoryapp.blocks import masker
+from memoryapp.access.permissions import Actor
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import CURRENT, SHOWN, Kind
 from memoryapp.models import Evidence, PageRevision, Store
-from memoryapp.newer_values import outdated_sessions
-from memoryapp.revisions import latest, pages, states
-from memoryapp.serving import EVERYTHING, Scope, mask_summaries, servable
-from memoryapp.sharing import hidden_sessions, session_of
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import CURRENT, SHOWN, Kind
-from memoryapp.wiki import INDEX, Wiki
+from memoryapp.privacy.blocklist import masker
+from memoryapp.privacy.sharing import hidden_sessions, session_of
+from memoryapp.rows.revisions import latest, pages, states
+from memoryapp.serving.newer_values import outdated_sessions
+from memoryapp.serving.visibility import EVERYTHING, Scope, mask_summaries, servable
+from memoryapp.wiki.render import INDEX, Wiki
 
 
 class ServedPages:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import CURRENT, Status
 from memoryapp.models import EntryRevision, Store, Turn
-from memoryapp.revisions import latest
-from memoryapp.state import Citation, EntryState
-from memoryapp.vocabulary import CURRENT, Status
+from memoryapp.rows.revisions import latest
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,6 @@ def servable(store: Store, view: View = LIVE) -> QuerySet[EntryRevision]:
 
 def mask_summaries(store: Store, entries: Sequence[EntryState]) -> list[EntryState]:
     """Takes unapproved words out of summaries, and what a reviewer edited out from the quotes of any entry."""
-    from memoryapp.masking import Masks
+    from memoryapp.serving.withheld_text import Masks
 
     return Masks(Store.objects.get(pk=store.pk)).applied(entries)

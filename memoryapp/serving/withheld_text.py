@@ -8,18 +8,18 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 
-from memoryapp import blocks
-from memoryapp.erasure.wording import mentions
-from memoryapp.finding import Finder
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import CURRENT, Kind, Status
+from memoryapp.core.hashed_phrases import Finder
+from memoryapp.core.prompt_injection import Relays
+from memoryapp.core.text import Phrases
+from memoryapp.core.transcripts import Role
 from memoryapp.models import EntryRevision, Evidence, Source, Store, Turn
-from memoryapp.planted import Relays
-from memoryapp.revisions import latest
-from memoryapp.searching.materials import IDS_PER_QUERY
-from memoryapp.serving import LIVE, View, current_in
-from memoryapp.state import EntryState, Page
-from memoryapp.transcripts import Role
-from memoryapp.vocabulary import CURRENT, Kind, Status
-from memoryapp.words import Phrases
+from memoryapp.privacy import blocklist
+from memoryapp.privacy.wording import mentions
+from memoryapp.rows.revisions import latest
+from memoryapp.search.materials import IDS_PER_QUERY
+from memoryapp.serving.visibility import LIVE, View, current_in
 
 Span = tuple[int, int]
 WITHHELD = "[withheld]"
@@ -166,7 +166,7 @@ class Masks:
 
     @cached_property
     def _blocked(self) -> Finder:
-        return blocks.finder(self._store)
+        return blocklist.finder(self._store)
 
 
 def _withheld(text: str, spans: Iterable[Span]) -> str:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
 
+from memoryapp.core.off_record import NOTES
+from memoryapp.core.text import shorten
+from memoryapp.core.transcripts import DOCUMENT, Role, Transcript
+from memoryapp.ingest.staging import NewTurn
 from memoryapp.models import Source, Turn
-from memoryapp.off_record import NOTES
 from memoryapp.readers.roles import stored_roles
 from memoryapp.redaction import MARKER
-from memoryapp.staging import NewTurn
-from memoryapp.transcripts import DOCUMENT, Role, Transcript
-from memoryapp.words import shorten
 
 LONGEST_LABEL = 200
 labels_of = attrgetter("speaker", "tool", "call_id", "thread")

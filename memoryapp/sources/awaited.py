@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
-from memoryapp.access import OPERATOR
-from memoryapp.closures import close_sessions
-from memoryapp.holds import place_hold
-from memoryapp.identity import agree
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.transcripts import DOCUMENT
 from memoryapp.models import Source, Store
-from memoryapp.transcripts import DOCUMENT
+from memoryapp.privacy.closures import close_sessions
+from memoryapp.privacy.legal_holds import place_hold
+from memoryapp.sources.identity import agree
 
 Hashes = dict[str, Any]
 

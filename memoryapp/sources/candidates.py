@@ -6,9 +6,9 @@ index finds both kinds. The queries are in plain SQL, since they are asked of ea
 
 from django.db import connection
 
-from memoryapp.identity import Identity, Named
 from memoryapp.models import Source, Store
 from memoryapp.models.sources import outline_starts
+from memoryapp.sources.identity import Identity, Named
 
 MOST_LONGER = 20  # of those that begin with a short transcript, any will do
 MOST_RECENT = 5  # under a reused id, among which a copy with an edited opening is sought

@@ -11,8 +11,8 @@ from itertools import groupby, islice
 
 from django.db import connection
 
+from memoryapp.core.transcripts import UNSAID, Role, Transcript
 from memoryapp.models import Place, Source, Store, Turn
-from memoryapp.transcripts import UNSAID, Role, Transcript
 
 FIRST_TURNS = 50
 TYPED = (Role.HUMAN, Role.COMMAND)

@@ -8,9 +8,9 @@ from typing import Any
 
 from django.utils.dateparse import parse_datetime
 
-from memoryapp.identity import Document, Identity, agree
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.models import Source, Store
-from memoryapp.transcripts import Role, Transcript
+from memoryapp.sources.identity import Document, Identity, agree
 
 FIELDS = ("kept_out", "kept_out_until")
 

@@ -10,15 +10,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
 
-from memoryapp import rewinding
-from memoryapp.finding import MASK
-from memoryapp.forks import TYPED
-from memoryapp.growth import label
+from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.transcripts import DOCUMENT, Role, Transcript
 from memoryapp.models import Source, Store
 from memoryapp.models.sources import OUTLINE_STEP, OUTLINE_TURNS
-from memoryapp.readers.memory_folder import FORMAT as IMPORT
+from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
 from memoryapp.redaction import redact
-from memoryapp.transcripts import DOCUMENT, Role, Transcript
+from memoryapp.sources import rewound_turns
+from memoryapp.sources.appended_turns import label
+from memoryapp.sources.forks import TYPED
 
 OPENING_TURNS = 8
 # In the other formats the id is whatever the file's author chose.
@@ -35,7 +35,7 @@ class Identity:
     key: str
     turn_digests: list[str]
     opening: list[str] = field(default_factory=list)
-    outline: str = ""  # see memoryapp.candidates
+    outline: str = ""  # see memoryapp.sources.candidates
     excluded_outline: str = ""  # the start of it, which any excluded copy shares
     traits: dict[str, str] = field(default_factory=dict)
 
@@ -85,8 +85,8 @@ class Named(Identity):
     def is_wordless(self) -> bool:
         return not self.opening
 
-    def rewind(self, source: Source) -> rewinding.Rewind:
-        return rewinding.compare(source, self.transcript, self.turn_digests, self.rewound_digests)
+    def rewind(self, source: Source) -> rewound_turns.Rewind:
+        return rewound_turns.compare(source, self.transcript, self.turn_digests, self.rewound_digests)
 
     def unseen(self, source: Source) -> list[int]:
         rewind = self.rewind(source)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
 
-from memoryapp import search
-from memoryapp.jobs import lock_store
+from memoryapp.core.transcripts import Role, Transcript
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Evidence, Source, Store, Turn
-from memoryapp.transcripts import Role, Transcript
+from memoryapp.search import invalidation
 
 REWINDABLE = {"chatgpt", "claude-ai", "claude-code", "codex"}
 SNAPSHOTS = {"chatgpt", "claude-ai"}  # an export may leave an abandoned branch out altogether
@@ -80,7 +80,7 @@ def apply(source: Source, rewind: Rewind, roles: Sequence[Role]) -> None:
     turns = [Turn(pk=pk, role=Role.REWOUND) for pk in rewind.taken_back]
     turns += [Turn(pk=pk, role=roles[index]) for pk, index in rewind.restored.items()]
     Turn.objects.bulk_update(turns, ["role"], batch_size=500)
-    search.drop_turns(source.store, [turn.pk for turn in turns])
+    invalidation.drop_turns(source.store, [turn.pk for turn in turns])
     quarantine_changes(source.store)
 
 

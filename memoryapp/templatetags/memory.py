@@ -3,9 +3,9 @@ from django.template import Context
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from memoryapp.markup import to_html, with_links
+from memoryapp.core.entry_state import Citation
 from memoryapp.models import Store
-from memoryapp.state import Citation
+from memoryapp.wiki.entry_html import to_html, with_links
 
 register = template.Library()
 register.filter("memory_text", to_html)

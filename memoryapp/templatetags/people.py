@@ -3,13 +3,13 @@
 from django import template
 from django.template import Context
 
-from memoryapp.access import Right, rights_of
-from memoryapp.browsing import directory_for, listed
-from memoryapp.names import name_key
-from memoryapp.persons import Person, known_names
-from memoryapp.speakers import list_speakers
-from memoryapp.state import EntryState
-from memoryapp.web import page_of
+from memoryapp.access.permissions import Right, rights_of
+from memoryapp.access.persons import Person, known_names
+from memoryapp.accounts.speakers import list_speakers
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.person_names import name_key
+from memoryapp.views.entry_search import directory_for, listed
+from memoryapp.views.middleware import page_of
 
 PER_PAGE = 50
 

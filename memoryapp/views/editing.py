@@ -10,18 +10,18 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryapp import editing
-from memoryapp.access import Right, acting_member, adds_about_self
-from memoryapp.browsing import directory_for, projects
-from memoryapp.closures import closures_in_force
-from memoryapp.errors import DreamdeskError
-from memoryapp.forgetting import GRACE
+from memoryapp.access.permissions import Right, acting_member, adds_about_self
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import KIND_LABELS, LONGEST_TEXT, PERSONAL, SHOWN, Kind
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.editing import by_hand
+from memoryapp.entries.page_names import Directory
+from memoryapp.erasure.forget import GRACE
 from memoryapp.models import Closure
-from memoryapp.page_names import Directory
-from memoryapp.revisions import latest
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import KIND_LABELS, LONGEST_TEXT, PERSONAL, SHOWN, Kind
-from memoryapp.web import (
+from memoryapp.privacy.closures import closures_in_force
+from memoryapp.rows.revisions import latest
+from memoryapp.views.entry_search import directory_for, projects
+from memoryapp.views.middleware import (
     StoreRequest,
     form_page,
     ids_in,
@@ -40,7 +40,7 @@ CLOSED = " The sessions that had the old words are closed: their summaries and p
 
 
 def _kinds(request: StoreRequest, *also: Kind) -> list[tuple[str, str]]:
-    offered = (*PERSONAL, *also) if acting_member(request.actor, request.store) else editing.WRITABLE_KINDS
+    offered = (*PERSONAL, *also) if acting_member(request.actor, request.store) else by_hand.WRITABLE_KINDS
     return [(kind.value, KIND_LABELS[kind]) for kind in dict.fromkeys(offered)]
 
 
@@ -102,12 +102,12 @@ class EditForm(forms.Form):
     def shared(self) -> list[forms.BoundField]:
         return [self[name] for name in SHARED if name in self.fields]
 
-    def edits(self) -> dict[int, editing.Edit]:
+    def edits(self) -> dict[int, by_hand.Edit]:
         # Only what was touched: two pages may share a name, and the entry must not hop to the other.
         data = self.cleaned_data
         kind, project, page, about = (data[name] if name in self.changed_data else None for name in SHARED)
         return {
-            entry.id: editing.Edit(
+            entry.id: by_hand.Edit(
                 data[f"text-{entry.id}"], Kind(kind) if kind else None, project, page, data[f"drop-{entry.id}"], about
             )
             for entry in self.entries
@@ -129,7 +129,7 @@ def add(request: StoreRequest) -> HttpResponse:
         texts = [line for line in data.pop("text").splitlines() if line.strip()]
         data |= {"kind": Kind(data["kind"]), "page": page.link if page and data["page"] == page.name else data["page"]}
         with refusal_shown(form):
-            added = editing.add_entries(store, texts, actor=request.actor, **data)
+            added = by_hand.add_entries(store, texts, actor=request.actor, **data)
             known = len(texts) - len(added)
             if not added:
                 raise DreamdeskError("Memory says that already, so nothing was added.")
@@ -149,8 +149,8 @@ def edit(request: StoreRequest) -> HttpResponse:
     if form.is_valid():
         with refusal_shown(form):
             try:
-                edited = editing.edit_entries(store, form.edits(), actor=request.actor, seen=form.cleaned_data["seen"])
-            except editing.Stale:
+                edited = by_hand.edit_entries(store, form.edits(), actor=request.actor, seen=form.cleaned_data["seen"])
+            except by_hand.Stale:
                 is_stale = True
                 raise
             closed = closures_in_force(store).filter(cause=Closure.Cause.CORRECTED, cause_id=store.version)
@@ -167,7 +167,7 @@ def edit(request: StoreRequest) -> HttpResponse:
 def pin(request: StoreRequest, pinned: bool) -> HttpResponse:
     with refusal_shown(request):
         wanted = ids_in(request.POST.getlist("entry"))
-        changed = editing.pin_entries(
+        changed = by_hand.pin_entries(
             request.store, wanted, actor=request.actor, pinned=pinned, seen=seen_version(request)
         )
         _report(request, "Pinned" if pinned else "Unpinned", changed)
@@ -207,7 +207,7 @@ def seen_version(request: StoreRequest) -> int | None:
 def _selected(request: StoreRequest, *, to_correct: bool = True) -> list[EntryState]:
     wanted = ids_in(request.POST.getlist("entry") or request.GET.getlist("entry"))
     with refusal_shown(request):
-        return editing.changeable_entries(request.store, wanted, actor=request.actor, to_correct=to_correct)
+        return by_hand.changeable_entries(request.store, wanted, actor=request.actor, to_correct=to_correct)
     return []
 
 

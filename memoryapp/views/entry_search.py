@@ -6,18 +6,18 @@ from datetime import date, datetime, time
 
 from django.db.models import Case, Count, Q, QuerySet, When
 
-from memoryapp.access import Actor, Right, rights_of, say_over_entries
-from memoryapp.masking import Masks
+from memoryapp.access.permissions import Actor, Right, rights_of, say_over_entries
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import CURRENT, SHOWN, Kind, Status
+from memoryapp.entries.page_names import Directory
 from memoryapp.models import EntryRevision, Store
-from memoryapp.own_words import CONSOLE
-from memoryapp.page_names import Directory
+from memoryapp.privacy.sharing import hidden_sessions, session_of
+from memoryapp.privacy.typed_text import CONSOLE
 from memoryapp.recall import find
-from memoryapp.revisions import latest, states
-from memoryapp.serving import mask_summaries
-from memoryapp.sharing import hidden_sessions, session_of
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import CURRENT, SHOWN, Kind, Status
-from memoryapp.wiki import DOMAINS
+from memoryapp.rows.revisions import latest, states
+from memoryapp.serving.visibility import mask_summaries
+from memoryapp.serving.withheld_text import Masks
+from memoryapp.wiki.render import DOMAINS
 
 MOST_RANKED = 50
 PAST_TOO, PINNED = "any", "pinned"  # statuses that only a filter has

@@ -8,13 +8,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
-from memoryapp.access import Right, rights_of, stores_of
+from memoryapp.access.permissions import Right, rights_of, stores_of
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.previews import Changed, accept_as_seen, preview
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.models import Source, Store
-from memoryapp.web import StoreRequest, ids_in, shows_and_takes, store_page
+from memoryapp.views.middleware import StoreRequest, ids_in, shows_and_takes, store_page
 
 
 @shows_and_takes

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from memoryapp.access import Actor, Right, own_sources, rights_of
-from memoryapp.audit import record_event
-from memoryapp.errors import Forbidden
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, own_sources, rights_of
+from memoryapp.core.entry_state import Citation
+from memoryapp.core.errors import Forbidden
 from memoryapp.models import Evidence, Source, Turn
-from memoryapp.state import Citation
 
 CONTEXT_CHARACTERS = 160
 CONTEXT_LINES = 3

@@ -11,9 +11,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right
-from memoryapp.graph import MOST_NODES, Focus, Graph, Key, graph, month_label
-from memoryapp.web import StoreRequest, ids_in, store_page
+from memoryapp.access.permissions import Right
+from memoryapp.views.graph_layout import MOST_NODES, Focus, Graph, Key, graph, month_label
+from memoryapp.views.middleware import StoreRequest, ids_in, store_page
 
 WIDTH, ROW, MARGIN = 1160, 29, 54
 MIDDLE, GAP, BULGE = WIDTH // 2, 210, 60  # an arc's ends lie GAP from the middle, and it bows outward by BULGE

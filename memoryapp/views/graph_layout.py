@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from memoryapp.access import Actor, sources_of
-from memoryapp.browsing import directory_for
-from memoryapp.errors import NotFound
-from memoryapp.linking import ties
+from memoryapp.access.permissions import Actor, sources_of
+from memoryapp.core.errors import NotFound
+from memoryapp.entries.page_links import ties
+from memoryapp.entries.page_names import Directory
 from memoryapp.models import Store
-from memoryapp.own_words import CONSOLE, FEEDBACK
-from memoryapp.page_names import Directory
-from memoryapp.revisions import current_claims
+from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
+from memoryapp.rows.revisions import current_claims
+from memoryapp.views.entry_search import directory_for
 
 MOST_NODES = 22  # on each side
 MOST_CITES, MOST_LINKS = 3, 1  # the strongest edges that each page keeps

@@ -9,8 +9,8 @@ from itertools import groupby, pairwise
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from memoryapp.core.transcripts import Role
 from memoryapp.models import Evidence, Turn
-from memoryapp.transcripts import Role
 
 SPOKEN = (Role.HUMAN, Role.COMMAND, Role.AGENT, Role.DOCUMENT)
 # Characters shown of each unmarked stretch, unless the whole turn is asked for.

@@ -6,9 +6,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from memoryapp import incognito
-from memoryapp.access import Right
-from memoryapp.web import StoreRequest, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.access.permissions import Right
+from memoryapp.ingest import incognito_rules
+from memoryapp.views.middleware import StoreRequest, posted, refusal_shown, shows_and_takes, store_page
 
 MOST_MATCHES = 20
 
@@ -19,7 +19,7 @@ class Keeping(forms.Form):
         help_text="After that only the quoted words stay. Leave it empty to keep them for good.",
         required=False,
         min_value=1,
-        max_value=incognito.MOST_DAYS,
+        max_value=incognito_rules.MOST_DAYS,
     )
     logs_questions = forms.BooleanField(
         label="Log the text of agents' questions",
@@ -35,9 +35,9 @@ def privacy_settings(request: StoreRequest) -> HttpResponse:
     initial = {name: getattr(store, name) for name in Keeping.base_fields}
     form = Keeping(posted(request), initial=initial)
     if form.is_valid():
-        incognito.set_keeping(store, actor=request.actor, **form.cleaned_data)
+        incognito_rules.set_keeping(store, actor=request.actor, **form.cleaned_data)
         return _done(request, "Saved.")
-    matches = incognito.stored_matches(store)
+    matches = incognito_rules.stored_matches(store)
     context = {
         "form": form,
         "rules": store.incognito_rules.order_by("kind", "pattern"),
@@ -52,7 +52,7 @@ def privacy_settings(request: StoreRequest) -> HttpResponse:
 @store_page(Right.MANAGE)
 def pause(request: StoreRequest) -> HttpResponse:
     is_paused = "resume" not in request.POST
-    incognito.set_paused(request.store, is_paused, actor=request.actor)
+    incognito_rules.set_paused(request.store, is_paused, actor=request.actor)
     return _done(request, "Learning is paused." if is_paused else "Learning has resumed.")
 
 
@@ -61,7 +61,7 @@ def pause(request: StoreRequest) -> HttpResponse:
 def add_rule(request: StoreRequest) -> HttpResponse:
     kind, pattern = (request.POST.get(name, "") for name in ("kind", "pattern"))
     with refusal_shown(request):
-        incognito.add_rule(request.store, kind, pattern, actor=request.actor)
+        incognito_rules.add_rule(request.store, kind, pattern, actor=request.actor)
         messages.success(request, "Sessions that match are incognito from now on. What is stored remains.")
     return redirect("privacy-settings", request.store.name)
 
@@ -69,7 +69,7 @@ def add_rule(request: StoreRequest) -> HttpResponse:
 @require_POST
 @store_page(Right.MANAGE)
 def remove_rule(request: StoreRequest, rule_id: int) -> HttpResponse:
-    incognito.remove_rule(request.store, rule_id, actor=request.actor)
+    incognito_rules.remove_rule(request.store, rule_id, actor=request.actor)
     return _done(request, "The rule is gone. What it kept out stays out.")
 
 

@@ -7,13 +7,21 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from memoryapp import invitations
-from memoryapp.access import Right, rights_of
+from memoryapp.access.permissions import Right, rights_of
+from memoryapp.accounts import invitations
+from memoryapp.accounts.stores import change_role, remove_member
+from memoryapp.accounts.tokens import describe_revoked, revocations
 from memoryapp.models import Membership
-from memoryapp.stores import change_role, remove_member
-from memoryapp.submissions import sent_once
-from memoryapp.tokens import describe_revoked, revocations
-from memoryapp.web import StoreRequest, form_page, own_address, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.views.middleware import (
+    StoreRequest,
+    form_page,
+    own_address,
+    posted,
+    refusal_shown,
+    shows_and_takes,
+    store_page,
+)
+from memoryapp.views.submissions import sent_once
 
 ROLES = {
     Membership.Role.MEMBER: "reads memory, hands in sessions, and corrects what is their own or about them",

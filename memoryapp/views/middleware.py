@@ -17,8 +17,8 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
-from memoryapp.access import Actor, Right, open_store, require, rights_of
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.access.permissions import Actor, Right, open_store, require, rights_of
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.models import Store, User
 
 P = ParamSpec("P")

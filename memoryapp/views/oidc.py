@@ -14,9 +14,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_GET
 
-from memoryapp.errors import Forbidden, NotFound
-from memoryapp.oidc import user_for
-from memoryapp.web import next_url, own_address
+from memoryapp.accounts.oidc import user_for
+from memoryapp.core.errors import Forbidden, NotFound
+from memoryapp.views.middleware import next_url, own_address
 
 logger = logging.getLogger(__name__)
 

@@ -10,18 +10,18 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from memoryapp import browsing
-from memoryapp.access import Right, sources_of
-from memoryapp.errors import NotFound
-from memoryapp.linking import ties
-from memoryapp.own_words import CONSOLE, FEEDBACK
-from memoryapp.page_names import Directory
+from memoryapp.access.permissions import Right, sources_of
+from memoryapp.core.entry_state import Page
+from memoryapp.core.enums import KIND_LABELS, SHOWN, Status
+from memoryapp.core.errors import NotFound
+from memoryapp.core.text import shorten
+from memoryapp.entries.page_links import ties
+from memoryapp.entries.page_names import Directory
+from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
 from memoryapp.recall import notice
-from memoryapp.state import Page
-from memoryapp.vocabulary import KIND_LABELS, SHOWN, Status
-from memoryapp.web import Day, StoreRequest, number_in, page_of, store_page
-from memoryapp.wiki import DOMAINS, INDEX
-from memoryapp.words import shorten
+from memoryapp.views import entry_search
+from memoryapp.views.middleware import Day, StoreRequest, number_in, page_of, store_page
+from memoryapp.wiki.render import DOMAINS, INDEX
 
 PER_PAGE, PAGES_PER_INDEX = 50, 150
 MOST_BESIDE = 10  # pages of one domain in the side bar; the index has the rest
@@ -36,7 +36,12 @@ class FilterForm(forms.Form):
     kind = forms.ChoiceField(required=False, choices=[("", "Any"), *KIND_LABELS.items()])
     status = forms.ChoiceField(
         required=False,
-        choices=[("", "Current"), (browsing.PINNED, "Pinned"), *STATUSES, (browsing.PAST_TOO, "Current and past")],
+        choices=[
+            ("", "Current"),
+            (entry_search.PINNED, "Pinned"),
+            *STATUSES,
+            (entry_search.PAST_TOO, "Current and past"),
+        ],
     )
     project = forms.ChoiceField(required=False)
     source = forms.ChoiceField(required=False)
@@ -49,7 +54,7 @@ class FilterForm(forms.Form):
         chosen = Q(pk=number_in(request.GET, "source"))
         offered = known.filter(chosen | Q(pk__in=recent.values("pk"))).order_by("-started_at", "-pk")
         fields: dict[str, Any] = self.fields
-        projects = browsing.projects(request.store, directory)
+        projects = entry_search.projects(request.store, directory)
         fields["project"].choices = [("", "Any"), *((name, name) for name in projects)]
         fields["source"].choices = [("", "Any"), (CONSOLE, "Written by hand")] + [
             (source.pk, shorten(source.label, 50)) for source in offered
@@ -60,16 +65,20 @@ class FilterForm(forms.Form):
 @store_page(Right.READ)
 def memory(request: StoreRequest, path: str = "") -> HttpResponse:
     """All current entries by page, or one page with its history and links; either can be searched and filtered."""
-    store, directory = request.store, browsing.directory_for(request.store, actor=request.actor)
+    store, directory = request.store, entry_search.directory_for(request.store, actor=request.actor)
     page = directory.get(f"{path}.md")
     if path and page is None:
         if f"{path}.md" == INDEX:
             return redirect("page-index", store.name)
         raise NotFound
-    form, counts = FilterForm(request, directory), browsing.entries_by_page(store, directory)
-    found = browsing.matching(store, browsing.Filters(**form.cleaned_data), directory, page) if form.is_valid() else []
+    form, counts = FilterForm(request, directory), entry_search.entries_by_page(store, directory)
+    found = (
+        entry_search.matching(store, entry_search.Filters(**form.cleaned_data), directory, page)
+        if form.is_valid()
+        else []
+    )
     paged = page_of(request, found, PER_PAGE)
-    rows = browsing.listed(store, list(paged), directory, actor=request.actor)
+    rows = entry_search.listed(store, list(paged), directory, actor=request.actor)
     question = form.cleaned_data.get("q", "")
     context = {
         "directory": directory,
@@ -91,8 +100,8 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
 @require_safe
 @store_page(Right.READ)
 def page_index(request: StoreRequest) -> HttpResponse:
-    directory = browsing.directory_for(request.store, actor=request.actor)
-    counts = browsing.entries_by_page(request.store, directory)
+    directory = entry_search.directory_for(request.store, actor=request.actor)
+    counts = entry_search.entries_by_page(request.store, directory)
     domain, words = request.GET.get("domain", ""), request.GET.get("q", "").casefold().split()
     rows = [
         {"domain": title, "page": page, "count": counts.get(page.path, 0), "moved_to": directory.get(page.moved_to)}

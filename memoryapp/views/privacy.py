@@ -12,16 +12,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryapp import forgetting, lifting
-from memoryapp.access import Right
+from memoryapp.access.permissions import Right
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.erasure import forget as forgetting
+from memoryapp.erasure import unblock
 from memoryapp.erasure.previews import remaining_offers
 from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
-from memoryapp.errors import DreamdeskError
-from memoryapp.holds import place_hold
 from memoryapp.models.privacy import Erasure
-from memoryapp.submissions import sent_once
+from memoryapp.privacy.legal_holds import place_hold
 from memoryapp.views.editing import seen_version
-from memoryapp.web import (
+from memoryapp.views.middleware import (
     StoreRequest,
     attachment,
     ids_in,
@@ -31,6 +31,7 @@ from memoryapp.web import (
     shows_and_takes,
     store_page,
 )
+from memoryapp.views.submissions import sent_once
 
 PER_PAGE = 50
 
@@ -69,7 +70,7 @@ def blocks(request: StoreRequest) -> HttpResponse:
     """A POST only searches: the words may be erased ones, which an address would put in the browser's history."""
     words = request.POST.get("words", "").strip()
     return _listing(
-        request, "blocks", lifting.list_blocks(request.store, actor=request.actor, words=words), words=words
+        request, "blocks", unblock.list_blocks(request.store, actor=request.actor, words=words), words=words
     )
 
 
@@ -77,7 +78,7 @@ def blocks(request: StoreRequest) -> HttpResponse:
 @store_page(Right.MANAGE)
 def lift_block(request: StoreRequest, block_id: int) -> HttpResponse:
     with refusal_shown(request):
-        lifting.lift_block(request.store, block_id, actor=request.actor)
+        unblock.lift_block(request.store, block_id, actor=request.actor)
         messages.success(request, "Lifted. Later sessions can bring those words again.")
     return redirect("blocks", request.store.name)
 

@@ -5,11 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from memoryapp import closures
-from memoryapp.access import Right, sources_of
+from memoryapp.access.permissions import Right, sources_of
 from memoryapp.models import Sharing, Source
-from memoryapp.sharing import set_shared
-from memoryapp.web import StoreRequest, ids_in, refusal_shown, store_page
+from memoryapp.privacy import closures
+from memoryapp.privacy.sharing import set_shared
+from memoryapp.views.middleware import StoreRequest, ids_in, refusal_shown, store_page
 
 
 def audience_of(request: StoreRequest, source: Source) -> dict[str, object]:

@@ -13,12 +13,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from memoryapp import watching
-from memoryapp.access import Right
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.schedule import set_schedule
-from memoryapp.stores import LIMITS, create_store, may_create_stores, set_settings
-from memoryapp.web import StoreRequest, actor_of, form_page, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.access.permissions import Right
+from memoryapp.accounts.schedule import set_schedule
+from memoryapp.accounts.stores import LIMITS, create_store, may_create_stores, set_settings
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.ingest import watched_folders
+from memoryapp.views.middleware import (
+    StoreRequest,
+    actor_of,
+    form_page,
+    posted,
+    refusal_shown,
+    shows_and_takes,
+    store_page,
+)
 
 SCHEDULE = ("dream_time", "zone", "minimum_turns")
 
@@ -111,15 +119,15 @@ def folders(request: StoreRequest) -> HttpResponse:
             path = Path(form.cleaned_data["path"])
             if not path.is_absolute():
                 raise DreamdeskError("Give the folder’s full path, beginning with /.")
-            watching.watch(store, path, actor=request.actor, project=form.cleaned_data["project"])
+            watched_folders.watch(store, path, actor=request.actor, project=form.cleaned_data["project"])
         except DreamdeskError as error:
             form.add_error("path", str(error))
         else:
             messages.success(request, "The folder will be read before each night’s dream.")
             return redirect("folders", store.name)
     watched = store.watched_folders.annotate(file_count=Count("files")).order_by("path")
-    rows = [(each, each.is_confined and not watching.is_open(store, Path(each.path))) for each in watched]
-    context = {"rows": rows, "roots": watching.open_roots(store), "is_operator": request.actor.owns_all}
+    rows = [(each, each.is_confined and not watched_folders.is_open(store, Path(each.path))) for each in watched]
+    context = {"rows": rows, "roots": watched_folders.open_roots(store), "is_operator": request.actor.owns_all}
     return form_page(request, "settings/folders.html", form, **context)
 
 
@@ -127,7 +135,7 @@ def folders(request: StoreRequest) -> HttpResponse:
 @store_page(Right.MANAGE)
 def unwatch(request: StoreRequest, folder_id: int) -> HttpResponse:
     folder = get_object_or_404(request.store.watched_folders, pk=folder_id)
-    watching.unwatch(request.store, Path(folder.path), actor=request.actor)
+    watched_folders.unwatch(request.store, Path(folder.path), actor=request.actor)
     messages.success(request, "The folder is no longer watched. What was read from it stays.")
     return redirect("folders", request.store.name)
 

@@ -12,12 +12,12 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_POST
 
-from memoryapp import invitations
-from memoryapp.errors import DreamdeskError
+from memoryapp.accounts import invitations
+from memoryapp.accounts.signin import LIFETIME, Throttled, check_password, redeem_link, set_password
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import Membership, User
-from memoryapp.signin import LIFETIME, Throttled, check_password, redeem_link, set_password
 from memoryapp.views.members import ROLES
-from memoryapp.web import form_page, next_url, posted, refusal_shown, shows_and_takes
+from memoryapp.views.middleware import form_page, next_url, posted, refusal_shown, shows_and_takes
 
 BY_LINK_AT = "by_link_at"  # in the session
 FIRST_PAGES: dict[str, str] = {Membership.Role.REVIEWER: "review", Membership.Role.AUDITOR: "audit"}

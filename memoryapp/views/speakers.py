@@ -6,9 +6,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from memoryapp.access import Right
-from memoryapp.speakers import link_speaker, unlink_speaker
-from memoryapp.web import StoreRequest, refusal_shown, store_page
+from memoryapp.access.permissions import Right
+from memoryapp.accounts.speakers import link_speaker, unlink_speaker
+from memoryapp.views.middleware import StoreRequest, refusal_shown, store_page
 
 
 @require_POST

@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from memoryapp.models.stores import Submission
-from memoryapp.web import StoreRequest
+from memoryapp.views.middleware import StoreRequest
 
 View = Callable[..., HttpResponse]
 # Django masks this afresh for each page that it renders, so it tells one showing of a form from the next.

@@ -11,12 +11,12 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from memoryapp.access import Right, has_say_over_source
-from memoryapp.ingest import Ingestion
-from memoryapp.ingest_report import MOST_NAMED, Report
-from memoryapp.intake import Ingested
-from memoryapp.web import StoreRequest, store_page
-from memoryapp.words import count
+from memoryapp.access.permissions import Right, has_say_over_source
+from memoryapp.core.text import count
+from memoryapp.ingest.files import Ingestion
+from memoryapp.ingest.report import MOST_NAMED, Report
+from memoryapp.ingest.transaction import Ingested
+from memoryapp.views.middleware import StoreRequest, store_page
 
 # The same words whether or not a colleague has handed in that session too.
 OUTCOMES = {"unchanged": "already here", "incognito": "incognito, so this copy is not kept"}

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from memoryapp.state import Page
-from memoryapp.symbols import spelled_out
-from memoryapp.vocabulary import SHOWN, Kind
-from memoryapp.words import slug
+from memoryapp.core.entry_state import Page
+from memoryapp.core.enums import SHOWN, Kind
+from memoryapp.core.symbols import spelled_out
+from memoryapp.core.text import slug
 
 LONGEST_NAME = 80
 NOTES = {

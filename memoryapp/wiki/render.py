@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 
-from memoryapp import skills
-from memoryapp.placing import Revised, settle, shown_on
-from memoryapp.state import EntryState, Page
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.vocabulary import SHOWN, Status
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import SHOWN, Status
+from memoryapp.core.transcripts import MEMORY_MARKER
+from memoryapp.wiki import skills
+from memoryapp.wiki.page_moves import Revised, settle, shown_on
 
 INDEX = "_index.md"
 LARGEST_PAGE = 100_000

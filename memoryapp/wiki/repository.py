@@ -13,8 +13,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from memoryapp.errors import DreamdeskError
-from memoryapp.wiki import Edits
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.wiki.render import Edits
 
 MAIN = "main"
 NEARLY_FULL = 2**20  # free bytes

@@ -14,19 +14,19 @@ from ninja import NinjaAPI, Path, Query, Router, Status
 from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
 
-from memoryapp.access import Right, require, sources_of
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound, describe, outage
-from memoryapp.profiles import scope_of
-from memoryapp.serializers import source_json
-from memoryapp.tokens import BadToken, TooManyRequests, admit
-from reviewapp import decisions
+from memoryapp.access.permissions import Right, require, sources_of
+from memoryapp.accounts.tokens import BadToken, TooManyRequests, admit
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound, describe, outage
+from memoryapp.serving.json_shapes import source_json
+from memoryapp.serving.profiles import scope_of
 from reviewapp.agents import schemas
 from reviewapp.agents.contract import Json
 from reviewapp.agents.local import LocalMemory
 from reviewapp.agents.remote import NOTICE_HEADER
 from reviewapp.agents.review_scope import changes_within, require_within, sources_within
-from reviewapp.serializers import stamped_json
-from reviewapp.undoing import undo
+from reviewapp.auditing.json_shapes import stamped_json
+from reviewapp.review import decisions
+from reviewapp.review.undoing import undo
 
 logger = logging.getLogger(__name__)
 

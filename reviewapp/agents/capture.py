@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from memoryapp.errors import DreamdeskError, describe
-from memoryapp.projects import find_project
+from memoryapp.core.errors import DreamdeskError, describe
+from memoryapp.core.transcripts import INCOGNITO_LINE, Role, Transcript
+from memoryapp.ingest.project_detection import find_project
 from memoryapp.readers import read
-from memoryapp.transcripts import INCOGNITO_LINE, Role, Transcript
 from reviewapp.agents.connection import Connection
 from reviewapp.agents.contract import Json
 from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING, is_started_incognito
@@ -108,10 +108,10 @@ class Outbox:
                 report = {"errors": [{"message": str(error)}]}
         else:
             store = self._store
-            from memoryapp.access import OPERATOR
-            from memoryapp.ingest import Ingestion
-            from memoryapp.serializers import report_json
-            from reviewapp.projection import project as write_git
+            from memoryapp.access.permissions import OPERATOR
+            from memoryapp.ingest.files import Ingestion
+            from memoryapp.serving.json_shapes import report_json
+            from reviewapp.repository.projection import project as write_git
 
             ingestion = Ingestion(store, OPERATOR, incognito, project)
             ingestion.add_stream(io.BytesIO(content), str(path))

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoryapp.projects import find_project
-from memoryapp.transcripts import Transcript
+from memoryapp.core.transcripts import Transcript
+from memoryapp.ingest.project_detection import find_project
 from reviewapp.agents.contract import Memory
 from reviewapp.agents.remote import RemoteMemory
 from reviewapp.project.environment import python_command
@@ -49,7 +49,7 @@ class Connection:
 
         hook_settings.adopt(self.folder.parents[1])
         prepare()
-        from memoryapp.access import OPERATOR, open_store
+        from memoryapp.access.permissions import OPERATOR, open_store
 
         return open_store(OPERATOR, self.store)
 

@@ -2,7 +2,7 @@
 
 from typing import Any, BinaryIO, Literal, Protocol
 
-from memoryapp.transcripts import MEMORY_MARKER
+from memoryapp.core.transcripts import MEMORY_MARKER
 
 Json = dict[str, Any]
 SuggestedKind = Literal[

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 
 BEGIN, END = "# Dreamdesk: these name paths on this machine", "# End of Dreamdesk's lines"
 OUR_LINES = re.compile(rf"^{BEGIN}\r?\n.*?^{END}\r?\n?", re.DOTALL | re.MULTILINE)

@@ -18,7 +18,7 @@ from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memoryapp.errors import describe
+from memoryapp.core.errors import describe
 from reviewapp.agents.connection import Connection
 
 DOWN, PROBLEM, WAITING = "down", "problem", "waiting"  # in the connection's folder

@@ -14,17 +14,17 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import WORKER, Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.ingest import Ingestion, Report
-from memoryapp.locks import exclusive
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import WORKER, Actor, Right, require
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.db.locks import exclusive
+from memoryapp.ingest.files import Ingestion, Report
 from memoryapp.models import Hosted, Store
-from memoryapp.own_words import clean
-from memoryapp.profiles import DEFAULT, find_profile, scope_of
-from memoryapp.served_pages import ServedPages, served_stamp
+from memoryapp.privacy.typed_text import clean
+from memoryapp.serving.profiles import DEFAULT, find_profile, scope_of
+from memoryapp.serving.served_pages import ServedPages, served_stamp
 from reviewapp.agents.hosted_folder import HostedFolder, Pushed
-from reviewapp.providers import ANTHROPIC_URL
+from reviewapp.spending.providers import ANTHROPIC_URL
 
 if TYPE_CHECKING:  # the SDK is slow to load
     from anthropic import Anthropic

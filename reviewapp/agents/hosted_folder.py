@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from memoryapp.errors import DreamdeskError
-from memoryapp.words import count
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import count
 
 if TYPE_CHECKING:  # the SDK is slow to load
     from anthropic import Anthropic

@@ -6,22 +6,24 @@ from pathlib import Path
 from typing import BinaryIO
 
 from memoryapp import recall as recalling
-from memoryapp import reports, served_pages, tokens
-from memoryapp.access import Actor, Grant, Right, require
-from memoryapp.errors import Forbidden, NotFound
+from memoryapp.access.permissions import Actor, Grant, Right, require
+from memoryapp.accounts import tokens
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.errors import Forbidden, NotFound
+from memoryapp.core.transcripts import MEMORY_MARKER
+from memoryapp.ingest import suggestions
+from memoryapp.ingest.project_names import ProjectNames
 from memoryapp.models import ProfileEdit, Store, Token
-from memoryapp.profiles import DEFAULT, find_profile, scope_of
-from memoryapp.project_names import ProjectNames
-from memoryapp.read_log import log_read
-from memoryapp.serializers import entry_json, report_json
-from memoryapp.served_pages import ServedPages, served_entries
-from memoryapp.serving import Scope, size_of
-from memoryapp.state import EntryState
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.wiki import INDEX
-from reviewapp import traces
+from memoryapp.serving import served_pages
+from memoryapp.serving.json_shapes import entry_json, report_json
+from memoryapp.serving.profiles import DEFAULT, find_profile, scope_of
+from memoryapp.serving.read_log import log_read
+from memoryapp.serving.served_pages import ServedPages, served_entries
+from memoryapp.serving.visibility import Scope, size_of
+from memoryapp.wiki.render import INDEX
 from reviewapp.agents.contract import DEFAULT_MATCHES, Json
 from reviewapp.agents.opening import opening_note
+from reviewapp.auditing import traces
 
 CONTINUED = re.compile(r"\.\d+\.md$")
 
@@ -113,15 +115,15 @@ class LocalMemory:
 
     def suggest(self, text: str, *, kind: str = "", subject: str = "", project: str = "") -> Json:
         project = self._project(project) or (self.profile.projects[0] if len(self.profile.projects) == 1 else "")
-        source = reports.suggest(self.store, text, actor=self.actor, kind=kind, subject=subject, project=project)
+        source = suggestions.suggest(self.store, text, actor=self.actor, kind=kind, subject=subject, project=project)
         return {"source": source, "message": "It goes to the next review, and is not in memory until approved."}
 
     def feedback(self, entry: int, verdict: str, *, note: str = "") -> Json:
-        given = reports.give_feedback(self.store, self._entry(entry), verdict, actor=self.actor, note=note)
+        given = suggestions.give_feedback(self.store, self._entry(entry), verdict, actor=self.actor, note=note)
         return {"source": given.source_id, "message": "The next dream takes it up. Memory is unchanged until then."}
 
     def hand_in(self, stream: BinaryIO, name: str, *, incognito: bool = False, project: str = "") -> Json:
-        from memoryapp.ingest import Ingestion  # the readers are slow to load
+        from memoryapp.ingest.files import Ingestion  # the readers are slow to load
 
         ingestion = Ingestion(self.store, self.actor, incognito, project)
         ingestion.add_stream(stream, name)

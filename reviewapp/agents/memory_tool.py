@@ -7,10 +7,10 @@ from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool
 from anthropic.types import beta
 
-from memoryapp.errors import DreamdeskError
-from memoryapp.readers import memory_folder
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.readers.echoes import WIKI_LINE
-from memoryapp.transcripts import MEMORY_MARKER
+from memoryapp.readers.formats import memory_folder
 from reviewapp.agents.contract import HEADING, Memory
 from reviewapp.agents.remote import RemoteMemory
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from memoryapp.access.persons import Person
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.text import shorten
 from memoryapp.models import Store, User
-from memoryapp.persons import Person
-from memoryapp.served_pages import ServedPages, served_entries
-from memoryapp.serving import Scope, servable
-from memoryapp.vocabulary import Kind, Status
-from memoryapp.words import shorten
+from memoryapp.serving.served_pages import ServedPages, served_entries
+from memoryapp.serving.visibility import Scope, servable
 from reviewapp.agents.contract import HEADING
 
 PREFERENCE_CHARACTERS, INDEX_CHARACTERS = 1200, 1500

@@ -6,7 +6,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any, BinaryIO
 from urllib.parse import quote, urlencode, urlsplit
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.agents.contract import DEFAULT_MATCHES, Json
 
 NOTICE_HEADER = "Dreamdesk-Notice"

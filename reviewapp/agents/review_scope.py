@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from memoryapp.errors import NotFound
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.errors import NotFound
 from memoryapp.models import Source, Store
-from memoryapp.revisions import latest
-from memoryapp.serving import EVERYTHING, Scope
-from memoryapp.vocabulary import Kind, Status
+from memoryapp.rows.revisions import latest
+from memoryapp.serving.visibility import EVERYTHING, Scope
+from reviewapp.changes.operations import Op
 from reviewapp.models import Change
-from reviewapp.operations import Op
 
 
 def changes_within(store: Store, scope: Scope, changes: QuerySet[Change]) -> list[int]:

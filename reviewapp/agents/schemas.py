@@ -4,8 +4,8 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from memoryapp.reports import LONGEST_LABEL
-from memoryapp.vocabulary import LONGEST_EPISODE, LONGEST_TEXT
+from memoryapp.core.enums import LONGEST_EPISODE, LONGEST_TEXT
+from memoryapp.ingest.suggestions import LONGEST_LABEL
 from reviewapp.agents.contract import SuggestedKind, Verdict
 from reviewapp.agents.remote import MOST_ITEMS
 

@@ -13,9 +13,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from memoryapp.access import OPERATOR, open_store
+from memoryapp.access.permissions import OPERATOR, open_store
+from memoryapp.accounts.tokens import BadToken, TooManyRequests, admit
 from memoryapp.recall import warm
-from memoryapp.tokens import BadToken, TooManyRequests, admit
 from reviewapp.agents.local import LocalMemory
 from reviewapp.agents.tools import Call, build_server
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import tomlkit
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.agents.connection import MODULE, Connection
 from reviewapp.agents.file_edits import Edit, IgnoreEdit, require_untracked
 

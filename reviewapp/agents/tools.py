@@ -13,8 +13,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from memoryapp.errors import describe
-from memoryapp.transcripts import MEMORY_MARKER
+from memoryapp.core.errors import describe
+from memoryapp.core.transcripts import MEMORY_MARKER
 from reviewapp.agents.contract import DEFAULT_MATCHES, HEADING, Json, Memory, SuggestedKind, Verdict
 
 INSTRUCTIONS = """Dreamdesk holds memory from earlier sessions that people have reviewed: preferences, decisions, \

@@ -2,13 +2,13 @@
 
 from django.db.models import QuerySet
 
+from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Store
-from memoryapp.revisions import with_states
-from memoryapp.serializers import Json, entry_json
-from memoryapp.state import EntryState
+from memoryapp.rows.revisions import with_states
+from memoryapp.serving.json_shapes import Json, entry_json
+from reviewapp.auditing.traces import Step
 from reviewapp.models import Change, Dream, Reading
-from reviewapp.stamps import stamps_of
-from reviewapp.traces import Step
+from reviewapp.review.stamps import stamps_of
 
 CONTENT_FIELDS = ("kind", "text", "page", "project", "person", "observed_at", "episodes", "evidence")
 

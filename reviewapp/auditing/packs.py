@@ -11,20 +11,20 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, own_sources, require, sources_of
-from memoryapp.audit import chain_faults, chain_head, record_event
-from memoryapp.audit_log import as_csv, events_json, events_of, naming, period
-from memoryapp.browsing import readable
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.excerpts import may_read_whole
-from memoryapp.history import wiki_at
+from memoryapp.access.audit_chain import chain_faults, chain_head, record_event
+from memoryapp.access.audit_queries import as_csv, events_json, events_of, naming, period
+from memoryapp.access.permissions import Actor, Right, own_sources, require, sources_of
+from memoryapp.access.persons import Person, spellings
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.entries.version_commits import wiki_at
+from memoryapp.entries.version_window import version_at
 from memoryapp.models import AuditEvent, EntryRevision, Source, Store, User
-from memoryapp.persons import Person, spellings
-from memoryapp.revisions import latest, states
-from memoryapp.serializers import entry_json
-from memoryapp.state import EntryState
-from memoryapp.timeline import version_at
-from reviewapp import provenance
+from memoryapp.rows.revisions import latest, states
+from memoryapp.serving.json_shapes import entry_json
+from memoryapp.views.entry_search import readable
+from memoryapp.views.excerpts import may_read_whole
+from reviewapp.auditing import provenance
 from reviewapp.models import DroppedClaim
 
 File = tuple[str, object]  # text is written as it is, and anything else as JSON

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from django.db.models import Count, Max, Min, Q, QuerySet
 
-from memoryapp.errors import NotFound
-from memoryapp.holds import with_is_held
+from memoryapp.core.errors import NotFound
 from memoryapp.models import EntryRevision, Recall, Source, Store
-from memoryapp.revisions import with_states
-from memoryapp.serializers import Json, entry_json, source_json
+from memoryapp.privacy.legal_holds import with_is_held
+from memoryapp.rows.revisions import with_states
+from memoryapp.serving.json_shapes import Json, entry_json, source_json
+from reviewapp.auditing.json_shapes import change_json
+from reviewapp.auditing.traces import trace
 from reviewapp.models import Change, Reading
-from reviewapp.serializers import change_json
-from reviewapp.traces import trace
 
 
 def entry_provenance(store: Store, entry_id: int) -> Json:

@@ -6,13 +6,13 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from memoryapp.entry_history import entry_history
+from memoryapp.core.entry_state import EntryState
+from memoryapp.entries.entry_history import entry_history
 from memoryapp.models import EntryRevision, Store, Version
-from memoryapp.revisions import find_entry, states
-from memoryapp.state import EntryState
-from reviewapp.approvals import Keep
+from memoryapp.rows.revisions import find_entry, states
+from reviewapp.changes.operations import Op
 from reviewapp.models import Change
-from reviewapp.operations import Op
+from reviewapp.review.approvals import Keep
 
 EFFECT_ON_TARGET: dict[str, str] = {
     Op.REINFORCE: "reinforced",

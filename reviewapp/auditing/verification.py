@@ -8,13 +8,13 @@ from django.db.models import F, OuterRef, Subquery
 from django.db.models.functions import Substr
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import chain_faults, record_event
+from memoryapp.access.audit_chain import chain_faults, record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.access.seal_checks import altered_rows, seal_faults
+from memoryapp.access.seals import seal_older_rows
+from memoryapp.accounts.speakers import link_faults
 from memoryapp.models import Erasure, Evidence, Store, Turn, Verification
-from memoryapp.seal_checks import altered_rows, seal_faults
-from memoryapp.seals import seal_older_rows
-from memoryapp.speakers import link_faults
-from reviewapp.projection import drift, project
+from reviewapp.repository.projection import drift, project
 
 NOT_REBUILT = (
     "Git was not built afresh: rows of the database were changed outside Dreamdesk, and Git may have the only true "

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import BadFile, DreamdeskError
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.errors import BadFile, DreamdeskError
+from memoryapp.core.text import count
 from memoryapp.models import Store
-from memoryapp.own_words import clean
+from memoryapp.privacy.typed_text import clean
 from memoryapp.readers.contract import UnknownFormat
 from memoryapp.readers.decoding import read_text
-from memoryapp.words import count
 from reviewapp.cases.saving import MOST_CASES, TEXTS, Draft, cases_of, checker, save_checked
 from reviewapp.models.cases import Case
 

@@ -7,13 +7,13 @@ from collections.abc import Collection, Mapping
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memoryapp.access import WORKER
-from memoryapp.audit import Detail, record_events
-from memoryapp.jobs import UNFINISHED, Task, lock_store
+from memoryapp.access.audit_chain import Detail, record_events
+from memoryapp.access.permissions import WORKER
+from memoryapp.db.jobs import UNFINISHED, Task, lock_store
 from memoryapp.models import Job, Store
 from reviewapp.cases.previews import Preview
+from reviewapp.changes.operations import Risk
 from reviewapp.models import Change
-from reviewapp.operations import Risk
 
 # Without "also", the loss is all that makes it risky.
 REASON = re.compile(r"It would (also )?lose saved cases? [0-9][0-9, ]*(?: and [0-9]+ more)?\.")

@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import Q
 from django.dispatch import receiver
 
+from memoryapp.db.jobs import Task, request_job
+from memoryapp.editing.commit import version_made
 from memoryapp.erasure import erasing, excluding
-from memoryapp.jobs import Task, request_job
 from memoryapp.models import Entry, EntryRevision, Evidence, Source, Store
-from memoryapp.versions import version_made
-from reviewapp.dreams import changes_published
+from reviewapp.dreams.lifecycle import changes_published
 from reviewapp.models import Change
 
 

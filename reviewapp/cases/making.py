@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.finding import MASK
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.core.hashed_phrases import MASK
 from memoryapp.models import Store
-from memoryapp.revisions import latest, states
-from memoryapp.searching.rehearsal import rehearse
-from memoryapp.serving import LIVE
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind, Status
+from memoryapp.rows.revisions import latest, states
+from memoryapp.search.rehearsal import rehearse
+from memoryapp.serving.visibility import LIVE
 from reviewapp.cases.patterns import literal, matches
 from reviewapp.cases.saving import save_case
 from reviewapp.models import Change

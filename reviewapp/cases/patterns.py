@@ -9,10 +9,10 @@ from typing import Any
 
 import regex  # unlike `re`, it can be given a time limit
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.enums import LONGEST_TEXT
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import shorten, storable
 from memoryapp.redaction.spans import MARKER
-from memoryapp.vocabulary import LONGEST_TEXT
-from memoryapp.words import shorten, storable
 
 LONGEST_PATTERN = 2000
 MOST_UNROLLED = 10_000  # `regex` writes counted repeats out, so a short pattern can take gigabytes

@@ -5,18 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Store
-from memoryapp.revisions import with_states
-from memoryapp.searching.rehearsal import Ask, rehearse
-from memoryapp.serving import LIVE, View
-from memoryapp.state import EntryState
-from reviewapp.approvals import Lot, plan_approval
+from memoryapp.rows.revisions import with_states
+from memoryapp.search.rehearsal import Ask, rehearse
+from memoryapp.serving.visibility import LIVE, View
 from reviewapp.cases.patterns import BadPattern
 from reviewapp.cases.running import Outcome, run_case, run_cases, says
 from reviewapp.cases.saving import cases_of
+from reviewapp.changes.operations import CLAIMING, Op, Risk
 from reviewapp.models import Change
 from reviewapp.models.cases import Case
-from reviewapp.operations import CLAIMING, Op, Risk
+from reviewapp.review.approvals import Lot, plan_approval
 
 MOST_VIEWS = 48  # that are loaded only to tell on which changes a case depends
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Store
-from memoryapp.searching.rehearsal import Ask, rehearse
-from memoryapp.serving import LIVE, View
-from memoryapp.state import EntryState
+from memoryapp.search.rehearsal import Ask, rehearse
+from memoryapp.serving.visibility import LIVE, View
 from reviewapp.cases.patterns import BadPattern, matches
 from reviewapp.models.cases import Case
 

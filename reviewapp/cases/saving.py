@@ -6,16 +6,16 @@ from typing import Any
 
 from django.db import transaction
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event, record_events
-from memoryapp.blocks import masker
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.finding import MASK
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event, record_events
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.text import storable
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Store
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import Status
-from memoryapp.words import storable
+from memoryapp.privacy.blocklist import masker
+from memoryapp.rows.revisions import latest
 from reviewapp.cases import patterns
 from reviewapp.cases.hooks import request_flagging
 from reviewapp.models.cases import Case

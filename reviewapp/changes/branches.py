@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db.models import Q, QuerySet
 
-from memoryapp.git import Commit
-from memoryapp.history import wiki_at
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import Status
+from memoryapp.entries.version_commits import wiki_at
 from memoryapp.models import EntryRevision
-from memoryapp.revisions import states, with_states
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import Status
-from memoryapp.wiki import INDEX, Edits, Wiki, edits_between
+from memoryapp.rows.revisions import states, with_states
+from memoryapp.wiki.render import INDEX, Edits, Wiki, edits_between
+from memoryapp.wiki.repository import Commit
+from reviewapp.changes.operations import Op, effect
 from reviewapp.models import Change, Dream, concerned
-from reviewapp.operations import Op, effect
 
 Glance = tuple[int, Page, int, int | None]  # a change's id and page, the entry that it adds and any that it retires
 Proposals = Sequence[tuple[Change, EntryState]]

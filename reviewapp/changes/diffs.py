@@ -9,7 +9,7 @@ from typing import Literal
 
 from django.utils.safestring import SafeString, mark_safe
 
-from memoryapp.wiki import INDEX, Edits
+from memoryapp.wiki.render import INDEX, Edits
 
 CONTEXT_LINES = 2
 ALIKE = 0.5  # below this a line counts as rewritten, and marking words would only be noise

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from enum import StrEnum
 
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Status
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
 
 MOST_EPISODES = 12
 

@@ -11,16 +11,16 @@ from typing import Any
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from memoryapp import use
-from memoryapp.access import WORKER
-from memoryapp.audit import record_events
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import WORKER
+from memoryapp.core.enums import Kind, Status, Trust
+from memoryapp.core.text import phrase_pattern
+from memoryapp.core.transcripts import DOCUMENT
 from memoryapp.models import EntryRevision, Evidence, Store, Turn
-from memoryapp.revisions import current_claims
-from memoryapp.transcripts import DOCUMENT
-from memoryapp.vocabulary import Kind, Status, Trust
-from memoryapp.words import phrase_pattern
+from memoryapp.rows.revisions import current_claims
+from memoryapp.serving import entry_use
+from reviewapp.changes.operations import AGEING, Op
 from reviewapp.models import Change
-from reviewapp.operations import AGEING, Op
 
 EACH_NIGHT = 20  # so many are proposed in a night, and no more wait at a time
 CAP_NIGHTS = 10  # a store that is far over its cap comes down by a tenth of the excess a night
@@ -48,7 +48,7 @@ def overtaken_by_use(store: Store) -> QuerySet[Change]:
     """Returns the pending changes that call an entry unused, which an agent has been served since."""
     pending = store.changes.filter(state=Change.State.PENDING, op__in=AGEING)
     unused = pending.filter(cause__in=(Change.Cause.SILENCE, Change.Cause.CAP))
-    return unused.filter(use.was_read_since("proposed_at")).exclude(entry__in=_doubted(store).values("entry"))
+    return unused.filter(entry_use.was_read_since("proposed_at")).exclude(entry__in=_doubted(store).values("entry"))
 
 
 def withdraw_overtaken(store: Store) -> None:
@@ -68,8 +68,8 @@ def due_entries(store: Store) -> list[Due]:
 
 def _silent(store: Store) -> Iterator[Due]:
     """Reads of a folder cannot be seen, so an entry that lies in one is not known to be unused."""
-    unconfirmed = _ageing(store).filter(confirmed_at__lt=use.quiet_since(store))
-    scopes, doubted = use.handed_out(store), set(_doubted(store).values_list("entry", flat=True))
+    unconfirmed = _ageing(store).filter(confirmed_at__lt=entry_use.quiet_since(store))
+    scopes, doubted = entry_use.handed_out(store), set(_doubted(store).values_list("entry", flat=True))
     silent = (
         row
         for row in _unless_rules(unconfirmed.order_by("confirmed_at", "weight", "text"))
@@ -81,7 +81,9 @@ def _silent(store: Store) -> Iterator[Due]:
 
 def _back_in_use(store: Store) -> Iterator[Due]:
     """Yields the entries that were marked stale for silence alone, and have been served since."""
-    stale = _free(store).filter(use.was_read(store), use.was_read_since("confirmed_at"), status=Status.STALE)
+    stale = _free(store).filter(
+        entry_use.was_read(store), entry_use.was_read_since("confirmed_at"), status=Status.STALE
+    )
     stale = stale.exclude(entry__in=_doubted(store).values("entry"))
     stale = stale.exclude(entry__in=_rejected_lately(store).filter(op=Op.REINFORCE, cause=Change.Cause.SILENCE))
     waiting = store.changes.filter(state=Change.State.PENDING, op=Op.REINFORCE, cause=Change.Cause.SILENCE).count()
@@ -137,7 +139,7 @@ def _free(store: Store) -> QuerySet[EntryRevision]:
 def _ageing(store: Store) -> QuerySet[EntryRevision]:
     """Those that may age. A use, or rejecting a stale mark or an expiry, says that an entry holds for as long again."""
     spared = Q(entry__in=_rejected_lately(store).filter(op__in=AGEING))
-    in_use = use.was_read(store) & ~Q(entry__in=_doubted(store).values("entry"))
+    in_use = entry_use.was_read(store) & ~Q(entry__in=_doubted(store).values("entry"))
     exempt = Q(is_pinned=True) | Q(kind=Kind.DECISION) | Q(kind__in=RULE_KINDS, trust=Trust.PERSON)
     return _free(store).exclude(exempt | Q(status=Status.CONFLICT) | spared | in_use)
 
@@ -151,7 +153,9 @@ def _doubted(store: Store) -> QuerySet[EntryRevision]:
 
 
 def _rejected_lately(store: Store) -> QuerySet[Change, Any]:
-    return store.changes.filter(state=Change.State.REJECTED, decided_at__gt=use.quiet_since(store)).values("entry")
+    return store.changes.filter(state=Change.State.REJECTED, decided_at__gt=entry_use.quiet_since(store)).values(
+        "entry"
+    )
 
 
 def _unless_rules(rows: QuerySet[EntryRevision]) -> Iterator[EntryRevision]:

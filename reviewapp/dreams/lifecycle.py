@@ -9,13 +9,13 @@ from django.db.models import F, Max, Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from memoryapp.access import SCHEDULE, Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.jobs import UNFINISHED, Task, lock_store, request_job, request_jobs, take_over
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import SCHEDULE, Actor, Right, require
+from memoryapp.db.jobs import UNFINISHED, Task, lock_store, request_job, request_jobs, take_over
 from memoryapp.models import Job, Source, Store
 from memoryapp.models.sources import PARKED_AFTER
-from memoryapp.own_words import CONSOLE, FEEDBACK
-from reviewapp import tending
+from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
+from reviewapp.dreams import ageing
 from reviewapp.models import Change, Dream, Reading
 
 # The first batch is small, so that review starts soon. Each then doubles, since each loads all that is known.
@@ -36,7 +36,7 @@ def start_dream(store: Store, *, actor: Actor, again: bool = False) -> Dream | N
     """
     require(actor, store, Right.DECIDE)
     lock_store(store)
-    tending.withdraw_overtaken(store)
+    ageing.withdraw_overtaken(store)
     sources = to_read(store, actor, again=again)
     if dream := store.dreams.filter(state=Dream.State.RUNNING).first():
         dream.attempt += 1
@@ -44,7 +44,7 @@ def start_dream(store: Store, *, actor: Actor, again: bool = False) -> Dream | N
         dream.analyzer = settings.CONFIG.model_provider  # for what is left; each reading names its own
         dream.save(update_fields=["attempt", "is_again", "analyzer"])
         take_over(dream_jobs(store))
-    elif sources.exists() or store.changes.filter(state=Change.State.OUTDATED).exists() or tending.is_due(store):
+    elif sources.exists() or store.changes.filter(state=Change.State.OUTDATED).exists() or ageing.is_due(store):
         prefix = f"dream/{timezone.now().astimezone(store.tzinfo).date()}-"
         dream = store.dreams.create(
             branch=f"{prefix}{store.dreams.filter(branch__startswith=prefix).count() + 1}",

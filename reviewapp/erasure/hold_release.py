@@ -8,20 +8,20 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
-from memoryapp.access import Actor
+from memoryapp.access.permissions import Actor
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import count, shorten
+from memoryapp.db.jobs import lock_store
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.receipts import Receipt
 from memoryapp.erasure.removal import reach_of
-from memoryapp.errors import DreamdeskError
-from memoryapp.holds import is_held, release_hold
-from memoryapp.jobs import lock_store
+from memoryapp.erasure.retention import overdue_turns
 from memoryapp.models import Erasure, Evidence, Hold, Source, Store
-from memoryapp.retention import overdue_turns
-from memoryapp.revisions import states
-from memoryapp.state import EntryState
-from memoryapp.words import count, shorten
+from memoryapp.privacy.legal_holds import is_held, release_hold
+from memoryapp.rows.revisions import states
 from reviewapp.models import Change
-from reviewapp.pruning import prunable
+from reviewapp.repository.pruning import prunable
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,17 @@
 from contextlib import suppress
 from datetime import datetime
 
-from memoryapp.access import OPERATOR
-from memoryapp.erasure import ledger
-from memoryapp.errors import DreamdeskError
-from memoryapp.ledger_parts.base import Json, Part, Restored, last_event, last_events
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.ledger import document
+from memoryapp.ledger.base import Json, Part, Restored, last_event, last_events
 from memoryapp.models import Store
-from reviewapp.decisions import reject
-from reviewapp.digests import set_digest
 from reviewapp.models import Change
 from reviewapp.models.policy import Digest, Policy
-from reviewapp.policy import CLASSES, set_policy
-from reviewapp.undoing import undo
+from reviewapp.monitoring.digests import set_digest
+from reviewapp.review.decisions import reject
+from reviewapp.review.policy import CLASSES, set_policy
+from reviewapp.review.undoing import undo
 
 State = Change.State
 REASON = "Rejected after the backup was made."
@@ -82,5 +82,5 @@ ALL_PARTS = [
     Part("policy", write_policy, apply_policy),
     Part("digest", write_digest, apply_digest),
     Part("rejections", write_rejections, apply_rejections),
-    *ledger.PARTS,
+    *document.PARTS,
 ]

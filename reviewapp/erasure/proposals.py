@@ -6,20 +6,20 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
-from memoryapp.access import WORKER
+from memoryapp.access.permissions import WORKER
+from memoryapp.core.enums import Status
+from memoryapp.core.hashed_phrases import Finder
+from memoryapp.db.jobs import Task, request_jobs
+from memoryapp.editing.commit import commit_version
 from memoryapp.erasure.sources import rest_on_the_others
-from memoryapp.finding import Finder
-from memoryapp.holdings import table_of
-from memoryapp.jobs import Task, request_jobs
 from memoryapp.models import EntryRevision, Evidence, Source, Store, Version
-from memoryapp.revisions import latest, states
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Status
-from reviewapp.decisions import return_replaced
-from reviewapp.dreams import organize_when_read
+from memoryapp.privacy.text_registry import table_of
+from memoryapp.rows.revisions import latest, states
+from reviewapp.changes.operations import Op
+from reviewapp.dreams.lifecycle import organize_when_read
 from reviewapp.models import Change, Dream, Reading
-from reviewapp.operations import Op
-from reviewapp.withholding import withhold_replaced
+from reviewapp.review.decisions import return_replaced
+from reviewapp.review.withholding import withhold_replaced
 
 
 def void_readings(store: Store, find: Finder, source_ids: Collection[int], **_: Any) -> None:

@@ -1,11 +1,11 @@
-"""The text that this app holds; see memoryapp.holdings."""
+"""The text that this app holds; see memoryapp.privacy.text_registry."""
 
-from memoryapp.held import CONTENT, CONTENT_CODES
-from memoryapp.holdings import Copy, Table
+from memoryapp.erasure.text_columns import CONTENT, CONTENT_CODES
 from memoryapp.models import Store
-from reviewapp import git_texts
+from memoryapp.privacy.text_registry import Copy, Table
 from reviewapp.models import cases, dreams, policy, spending, trials
-from reviewapp.projection import project
+from reviewapp.repository import scan
+from reviewapp.repository.projection import project
 
 
 def _withdraw(store: Store) -> None:
@@ -79,7 +79,7 @@ TABLES = [
 ]
 
 COPIES = [
-    Copy("Git objects on every branch", project, git_texts.object_texts),
-    Copy("temporary files", git_texts.clear_scratch, git_texts.scratch_texts),
+    Copy("Git objects on every branch", project, scan.object_texts),
+    Copy("temporary files", scan.clear_scratch, scan.scratch_texts),
     Copy("hosted memory stores", _withdraw, None),
 ]

@@ -6,9 +6,9 @@ from typing import Any
 from django.db import migrations
 from django.db.models import Exists, OuterRef
 
+from memoryapp.core.transcripts import Turn
 from memoryapp.readers.network import fetched_turns
 from memoryapp.readers.origins import Origin
-from memoryapp.transcripts import Turn
 
 REASON = "It rests on outside content, which anyone could have written."
 BATCH = 500

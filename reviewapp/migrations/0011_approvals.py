@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 
 def replay_versions(apps: Any, schema_editor: Any) -> None:
-    """Finds when each approval was in force. `reviewapp.reconciling` then marks the changes to match."""
+    """Finds when each approval was in force. `reviewapp.review.reconciling` then marks the changes to match."""
     Approval = apps.get_model("reviewapp", "Approval")
     for store in apps.get_model("memoryapp", "Store").objects.all():
         Approval.objects.bulk_create(

@@ -3,10 +3,10 @@ from datetime import datetime
 from django.db import models
 from django.utils import timezone
 
+from memoryapp.core.entry_state import Page
+from memoryapp.core.enums import Status
 from memoryapp.models import Content, Entry, EntryRevision, Source, Store
-from memoryapp.state import Page
-from memoryapp.vocabulary import Status
-from reviewapp.operations import Op
+from reviewapp.changes.operations import Op
 
 
 class Dream(models.Model):

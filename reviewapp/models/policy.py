@@ -11,7 +11,7 @@ class Policy(models.Model):
     """A store without a row has the defaults: every change waits for a person."""
 
     store = models.OneToOneField(Store, models.CASCADE, related_name="policy")
-    classes = models.JSONField(default=list)  # the names of those that it approves; see reviewapp.policy
+    classes = models.JSONField(default=list)  # the names of those that it approves; see reviewapp.review.policy
     withholds = models.BooleanField(default=False)  # an entry from agents, while its replacement waits
     old_days = models.PositiveIntegerField(default=7)  # after which a pending change is flagged
 

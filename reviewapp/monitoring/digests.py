@@ -11,12 +11,12 @@ from django.core.validators import validate_email
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import Task, lock_store, request_job
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.accounts.schedule import next_night
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.models import Job, Store
-from memoryapp.schedule import next_night
 from reviewapp.models.policy import Digest
 
 MOST_RECIPIENTS = 50

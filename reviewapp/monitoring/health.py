@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Case, Exists, Min, OuterRef, Q, QuerySet, Subquery, When
 from django.utils import timezone
 
-from memoryapp.jobs import due_jobs
+from memoryapp.db.jobs import due_jobs
 from memoryapp.models import Store
 from reviewapp.models import Dream, Night, Reading
 

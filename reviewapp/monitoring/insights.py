@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Exists, F, Func, IntegerField, Max, Min, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from memoryapp.access import policy_of
-from memoryapp.blocks import masker
+from memoryapp.access.permissions import policy_of
+from memoryapp.core.enums import CURRENT, Kind
 from memoryapp.models import EntryRevision, RecalledEntry, Store
-from memoryapp.revisions import current_claims
-from memoryapp.vocabulary import CURRENT, Kind
+from memoryapp.privacy.blocklist import masker
+from memoryapp.rows.revisions import current_claims
 from reviewapp.models import Change
-from reviewapp.mornings import WAITS_FROM
+from reviewapp.monitoring.store_status import WAITS_FROM
 
 CHARACTERS_PER_TOKEN = 4  # an estimate: which model reads them is not known
 AGES = (0, 1, 3, 7, 14, 28)  # days

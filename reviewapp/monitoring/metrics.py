@@ -9,9 +9,9 @@ from prometheus_client.registry import Collector
 
 from memoryapp.models import Erasure, Job, Recall, Source, Store, Verification
 from memoryapp.models.sources import PARKED_AFTER
-from reviewapp.health import health
 from reviewapp.models import Change, Dream
 from reviewapp.models.spending import ModelCall
+from reviewapp.monitoring.health import health
 
 
 class FromRows(Collector):

@@ -9,12 +9,12 @@ from django.db.models import Count, Max, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from memoryapp.accounts.schedule import next_night
+from memoryapp.core.text import count
 from memoryapp.models import AuditEvent, Store
-from memoryapp.schedule import next_night
-from memoryapp.words import count
+from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change, Dream, Night, Reading
 from reviewapp.models.policy import Policy
-from reviewapp.operations import Op, Risk
 
 DAY = timedelta(days=1)
 GRACE = timedelta(hours=1)  # before a night that has not begun counts as missed

@@ -13,22 +13,22 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import transaction
 
-from memoryapp.access import OPERATOR
-from memoryapp.audit import record_event
-from memoryapp.erasure import ledger
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import take_over
+from memoryapp.db.scratch_folders import clear_abandoned, scratch_folder
 from memoryapp.erasure.finishing import finish
-from memoryapp.errors import DreamdeskError
-from memoryapp.export import adopt_pages, rewrite_all
-from memoryapp.jobs import take_over
+from memoryapp.ingest.staging import discard_staged
+from memoryapp.ledger import document
 from memoryapp.models import Export, Hosted, Job, Membership, SignInLink, Source, Store, WatchedFolder
 from memoryapp.models.agents import Token
-from memoryapp.scratch import clear_abandoned, scratch_folder
-from memoryapp.staging import discard_staged
-from reviewapp.ledger_parts import ALL_PARTS
+from memoryapp.serving.export import adopt_pages, rewrite_all
+from reviewapp.erasure.ledger_parts import ALL_PARTS
 from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
 from reviewapp.project.config import without_servers
-from reviewapp.projection import project
+from reviewapp.repository.projection import project
 
 FORMAT = b"dreamdesk-backup-1"  # the zip's comment
 SETTINGS = ("config.toml", "prices.toml", "secret.key")
@@ -48,7 +48,7 @@ def back_up(file: Path) -> Path | None:
         with zipfile.ZipFile(folder / "backup", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.comment = FORMAT
             archive.write(folder / snapshots.FILE, snapshots.FILE)
-            archive.writestr(LEDGER, json.dumps(ledger.ledger(ALL_PARTS)))
+            archive.writestr(LEDGER, json.dumps(document.ledger(ALL_PARTS)))
             for name in SETTINGS:
                 if (settings.HOME / name).is_file():
                     archive.write(settings.HOME / name, name)
@@ -80,9 +80,9 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
                 model._default_manager.all().delete()
             for store in Store.objects.all():
                 discard_staged(store)  # of an ingest that was in flight
-                ledger.note_restore(store, **{"drill": 1} if is_drill else {})
+                document.note_restore(store, **{"drill": 1} if is_drill else {})
                 adopt_pages(store)
-            erasures = ledger.apply_ledger(written, ALL_PARTS) if written else 0
+            erasures = document.apply_ledger(written, ALL_PARTS) if written else 0
             for each, content in files.items():  # before the commit, after which a second try would be refused
                 if each == "secret.key" or not (settings.HOME / each).exists():
                     (settings.HOME / each).write_bytes(content)
@@ -106,7 +106,7 @@ def write_ledger(file: Path) -> Path | None:
     if file.exists():
         read_ledger(file)  # nothing else is overwritten
     with _scratch_beside(file) as folder:
-        (folder / LEDGER).write_text(json.dumps(ledger.ledger(ALL_PARTS)))
+        (folder / LEDGER).write_text(json.dumps(document.ledger(ALL_PARTS)))
         return _replace(file, folder / LEDGER)
 
 
@@ -118,7 +118,7 @@ def read_ledger(file: Path) -> dict[str, Any]:
                 written = json.loads(archive.read(LEDGER))
         else:
             written = json.loads(file.read_bytes())
-        if written["format"] == ledger.FORMAT:
+        if written["format"] == document.FORMAT:
             return dict(written)
     except (ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error):
         pass
@@ -129,7 +129,7 @@ def _replace(file: Path, new: Path) -> Path | None:
     """Returns where the old file went, if it may be the only record of something. A timer must not destroy that."""
     aside = None
     with suppress(DreamdeskError):  # a damaged one records nothing
-        if file.exists() and not ledger.is_outdated_by_ours(read_ledger(file)):
+        if file.exists() and not document.is_outdated_by_ours(read_ledger(file)):
             aside = file.with_stem(f"{file.stem}-{datetime.fromtimestamp(file.stat().st_mtime, UTC):%Y%m%dT%H%M%S%f}")
             file.replace(aside)
     new.replace(file)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.db import connection
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 
 FILE = "database.kind"
 SQLITE = "sqlite"
@@ -50,7 +50,7 @@ def _is_stray(home: Path) -> bool:
     repositories = list(home.glob("repositories/*.git"))
     if not repositories:
         return False
-    from memoryapp.git import MAIN, Repository
+    from memoryapp.wiki.repository import MAIN, Repository
 
     known = set()
     if "memoryapp_version" in connection.introspection.table_names():

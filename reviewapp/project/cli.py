@@ -9,7 +9,7 @@ import sys
 from contextlib import nullcontext
 from importlib import import_module
 
-from memoryapp.errors import describe
+from memoryapp.core.errors import describe
 from reviewapp.project.arguments import parse
 from reviewapp.project.environment import prefer_own_modules
 

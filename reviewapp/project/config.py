@@ -17,7 +17,7 @@ from zoneinfo import ZoneInfo
 from platformdirs import user_data_path
 from tzlocal import get_localzone_name
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 
 SERVERS = ("database_url", "redis_url")  # the settings that say where an installation's data lies
 

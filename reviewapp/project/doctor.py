@@ -12,15 +12,15 @@ from django.conf import settings
 from django.core import checks
 from django.db import connection
 
-from memoryapp import embeddings
-from memoryapp.errors import describe
+from memoryapp.core.errors import describe
 from memoryapp.models import Source, Store, WatchedFolder
 from memoryapp.models.privacy import Erasure, Verification
 from memoryapp.models.sources import PARKED_AFTER
-from reviewapp.estimates import estimate, month_spend
-from reviewapp.health import PATIENCE, health, stores_behind
+from memoryapp.search import embeddings
+from reviewapp.monitoring.health import PATIENCE, health, stores_behind
 from reviewapp.project.config import PARSERS
-from reviewapp.providers import BUILTIN
+from reviewapp.spending.estimates import estimate, month_spend
+from reviewapp.spending.providers import BUILTIN
 
 LEAST_FREE_BYTES = 500_000_000
 Findings = Iterator[tuple[str, str]]  # what was found, and the remedy if it is a problem

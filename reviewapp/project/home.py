@@ -11,7 +11,7 @@ import django
 from django.db import connection
 from filelock import FileLock
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.project import belonging
 from reviewapp.project.config import data_home
 from reviewapp.project.environment import drop_foreign_variables
@@ -50,7 +50,7 @@ def _make_secret_key(file: Path) -> None:
 def _migrate() -> None:
     from django.core.management import call_command
 
-    from memoryapp.locks import installation_lock
+    from memoryapp.db.locks import installation_lock
 
     with installation_lock("migrate"):
         call_command("migrate", verbosity=0, skip_checks=True)

@@ -6,7 +6,7 @@ import re
 import traceback
 from datetime import UTC, datetime
 
-from memoryapp.errors import describe
+from memoryapp.core.errors import describe
 
 STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 LINKS = re.compile(r"(/(?:sign-in|join)/)[\w-]{20,}")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 
 CONNECT_SECONDS = 10
 CHECKED, UNCHECKED = ("required", "CERT_REQUIRED", "optional", "CERT_OPTIONAL"), ("none", "CERT_NONE")

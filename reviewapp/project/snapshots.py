@@ -12,7 +12,7 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 
 FILE = "dreamdesk.sqlite3"
 

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 
 from django.db import connection, transaction
 
-from memoryapp.database import empty_write_ahead_log
-from memoryapp.export import refresh
-from memoryapp.git import MAIN, GitFailed, Repository
-from memoryapp.history import main_commits, root_commit
-from memoryapp.locks import repository_lock
+from memoryapp.db.compaction import empty_write_ahead_log
+from memoryapp.db.locks import repository_lock
+from memoryapp.entries.version_commits import main_commits, root_commit
 from memoryapp.models import Store, Version
-from reviewapp.branches import branch_commits
+from memoryapp.serving.export import refresh
+from memoryapp.wiki.repository import MAIN, GitFailed, Repository
+from reviewapp.changes.branches import branch_commits
 from reviewapp.models import Dream
-from reviewapp.rebuilding import write_all
+from reviewapp.repository.rebuilding import write_all
 
 
 class Projection:

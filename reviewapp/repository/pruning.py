@@ -3,15 +3,15 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memoryapp.access import SCHEDULE
-from memoryapp.audit import record_event
-from memoryapp.holds import holds_in_force
-from memoryapp.jobs import Task, lock_store, request_job
-from memoryapp.locks import repository_lock
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import SCHEDULE
+from memoryapp.db.jobs import Task, lock_store, request_job
+from memoryapp.db.locks import repository_lock
+from memoryapp.entries.version_window import version_at, window_start
 from memoryapp.models import Store, Version
-from memoryapp.timeline import version_at, window_start
+from memoryapp.privacy.legal_holds import holds_in_force
 from reviewapp.models import Change, Dream
-from reviewapp.projection import project
+from reviewapp.repository.projection import project
 
 
 def prunable(store: Store) -> tuple[QuerySet[Version], QuerySet[Dream]]:

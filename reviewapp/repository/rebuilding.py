@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from memoryapp.git import MAIN, Commit, Repository
-from memoryapp.history import replay
+from memoryapp.entries.version_commits import replay
 from memoryapp.models import Store, Version
-from memoryapp.revisions import with_states
-from memoryapp.wiki import Wiki
-from reviewapp.branches import commits_onto
+from memoryapp.rows.revisions import with_states
+from memoryapp.wiki.render import Wiki
+from memoryapp.wiki.repository import MAIN, Commit, Repository
+from reviewapp.changes.branches import commits_onto
 from reviewapp.models import Dream
 
 COMMITTED = ("dream", "op", "target", "kind", "page", "page_name", "page_description", "proposed_at")

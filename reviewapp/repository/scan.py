@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import filterfalse
 
+from memoryapp.db.locks import repository_lock
+from memoryapp.db.scratch_folders import clear_abandoned
 from memoryapp.erasure.elsewhere import file_texts
-from memoryapp.git import GitFailed, start_git
-from memoryapp.locks import repository_lock
 from memoryapp.models import Store
-from memoryapp.scratch import clear_abandoned
+from memoryapp.wiki.repository import GitFailed, start_git
 
 OBJECTS_AT_ONCE = 4000
 # Lines of a commit that hold only a hash, a time or an id, in which any short number turns up.

@@ -6,14 +6,14 @@ from enum import StrEnum
 
 from django.db.models import F
 
-from memoryapp.blocks import TURNED_DOWN, blocked_in, fingerprints
-from memoryapp.mentions import ForgottenMentions
+from memoryapp.core.entry_state import EntryState
+from memoryapp.entries.summary_masking import ForgottenMentions
 from memoryapp.models import Store
-from memoryapp.revisions import latest, states
-from memoryapp.state import EntryState
+from memoryapp.privacy.blocklist import TURNED_DOWN, blocked_in, fingerprints
+from memoryapp.rows.revisions import latest, states
+from reviewapp.changes.operations import Op, Risk, effect
+from reviewapp.dreams.ageing import overtaken_by_use
 from reviewapp.models import Change, concerned
-from reviewapp.operations import Op, Risk, effect
-from reviewapp.tending import overtaken_by_use
 
 QUARANTINED = "it is quarantined, and needs an approval of its own"
 WAITING = "it concerns an entry that is not approved yet"

@@ -10,20 +10,20 @@ from django.db.models import Count
 from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
 
-from memoryapp.blocks import fingerprints
-from memoryapp.briefs import in_parts
-from memoryapp.excerpts import Excerpt, excerpts
-from memoryapp.markup import to_html
+from memoryapp.core.entry_state import Citation, EntryState, Link
+from memoryapp.core.enums import SHOWN, Relation, Status
 from memoryapp.models import EntryRevision, Store
-from memoryapp.revisions import latest, states, with_states
-from memoryapp.state import Citation, EntryState, Link
-from memoryapp.vocabulary import SHOWN, Relation, Status
-from reviewapp.approvals import WORDED, is_as_proposed, proposing
-from reviewapp.diffs import Words, marked_words
+from memoryapp.privacy.blocklist import fingerprints
+from memoryapp.rows.revisions import latest, states, with_states
+from memoryapp.serving.briefs import in_parts
+from memoryapp.views.excerpts import Excerpt, excerpts
+from memoryapp.wiki.entry_html import to_html
+from reviewapp.changes.diffs import Words, marked_words
+from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
-from reviewapp.operations import Op, Risk
-from reviewapp.stamps import as_field, stamps_of
-from reviewapp.withholding import CAUSE
+from reviewapp.review.approvals import WORDED, is_as_proposed, proposing
+from reviewapp.review.stamps import as_field, stamps_of
+from reviewapp.review.withholding import CAUSE
 
 MOST_QUOTES = 2
 OPEN, CLOSE = "\ufdd1", "\ufdd2"  # noncharacters, which carry the marks through Markdown

@@ -8,25 +8,25 @@ from django.db import transaction
 from django.db.models import Case, QuerySet, When
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import Detail, record_events
-from memoryapp.blocks import blocked_in
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.jobs import lock_store
-from memoryapp.mentions import ForgottenMentions
+from memoryapp.access.audit_chain import Detail, record_events
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.access.seals import resealing
+from memoryapp.core.enums import LONGEST_TEXT
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.commit import commit_version
+from memoryapp.entries.summary_masking import ForgottenMentions
 from memoryapp.models import Store
-from memoryapp.own_words import clean
-from memoryapp.revisions import latest, states, with_states
-from memoryapp.seals import resealing
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import LONGEST_TEXT
-from reviewapp.approvals import WORDED, Keep, Lot, Proposal, is_as_proposed, plan_approval, proposing
+from memoryapp.privacy.blocklist import blocked_in
+from memoryapp.privacy.typed_text import clean
+from memoryapp.rows.revisions import latest, states, with_states
+from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
-from reviewapp.operations import Op, Risk
-from reviewapp.stamps import Seen, rejection_of_target, stale_among, stamps_of
-from reviewapp.standing import begin_approvals
-from reviewapp.turning_down import closed_by, keep_out_original, keep_out_rejected
-from reviewapp.withholding import withhold_replaced
+from reviewapp.review.approvals import WORDED, Keep, Lot, Proposal, is_as_proposed, plan_approval, proposing
+from reviewapp.review.stamps import Seen, rejection_of_target, stale_among, stamps_of
+from reviewapp.review.standing import begin_approvals
+from reviewapp.review.turning_down import closed_by, keep_out_original, keep_out_rejected
+from reviewapp.review.withholding import withhold_replaced
 
 LONGEST_REASON = 2000
 SAYS_PRIVATE = re.compile(r"\s*private\b", re.IGNORECASE)

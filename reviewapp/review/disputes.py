@@ -7,18 +7,18 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.commit import commit_version
+from memoryapp.editing.rollback_plan import difference, plan_for, states_at
+from memoryapp.entries.version_window import require_restorable
 from memoryapp.models import EntryRevision, Store, Version
-from memoryapp.plans import difference, plan_for, states_at
-from memoryapp.revisions import find_entry, latest, states
-from memoryapp.state import EntryState
-from memoryapp.timeline import require_restorable
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Status
-from reviewapp.stamps import last_change_to, stamp_of
+from memoryapp.rows.revisions import find_entry, latest, states
+from reviewapp.review.stamps import last_change_to, stamp_of
 
 SETTLED = "conflict.resolved"
 

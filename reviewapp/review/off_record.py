@@ -6,16 +6,16 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memoryapp.access import WORKER
-from memoryapp.closures import Cause, close_sessions
-from memoryapp.export import rewrite_all
-from memoryapp.forgetting import forget_in_rows
-from memoryapp.jobs import lock_store
+from memoryapp.access.permissions import WORKER
+from memoryapp.db.jobs import lock_store
+from memoryapp.erasure.forget import forget_in_rows
 from memoryapp.models import Evidence, Source
-from memoryapp.revisions import current_claims
-from reviewapp.decisions import reject
+from memoryapp.privacy.closures import Cause, close_sessions
+from memoryapp.rows.revisions import current_claims
+from memoryapp.serving.export import rewrite_all
+from reviewapp.changes.operations import Op
 from reviewapp.models import Change
-from reviewapp.operations import Op
+from reviewapp.review.decisions import reject
 
 REASON = "Its speaker later asked for it not to be remembered."
 

@@ -10,21 +10,21 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.dispatch import receiver
 
-from memoryapp.access import WORKER, Actor, Right, policy_of, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import WORKER, Actor, Right, policy_of, require
+from memoryapp.core.enums import PERSONAL, Kind, Trust
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import lock_store
 from memoryapp.models import Store
-from memoryapp.own_words import FEEDBACK, SUGGESTION
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import PERSONAL, Kind, Trust
+from memoryapp.privacy.typed_text import FEEDBACK, SUGGESTION
+from memoryapp.rows.revisions import latest
 from reviewapp.cases import hooks  # noqa: F401 - for its receivers
-from reviewapp.decisions import approve
-from reviewapp.dreams import changes_published, dream_ended
+from reviewapp.changes.operations import MOST_EPISODES, Op, Risk
+from reviewapp.dreams.lifecycle import changes_published, dream_ended
 from reviewapp.models import Change, Dream
 from reviewapp.models.policy import Policy
-from reviewapp.operations import MOST_EPISODES, Op, Risk
-from reviewapp.withholding import withhold_replaced
+from reviewapp.review.decisions import approve
+from reviewapp.review.withholding import withhold_replaced
 
 LONGEST_WAIT = 365
 STATED = Q(op=Op.ADD, trust=Trust.PERSON)

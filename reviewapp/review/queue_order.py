@@ -11,10 +11,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memoryapp.models import Store
-from reviewapp.decisions import pending_changes
+from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
-from reviewapp.mornings import WAITS_FROM
-from reviewapp.operations import Op, Risk
+from reviewapp.monitoring.store_status import WAITS_FROM
+from reviewapp.review.decisions import pending_changes
 
 MOST_VALUABLE = 30  # taken out of their pages' groups, in a queue of more than twice as many
 RECORDS = "sessions/"  # each has a page of its own, so they make one group

@@ -3,14 +3,14 @@
 from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef
 
-from memoryapp.access import WORKER
-from memoryapp.jobs import lock_store
+from memoryapp.access.permissions import WORKER
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.rollback_plan import commit_plan
 from memoryapp.models import Store, Version
-from memoryapp.plans import commit_plan
 from reviewapp.models import Approval, Change
-from reviewapp.reverting import plan_revert
-from reviewapp.standing import Approvals, end_approvals, mark_reinstated, mark_reverted
-from reviewapp.withholding import withhold_replaced
+from reviewapp.review.reverting import plan_revert
+from reviewapp.review.standing import Approvals, end_approvals, mark_reinstated, mark_reverted
+from reviewapp.review.withholding import withhold_replaced
 
 State = Change.State
 

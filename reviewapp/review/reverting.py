@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, partial
 
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.editing.rollback_plan import Plan, pages_at, plan_for, states_at
 from memoryapp.models import EntryRevision, Store
-from memoryapp.placing import Revised
-from memoryapp.plans import Plan, pages_at, plan_for, states_at
-from memoryapp.revisions import states
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Status
-from reviewapp.approvals import as_edited, effect_of, order_of
+from memoryapp.rows.revisions import states
+from memoryapp.wiki.page_moves import Revised
 from reviewapp.models import Change
-from reviewapp.standing import Approvals, approvals_on, as_approved, by_version
+from reviewapp.review.approvals import as_edited, effect_of, order_of
+from reviewapp.review.standing import Approvals, approvals_on, as_approved, by_version
 
 GROWING = ("evidence", "episodes", "opens", "links")
 # Taking back a later step on one of these would bring the earlier step's value back, so the later goes first.

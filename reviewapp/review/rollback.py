@@ -2,22 +2,22 @@
 
 from django.db import transaction
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.core.text import count
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.rollback_plan import Plan, commit_plan, difference, plan_for
+from memoryapp.entries.version_window import require_restorable, what_made
 from memoryapp.models import Store, Version
-from memoryapp.plans import Plan, commit_plan, difference, plan_for
-from memoryapp.revisions import latest
-from memoryapp.state import EntryState
-from memoryapp.timeline import require_restorable, what_made
-from memoryapp.vocabulary import Status
-from memoryapp.words import count
+from memoryapp.rows.revisions import latest
 from reviewapp.models import Change
-from reviewapp.reverting import plan_revert, unwind
-from reviewapp.stamps import stamp_of, who_made
-from reviewapp.standing import approvals_on, begin_approvals, end_approvals, mark_reinstated, mark_reverted
-from reviewapp.withholding import withhold_replaced
+from reviewapp.review.reverting import plan_revert, unwind
+from reviewapp.review.stamps import stamp_of, who_made
+from reviewapp.review.standing import approvals_on, begin_approvals, end_approvals, mark_reinstated, mark_reverted
+from reviewapp.review.withholding import withhold_replaced
 
 Cause = Version.Cause
 LOOK_AGAIN = "Nothing was done. Look at it again."

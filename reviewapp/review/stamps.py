@@ -11,12 +11,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import F, Q
 
+from memoryapp.core.enums import SHOWN, Status
+from memoryapp.entries.version_window import what_made
 from memoryapp.models import EntryRevision, Store
-from memoryapp.revisions import latest, states
-from memoryapp.timeline import what_made
-from memoryapp.vocabulary import SHOWN, Status
+from memoryapp.rows.revisions import latest, states
+from reviewapp.changes.operations import Op, rivals_of
 from reviewapp.models import Change, concerned
-from reviewapp.operations import Op, rivals_of
 
 Seen = Mapping[int, str]  # stamps, by change id
 LENGTH = 8

@@ -8,18 +8,18 @@ from collections.abc import Collection, Mapping
 
 from django.db.models import F, Q
 
-from memoryapp.access import Actor
-from memoryapp.audit import record_event, record_events
+from memoryapp.access.audit_chain import record_event, record_events
+from memoryapp.access.permissions import Actor
+from memoryapp.access.seals import resealing
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.editing.rollback_plan import states_at
 from memoryapp.models import Store
-from memoryapp.plans import states_at
-from memoryapp.revisions import with_states
-from memoryapp.seals import resealing
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Status
-from reviewapp.approvals import WORDED, Keep, Proposal
+from memoryapp.rows.revisions import with_states
+from reviewapp.changes.operations import Op
 from reviewapp.models import Approval, Change
-from reviewapp.operations import Op
-from reviewapp.turning_down import keep_out_original
+from reviewapp.review.approvals import WORDED, Keep, Proposal
+from reviewapp.review.turning_down import keep_out_original
 
 State = Change.State
 Approvals = Mapping[int, int]  # by change, the version in which it was approved

@@ -4,16 +4,16 @@ from collections.abc import Collection
 
 from django.db.models import Q
 
-from memoryapp.access import Actor
-from memoryapp.blocks import TURNED_DOWN, Cause, block_all, unblock
-from memoryapp.closures import close_sessions, closures_in_force, drop_closures
+from memoryapp.access.permissions import Actor
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.symbols import exact_tokens
+from memoryapp.core.text import tokens
 from memoryapp.models import Closure, Evidence, Store
-from memoryapp.state import EntryState
-from memoryapp.symbols import exact_tokens
-from memoryapp.words import tokens
-from reviewapp.approvals import WORDED
+from memoryapp.privacy.blocklist import TURNED_DOWN, Cause, block_all, unblock
+from memoryapp.privacy.closures import close_sessions, closures_in_force, drop_closures
+from reviewapp.changes.operations import Op
 from reviewapp.models import Change
-from reviewapp.operations import Op
+from reviewapp.review.approvals import WORDED
 
 FEWEST_QUOTED_WORDS = 3
 CLOSING = (Closure.Cause.PRIVATE, Closure.Cause.REWORDED)

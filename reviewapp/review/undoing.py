@@ -6,22 +6,22 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import F, Q
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.audit import Detail, record_events
-from memoryapp.jobs import lock_store
+from memoryapp.access.audit_chain import Detail, record_events
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.access.seals import resealing
+from memoryapp.db.jobs import lock_store
+from memoryapp.editing.rollback_plan import Plan, commit_plan
+from memoryapp.entries.version_window import require_restorable
 from memoryapp.models import Store, Version
-from memoryapp.plans import Plan, commit_plan
-from memoryapp.rewinding import quarantine_changes
-from memoryapp.seals import resealing
-from memoryapp.timeline import require_restorable
-from reviewapp.decisions import Decision, fate_of, find_changes
+from memoryapp.sources.rewound_turns import quarantine_changes
+from reviewapp.changes.operations import Op
 from reviewapp.models import Change
-from reviewapp.operations import Op
-from reviewapp.reverting import plan_revert
-from reviewapp.stamps import Seen, stale_among, stamps_of
-from reviewapp.standing import end_approvals, mark_reverted, outdate
-from reviewapp.turning_down import let_in
-from reviewapp.withholding import withhold_replaced
+from reviewapp.review.decisions import Decision, fate_of, find_changes
+from reviewapp.review.reverting import plan_revert
+from reviewapp.review.stamps import Seen, stale_among, stamps_of
+from reviewapp.review.standing import end_approvals, mark_reverted, outdate
+from reviewapp.review.turning_down import let_in
+from reviewapp.review.withholding import withhold_replaced
 
 State = Change.State
 UNDECIDED = {

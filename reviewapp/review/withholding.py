@@ -5,12 +5,12 @@ from typing import Any
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from memoryapp.access import Actor
-from memoryapp.audit import record_events
-from memoryapp.jobs import Task, request_job
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import Actor
+from memoryapp.db.jobs import Task, request_job
 from memoryapp.models import Store, Withholding
+from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
-from reviewapp.operations import Op, Risk
 
 CAUSE = "replacement"
 

@@ -10,13 +10,13 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from memoryapp.locks import installation_lock
+from memoryapp.db.locks import installation_lock
 from memoryapp.models import Source, Store
-from reviewapp.estimates import month_start, total_cost
 from reviewapp.models import Dream, Reading
 from reviewapp.models.spending import ModelCall
-from reviewapp.prices import Usage, dollars
-from reviewapp.providers import NotNow
+from reviewapp.spending.estimates import month_start, total_cost
+from reviewapp.spending.prices import Usage, dollars
+from reviewapp.spending.providers import NotNow
 
 POLL_SECONDS = 0.2
 

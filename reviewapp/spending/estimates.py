@@ -13,13 +13,13 @@ from django.db.models import F, QuerySet, Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.transcripts import UNSAID
 from memoryapp.models import Source, Store, Turn
-from memoryapp.transcripts import UNSAID
 from reviewapp.models import Dream, Reading
 from reviewapp.models.spending import ModelCall
-from reviewapp.prices import Usage, dollars, listed_price
-from reviewapp.providers import (
+from reviewapp.spending.prices import Usage, dollars, listed_price
+from reviewapp.spending.providers import (
     BUILTIN,
     BYTES_PER_TOKEN,
     INSTRUCTION_TOKENS,

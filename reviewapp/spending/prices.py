@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 
 SHIPPED = Path(__file__).with_name("prices.toml")
 MILLIONTH = Decimal("0.000001")

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from memoryapp.errors import DreamdeskError
-from memoryapp.own_words import SUGGESTION
-from reviewapp.prices import FREE, Price, listed_price, own_table
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.privacy.typed_text import SUGGESTION
+from reviewapp.spending.prices import FREE, Price, listed_price, own_table
 
 BUILTIN, ANTHROPIC, OPENAI = "builtin", "anthropic", "openai"
 ANTHROPIC_URL = "https://api.anthropic.com"

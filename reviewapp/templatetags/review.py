@@ -4,15 +4,15 @@ from django.template import RequestContext
 from django.utils import timezone
 from django.utils.html import format_html
 
-from memoryapp.revisions import states
-from memoryapp.state import EntryState
-from memoryapp.timeline import oldest_restorable
-from memoryapp.vocabulary import Status
-from reviewapp.cards import Card
-from reviewapp.disputes import disputed
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.entries.version_window import oldest_restorable
+from memoryapp.rows.revisions import states
+from reviewapp.changes.operations import Op, rivals_of
 from reviewapp.models import Change, Dream, Reading
-from reviewapp.operations import Op, rivals_of
-from reviewapp.prices import dollars
+from reviewapp.review.cards import Card
+from reviewapp.review.disputes import disputed
+from reviewapp.spending.prices import dollars
 
 register = template.Library()
 register.filter("dollars", dollars)

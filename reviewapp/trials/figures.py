@@ -8,9 +8,9 @@ from django.db.models import Prefetch
 
 from memoryapp.models import Store
 from reviewapp.cases.patterns import spellings
-from reviewapp.estimates import total_cost
 from reviewapp.models.spending import ModelCall
 from reviewapp.models.trials import Arm, Trial, TrialAnswer, TrialTask
+from reviewapp.spending.estimates import total_cost
 from reviewapp.trials.judges import Duel, JudgeCheck, check_judge, duels_of
 from reviewapp.trials.statistics import ALPHA, Estimate, paired_means, paired_shares, share, sign_test
 

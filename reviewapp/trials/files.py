@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
-from memoryapp.errors import BadFile, DreamdeskError
+from memoryapp.core.errors import BadFile, DreamdeskError
+from memoryapp.core.text import shorten
 from memoryapp.models import Store
-from memoryapp.own_words import clean, clean_lines
-from memoryapp.words import shorten
+from memoryapp.privacy.typed_text import clean, clean_lines
 from reviewapp.cases.files import CHECKS, LARGEST_FILE, draft_of, rows_of
 from reviewapp.cases.saving import LONGEST_PROJECT, LONGEST_QUESTION, TEXTS, Draft, checker
 from reviewapp.models.cases import Case

@@ -6,14 +6,14 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from memoryapp.access import WORKER, Actor, Right, require
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.jobs import UNFINISHED, Task, lock_store, request_jobs
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import WORKER, Actor, Right, require
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.db.jobs import UNFINISHED, Task, lock_store, request_jobs
 from memoryapp.models import Job, Store, Turn
-from memoryapp.profiles import DEFAULT, find_profile
+from memoryapp.serving.profiles import DEFAULT, find_profile
 from reviewapp.models.trials import Trial, TrialTask
-from reviewapp.providers import ModelRole, NotSetUp, configured_provider
+from reviewapp.spending.providers import ModelRole, NotSetUp, configured_provider
 from reviewapp.trials.tasks import readable
 
 MOST_TASKS = 2_000

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from memoryapp.access import Actor, Right, require
-from memoryapp.blocks import masker
+from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.hashed_phrases import MASK
 from memoryapp.erasure.removal import WITHHELD
-from memoryapp.errors import DreamdeskError
-from memoryapp.finding import MASK
 from memoryapp.models import Store, Version
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import Status
+from memoryapp.privacy.blocklist import masker
+from memoryapp.rows.revisions import latest
 from reviewapp.cases.patterns import matches, spellings
 from reviewapp.cases.saving import Draft, cases_of, checker, save_checked
 from reviewapp.models.cases import Case

@@ -8,17 +8,26 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from memoryapp import profiles, tokens
-from memoryapp.access import Right
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.export import mirrors
+from memoryapp.access.permissions import Right
+from memoryapp.accounts import tokens
+from memoryapp.core.enums import KIND_LABELS
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.ingest.suggestions import give_feedback
 from memoryapp.models import Membership
 from memoryapp.models.agents import ProfileEdit, Token
-from memoryapp.reports import give_feedback
-from memoryapp.revisions import find_entry
-from memoryapp.submissions import sent_once
-from memoryapp.vocabulary import KIND_LABELS
-from memoryapp.web import StoreRequest, form_page, own_address, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.rows.revisions import find_entry
+from memoryapp.serving import profiles
+from memoryapp.serving.export import mirrors
+from memoryapp.views.middleware import (
+    StoreRequest,
+    form_page,
+    own_address,
+    posted,
+    refusal_shown,
+    shows_and_takes,
+    store_page,
+)
+from memoryapp.views.submissions import sent_once
 
 
 class TokenForm(forms.Form):

@@ -9,13 +9,13 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from memoryapp.web import StoreRequest
-from reviewapp import disputes
-from reviewapp.cards import cards_for
+from memoryapp.views.middleware import StoreRequest
 from reviewapp.models import Change
 from reviewapp.models.policy import Policy
-from reviewapp.queueing import matching, outline
-from reviewapp.stamps import from_field, stamps_of
+from reviewapp.review import disputes
+from reviewapp.review.cards import cards_for
+from reviewapp.review.queue_order import matching, outline
+from reviewapp.review.stamps import from_field, stamps_of
 from reviewapp.views.queue import FORMS, PER_PAGE, filters_in
 
 

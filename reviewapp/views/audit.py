@@ -12,15 +12,15 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryapp.access import Right, own_sources
-from memoryapp.audit import SEALS, chain_head, head_faults
-from memoryapp.audit_log import Filter, events_of, export_log, find_events, naming
-from memoryapp.errors import DreamdeskError
+from memoryapp.access.audit_chain import SEALS, chain_head, head_faults
+from memoryapp.access.audit_queries import Filter, events_of, export_log, find_events, naming
+from memoryapp.access.permissions import Right, own_sources
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import AuditEvent
 from memoryapp.models.privacy import Verification
-from memoryapp.web import Day, StoreRequest, attachment, page_of, shows_and_takes, store_page
-from reviewapp import packs, provenance
-from reviewapp.verification import NOT_REBUILT, check_store, repair_repository
+from memoryapp.views.middleware import Day, StoreRequest, attachment, page_of, shows_and_takes, store_page
+from reviewapp.auditing import packs, provenance
+from reviewapp.auditing.verification import NOT_REBUILT, check_store, repair_repository
 
 PER_PAGE, MOST_IDS = 50, 6
 ROUTES = {"entry": "entry-audit", "entries": "entry-audit", "source": "source-audit", "sources": "source-audit"}

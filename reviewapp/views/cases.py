@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryapp.access import Right, require
-from memoryapp.errors import BadFile, DreamdeskError, NotFound
-from memoryapp.web import (
+from memoryapp.access.permissions import Right, require
+from memoryapp.core.errors import BadFile, DreamdeskError, NotFound
+from memoryapp.views.middleware import (
     StoreRequest,
     attachment,
     form_page,

@@ -8,20 +8,20 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from memoryapp.access import Right
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.web import StoreRequest, number_in, store_page
-from memoryapp.words import count
-from reviewapp import decisions, disputes
-from reviewapp.approvals import Keep
-from reviewapp.cards import reworded
-from reviewapp.decisions import Decision
+from memoryapp.access.permissions import Right
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.core.text import count
+from memoryapp.views.middleware import StoreRequest, number_in, store_page
+from reviewapp.changes.operations import Risk
 from reviewapp.models import Change
 from reviewapp.models.policy import Policy
-from reviewapp.operations import Risk
-from reviewapp.queueing import matching, outline
-from reviewapp.stamps import as_field, stamps_of
-from reviewapp.undoing import undo as undo_changes
+from reviewapp.review import decisions, disputes
+from reviewapp.review.approvals import Keep
+from reviewapp.review.cards import reworded
+from reviewapp.review.decisions import Decision
+from reviewapp.review.queue_order import matching, outline
+from reviewapp.review.stamps import as_field, stamps_of
+from reviewapp.review.undoing import undo as undo_changes
 from reviewapp.views.answers import Outcome, answer, following, ids_in, is_script, joined, remember, seen_in
 from reviewapp.views.queue import FORMS, change_page, dispute_context, filters_in
 

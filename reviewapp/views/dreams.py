@@ -9,16 +9,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryapp.access import Right
-from memoryapp.errors import DreamdeskError
+from memoryapp.access.permissions import Right
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.entries.version_window import oldest_restorable
 from memoryapp.models import Source
-from memoryapp.timeline import oldest_restorable
-from memoryapp.web import StoreRequest, page_of, store_page
-from reviewapp.dreams import parked, start_dream
-from reviewapp.estimates import estimate_unread, month_spend
+from memoryapp.views.middleware import StoreRequest, page_of, store_page
+from reviewapp.dreams.lifecycle import parked, start_dream
 from reviewapp.models import Change, Dream, Reading
-from reviewapp.mornings import mornings
-from reviewapp.providers import BUILTIN
+from reviewapp.monitoring.store_status import mornings
+from reviewapp.spending.estimates import estimate_unread, month_spend
+from reviewapp.spending.providers import BUILTIN
 
 PER_PAGE = 25
 MOST_SHOWN = 10

@@ -3,21 +3,21 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right, has_say_over_entry, own_sources, say_over_entries
-from memoryapp.briefs import brief_of, in_parts
-from memoryapp.browsing import Listed, directory_for, listed, readable
-from memoryapp.closures import closures_in_force
-from memoryapp.entry_history import entry_history
-from memoryapp.errors import NotFound
-from memoryapp.excerpts import Excerpt, excerpts
-from memoryapp.linking import ties
+from memoryapp.access.permissions import Right, has_say_over_entry, own_sources, say_over_entries
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import Kind, Relation, Status, Trust
+from memoryapp.core.errors import NotFound
+from memoryapp.entries.entry_history import entry_history
+from memoryapp.entries.page_links import ties
+from memoryapp.entries.page_names import Directory
 from memoryapp.models.usage import RecalledEntry
-from memoryapp.page_names import Directory
-from memoryapp.revisions import find_entry, latest
-from memoryapp.sharing import session_of
-from memoryapp.state import Citation, EntryState
-from memoryapp.vocabulary import Kind, Relation, Status, Trust
-from memoryapp.web import StoreRequest, page_of, store_page
+from memoryapp.privacy.closures import closures_in_force
+from memoryapp.privacy.sharing import session_of
+from memoryapp.rows.revisions import find_entry, latest
+from memoryapp.serving.briefs import brief_of, in_parts
+from memoryapp.views.entry_search import Listed, directory_for, listed, readable
+from memoryapp.views.excerpts import Excerpt, excerpts
+from memoryapp.views.middleware import StoreRequest, page_of, store_page
 from reviewapp.models import Change
 
 QUOTES_PER_PAGE = 20

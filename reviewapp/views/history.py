@@ -11,17 +11,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right, require
-from memoryapp.errors import DreamdeskError, NotFound
+from memoryapp.access.permissions import Right, require
+from memoryapp.core.enums import CURRENT
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.editing.rollback_plan import Plan, difference, edits_of, pages_at
+from memoryapp.entries.version_window import find_version, oldest_restorable, version_at, what_made
 from memoryapp.models import EntryRevision, Version
-from memoryapp.plans import Plan, difference, edits_of, pages_at
-from memoryapp.revisions import states
-from memoryapp.timeline import find_version, oldest_restorable, version_at, what_made
-from memoryapp.vocabulary import CURRENT
-from memoryapp.web import Day, StoreRequest, number_in, page_of, shows_and_takes, store_page
-from reviewapp import rollback
-from reviewapp.diffs import file_diffs
+from memoryapp.rows.revisions import states
+from memoryapp.views.middleware import Day, StoreRequest, number_in, page_of, shows_and_takes, store_page
+from reviewapp.changes.diffs import file_diffs
 from reviewapp.models import Change
+from reviewapp.review import rollback
 
 PER_PAGE, PAGES_NAMED, FILES_PER_PAGE, LAST_NUMBER = 40, 3, 15, 2**31 - 1
 

@@ -4,9 +4,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from memoryapp.access import Right
-from memoryapp.web import StoreRequest, refusal_shown, shows_and_takes, store_page
-from reviewapp.hold_release import preview_release, release_as_previewed
+from memoryapp.access.permissions import Right
+from memoryapp.views.middleware import StoreRequest, refusal_shown, shows_and_takes, store_page
+from reviewapp.erasure.hold_release import preview_release, release_as_previewed
 
 
 @shows_and_takes

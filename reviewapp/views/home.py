@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import RIGHTS, Right, stores_of
+from memoryapp.access.permissions import RIGHTS, Right, stores_of
+from memoryapp.accounts.stores import may_create_stores
 from memoryapp.models import Membership, Store
-from memoryapp.stores import may_create_stores
-from memoryapp.web import actor_of
-from reviewapp.mornings import Morning, mornings
+from memoryapp.views.middleware import actor_of
+from reviewapp.monitoring.store_status import Morning, mornings
 
 
 @require_safe

@@ -6,17 +6,17 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right
-from memoryapp.browsing import listed
+from memoryapp.access.permissions import Right
+from memoryapp.core.enums import KIND_LABELS
+from memoryapp.entries.page_names import Directory
 from memoryapp.models import Store
-from memoryapp.page_names import Directory
-from memoryapp.vocabulary import KIND_LABELS
-from memoryapp.web import StoreRequest, page_of, store_page
-from reviewapp import insights as figures
-from reviewapp.charts import Chart, Series, bars, columns, whole
-from reviewapp.insights import Period, Rate
-from reviewapp.operations import Risk
-from reviewapp.prices import dollars
+from memoryapp.views.entry_search import listed
+from memoryapp.views.middleware import StoreRequest, page_of, store_page
+from reviewapp.changes.operations import Risk
+from reviewapp.monitoring import insights as figures
+from reviewapp.monitoring.charts import Chart, Series, bars, columns, whole
+from reviewapp.monitoring.insights import Period, Rate
+from reviewapp.spending.prices import dollars
 from reviewapp.trials.figures import measured_saving
 
 PERIODS = {"month": ("30 days", 30, 1), "quarter": ("13 weeks", 13, 7), "year": ("52 weeks", 26, 14)}

@@ -6,10 +6,10 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from memoryapp.errors import NotFound
+from memoryapp.core.errors import NotFound
 from memoryapp.models import Store
-from reviewapp.health import health
-from reviewapp.metrics import FromRows
+from reviewapp.monitoring.health import health
+from reviewapp.monitoring.metrics import FromRows
 
 
 @login_not_required

@@ -3,8 +3,8 @@
 from django.http import HttpRequest
 from django.urls import reverse
 
-from memoryapp.access import stores_of
-from memoryapp.web import actor_of
+from memoryapp.access.permissions import stores_of
+from memoryapp.views.middleware import actor_of
 from reviewapp.models import Change
 
 MOST_STORES = 20

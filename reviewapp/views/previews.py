@@ -4,13 +4,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right
+from memoryapp.access.permissions import Right
 from memoryapp.recall import notice
-from memoryapp.web import StoreRequest, ids_in, store_page
+from memoryapp.views.middleware import StoreRequest, ids_in, store_page
 from reviewapp.cases.previews import Preview, compare
 from reviewapp.cases.saving import LONGEST_QUESTION
+from reviewapp.changes.operations import Risk
 from reviewapp.models import Change, Dream
-from reviewapp.operations import Risk
 
 RECALLS_SHOWN = 10
 MOST_SHIFTS = 50

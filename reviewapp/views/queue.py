@@ -11,23 +11,23 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.html import format_html_join
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right
+from memoryapp.access.permissions import Right
+from memoryapp.core.enums import KIND_LABELS, LONGEST_TEXT
+from memoryapp.core.text import storable
 from memoryapp.models import PageRevision, Source, Store
-from memoryapp.revisions import states
-from memoryapp.vocabulary import KIND_LABELS, LONGEST_TEXT
-from memoryapp.web import StoreRequest, number_in, page_of, store_page
-from memoryapp.words import storable
-from reviewapp.branches import edits_for
-from reviewapp.cards import Card, add_excerpts, cards_for, reworded, side_of
-from reviewapp.decisions import LONGEST_REASON
-from reviewapp.diffs import file_diffs
-from reviewapp.disputes import dispute_stamp, disputed, disputes_in
+from memoryapp.rows.revisions import states
+from memoryapp.views.middleware import StoreRequest, number_in, page_of, store_page
+from reviewapp.changes.branches import edits_for
+from reviewapp.changes.diffs import file_diffs
+from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
 from reviewapp.models.policy import Policy
-from reviewapp.mornings import queues
-from reviewapp.operations import Op, Risk
-from reviewapp.providers import BUILTIN
-from reviewapp.queueing import RECORDS, Filters, Place, Section, matching, outline
+from reviewapp.monitoring.store_status import queues
+from reviewapp.review.cards import Card, add_excerpts, cards_for, reworded, side_of
+from reviewapp.review.decisions import LONGEST_REASON
+from reviewapp.review.disputes import dispute_stamp, disputed, disputes_in
+from reviewapp.review.queue_order import RECORDS, Filters, Place, Section, matching, outline
+from reviewapp.spending.providers import BUILTIN
 from reviewapp.views.dreams import progress_of
 
 PER_PAGE = 20

@@ -11,12 +11,19 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from memoryapp.access import Right
-from memoryapp.errors import DreamdeskError
-from memoryapp.web import StoreRequest, shows_and_takes, store_page
-from reviewapp.digests import NO_MAIL, checked_recipients, checked_webhook, request_digest, set_digest, webhook_host
+from memoryapp.access.permissions import Right
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.views.middleware import StoreRequest, shows_and_takes, store_page
 from reviewapp.models.policy import Digest, Policy
-from reviewapp.policy import CLASSES, LONGEST_WAIT, set_policy
+from reviewapp.monitoring.digests import (
+    NO_MAIL,
+    checked_recipients,
+    checked_webhook,
+    request_digest,
+    set_digest,
+    webhook_host,
+)
+from reviewapp.review.policy import CLASSES, LONGEST_WAIT, set_policy
 
 T = TypeVar("T")
 

@@ -7,24 +7,24 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from memoryapp.access import Right, has_say_over_source, own_sources, sources_of
-from memoryapp.audit import record_event
-from memoryapp.errors import NotFound
-from memoryapp.excerpts import open_transcript
-from memoryapp.highlighting import runs
-from memoryapp.holds import with_is_held
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import Right, has_say_over_source, own_sources, sources_of
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import CURRENT, Status
+from memoryapp.core.errors import NotFound
+from memoryapp.core.text import storable
+from memoryapp.core.transcripts import Role
 from memoryapp.models import Source, Turn
 from memoryapp.models.sources import PARKED_AFTER
-from memoryapp.own_words import CONSOLE, FEEDBACK
-from memoryapp.revisions import latest, states
-from memoryapp.state import EntryState
-from memoryapp.transcripts import Role
+from memoryapp.privacy.legal_holds import with_is_held
+from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
+from memoryapp.rows.revisions import latest, states
+from memoryapp.views.excerpts import open_transcript
+from memoryapp.views.highlighting import runs
+from memoryapp.views.middleware import StoreRequest, attachment, ids_in, page_of, store_page
 from memoryapp.views.sessions import audience_of
-from memoryapp.vocabulary import CURRENT, Status
-from memoryapp.web import StoreRequest, attachment, ids_in, page_of, store_page
-from memoryapp.words import storable
+from reviewapp.auditing.packs import source_pack
 from reviewapp.models import Change, Reading
-from reviewapp.packs import source_pack
 
 PER_PAGE, TURNS_PER_PAGE = 50, 100
 MOST_LEARNED = 40

@@ -10,12 +10,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from memoryapp.access import Right
-from memoryapp.errors import BadFile, DreamdeskError
+from memoryapp.access.permissions import Right
+from memoryapp.core.errors import BadFile, DreamdeskError
+from memoryapp.core.text import count
 from memoryapp.models import Store
-from memoryapp.profiles import DEFAULT
-from memoryapp.submissions import sent_once
-from memoryapp.web import (
+from memoryapp.serving.profiles import DEFAULT
+from memoryapp.views.middleware import (
     StoreRequest,
     form_page,
     ids_in,
@@ -26,11 +26,11 @@ from memoryapp.web import (
     shows_and_takes,
     store_page,
 )
-from memoryapp.words import count
+from memoryapp.views.submissions import sent_once
 from reviewapp.cases.saving import cases_of
-from reviewapp.estimates import month_spend
 from reviewapp.models.trials import Arm, Trial, TrialTask
-from reviewapp.providers import NotSetUp, configured_provider
+from reviewapp.spending.estimates import month_spend
+from reviewapp.spending.providers import NotSetUp, configured_provider
 from reviewapp.trials import reports
 from reviewapp.trials.figures import figures_of
 from reviewapp.trials.files import read_tasks

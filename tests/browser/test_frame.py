@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from reviewapp.diffs import file_diffs
-from tests.browser import check
-from tests.support import RULE, session
+from reviewapp.changes.diffs import file_diffs
+from tests.support.browser import check
+from tests.support.helpers import RULE, session
 
 
 def test_the_frame_shows_each_role_its_own_sections(console, dream_over):

@@ -5,12 +5,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR
-from memoryapp.editing import add_entries
-from memoryapp.revisions import list_entries
-from reviewapp.decisions import approve_all
-from tests.browser import check
-from tests.support import OTHER_RULE, RULE, session, write
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.editing.by_hand import add_entries
+from memoryapp.rows.revisions import list_entries
+from reviewapp.review.decisions import approve_all
+from tests.support.browser import check
+from tests.support.helpers import OTHER_RULE, RULE, session, write
 
 PASSWORD, FACT = "heron on a lamp post", "Staging runs on port 8443."
 DROP = """files => {

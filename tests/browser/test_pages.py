@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser import MAC_CHROME
-from tests.support import OTHER_RULE, RULE, program, session, tree, wait_for, write
+from tests.support.browser import MAC_CHROME
+from tests.support.helpers import OTHER_RULE, RULE, program, session, tree, wait_for, write
 
 ROUGH, POLISHED, LEFT = "Never commit generated files.", "Keep `dist/` out of Git.", "Always sign your tags."
 

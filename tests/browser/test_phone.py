@@ -1,9 +1,9 @@
 """On a phone, nothing that matters lies off the side of the screen."""
 
-from memoryapp.access import OPERATOR
-from reviewapp.decisions import approve_all
-from tests.browser import SIZES, check
-from tests.support import RULE, session
+from memoryapp.access.permissions import OPERATOR
+from reviewapp.review.decisions import approve_all
+from tests.support.browser import SIZES, check
+from tests.support.helpers import RULE, session
 
 CUT_OFF = """[...document.querySelectorAll('.bar nav a, .tabs a, tbody td')]
     .filter((each) => each.getBoundingClientRect().right > innerWidth).map((each) => each.textContent)"""

@@ -10,7 +10,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from tests.support import ROOT, Desk
+from tests.support.helpers import ROOT, Desk
 
 KEPT = ("dreamdesk.sqlite3", "repositories", "expected.json")
 ERASED = "Tomasz"

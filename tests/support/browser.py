@@ -15,7 +15,7 @@ from django.db import close_old_connections, connections
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import program
+from tests.support.helpers import program
 
 MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 800}}

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers import free_port, new_database  # noqa: F401
+from tests.support.servers import free_port, new_database  # noqa: F401
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 MODEL = ROOT / ".tools" / "model"
 RULE = "Always run the linter before you commit."
 ON_POSTGRESQL = "TEST_SERVER_URL" in os.environ

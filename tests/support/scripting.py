@@ -1,9 +1,9 @@
 """Dreams in which the analyzer is scripted, and all after it is real. See the `night` fixture."""
 
-from memoryapp.revisions import list_entries
-from memoryapp.transcripts import Role
-from memoryapp.vocabulary import Kind
-from workers.claims import Claim, Hints, Quote
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import Role
+from memoryapp.rows.revisions import list_entries
+from workers.claims.claim import Claim, Hints, Quote
 
 
 def scripted_claims(transcript, first_unread):

@@ -4,20 +4,21 @@ import zipfile
 import pytest
 from django.db import transaction
 
-from memoryapp.access import OPERATOR
-from memoryapp.blocks import block
-from memoryapp.erasure import ledger, requests
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
-from memoryapp.export import export
-from memoryapp.holds import place_hold
-from memoryapp.revisions import latest
-from reviewapp.decisions import reject
+from memoryapp.ledger import document
+from memoryapp.privacy.blocklist import block
+from memoryapp.privacy.legal_holds import place_hold
+from memoryapp.rows.revisions import latest
+from memoryapp.serving.export import export
 from reviewapp.project.backups import settle
-from reviewapp.undoing import undo
-from tests.erasure.test_forks import log
-from tests.proposals import remember
-from tests.support import OTHER_RULE, ROOT, RULE, Desk, git, session, wait_for, write
-from tests.test_upgrades import unpacked
+from reviewapp.review.decisions import reject
+from reviewapp.review.undoing import undo
+from tests.memoryapp.erasure.test_forks import log
+from tests.support.helpers import OTHER_RULE, ROOT, RULE, Desk, git, session, wait_for, write
+from tests.support.proposals import remember
+from tests.system.test_upgrades import unpacked
 
 NAMED, PRIVATE = "Always copy Zanzibrook on release notes.", "Never mention the Quillfeather merger in commits."
 
@@ -134,7 +135,7 @@ def ledger_after(act):
     """As it would be written then. The store stays as it is, like a restored one."""
     with transaction.atomic():
         act()
-        written = json.loads(json.dumps(ledger.ledger()))
+        written = json.loads(json.dumps(document.ledger()))
         transaction.set_rollback(True)
     return written
 
@@ -150,7 +151,7 @@ def test_a_ledger_takes_out_what_was_rejected_after_its_approval_and_no_other(st
     written = ledger_after(act)
     store.refresh_from_db()
     export(store, tmp_path / "wiki", actor=OPERATOR)
-    ledger.apply_ledger(written)
+    document.apply_ledger(written)
     assert list(latest(store).filter(status="active").values_list("text", flat=True)) == [OTHER_RULE]
     settle()
     assert not any(RULE in page.read_text() for page in (tmp_path / "wiki").rglob("*.md"))
@@ -158,9 +159,9 @@ def test_a_ledger_takes_out_what_was_rejected_after_its_approval_and_no_other(st
 
 def test_a_late_ledger_excludes_a_fork_that_came_meanwhile(store, hand_in):
     written = ledger_after(lambda: hand_in(log("first", PRIVATE, "Noted."), incognito=True))
-    ledger.note_restore(store)
+    document.note_restore(store)
     hand_in(log("fork", PRIVATE, "Noted.", "And now?"), log("other", RULE, "Noted."))
-    assert ledger.apply_ledger(written) == 1
+    assert document.apply_ledger(written) == 1
     assert store.sources.get(is_incognito=False).external_id == "other"
 
 
@@ -193,8 +194,8 @@ def test_a_backup_is_of_one_moment_while_memory_is_written(tmp_path):
     old = filled(desk_in(tmp_path / "old"))
     code = """
 import itertools, time
-from memoryapp.access import OPERATOR
-from memoryapp.editing import add_entries
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.editing.by_hand import add_entries
 for number in itertools.count():
     add_entries(Store.objects.get(), [f"Shelf {number} holds bolts."], actor=OPERATOR)
     time.sleep(0.02)
@@ -225,7 +226,7 @@ def test_a_hold_in_the_ledger_outranks_its_erasure(store, dream_over):
         place_hold(store, actor=OPERATOR)
         requests.accept(requests.of_phrases(store, ["Zanzibrook"], actor=OPERATOR))
 
-    ledger.apply_ledger(ledger_after(act))
+    document.apply_ledger(ledger_after(act))
     finish(store)
     assert (store.erasures.get().state, store.sources.get().turns.get(number=0).text) == ("deferred", NAMED)
 

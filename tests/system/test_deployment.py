@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import requests
 import yaml
 
-from tests.servers import PostgreSQL, Redis, postgres_program
-from tests.support import ROOT, RULE, Desk, git, program, session, wait_for
+from tests.support.helpers import ROOT, RULE, Desk, git, program, session, wait_for
+from tests.support.servers import PostgreSQL, Redis, postgres_program
 
 
 def test_a_night_and_an_approval_through_separate_processes(tmp_path):
@@ -61,7 +61,7 @@ def test_a_night_and_an_approval_through_separate_processes(tmp_path):
 def test_a_long_queue_holds_back_only_its_own_jobs(tmp_path):
     program("redis-server")
     code = """
-from memoryapp.stores import ensure_store
+from memoryapp.accounts.stores import ensure_store
 from workers.celery import *
 store = ensure_store("default")
 Job.objects.all().delete()

@@ -12,10 +12,10 @@ from mcp import StdioServerParameters
 
 from reviewapp.project.config import without_servers
 from reviewapp.project.environment import python_command
-from tests.agents.support import contents, over_mcp, text_of
-from tests.agents.test_connect import fire, registered, transcript
-from tests.servers import PostgreSQL, Redis, new_database, postgres_program
-from tests.support import ON_POSTGRESQL, OTHER_RULE, RULE, Desk, program, session, wait_for, write
+from tests.reviewapp.agents.support import contents, over_mcp, text_of
+from tests.reviewapp.agents.test_connect import fire, registered, transcript
+from tests.support.helpers import ON_POSTGRESQL, OTHER_RULE, RULE, Desk, program, session, wait_for, write
+from tests.support.servers import PostgreSQL, Redis, new_database, postgres_program
 
 pytestmark = pytest.mark.skipif(ON_POSTGRESQL, reason="it starts its own servers, so once is enough")
 URL = "DREAMDESK_DATABASE_URL"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from tests.support import ROOT, Desk
+from tests.support.helpers import ROOT, Desk
 
 
 def test_the_wheel_runs_the_demo(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from reviewapp.project.arguments import build_parser
 from reviewapp.project.config import PARSERS
-from tests.support import ROOT
+from tests.support.helpers import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 [COMMANDS] = [action.choices for action in build_parser()._actions if action.dest == "command"]

@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.servers import Redis
-from tests.support import OTHER_RULE, RULE, Desk, program, session, wait_for, write
+from tests.support.helpers import OTHER_RULE, RULE, Desk, program, session, wait_for, write
+from tests.support.servers import Redis
 
 
 def group(process):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.project.services import broker_url
-from tests.servers import TlsRedis
-from tests.support import program
+from tests.support.helpers import program
+from tests.support.servers import TlsRedis
 
 # Each way in which Dreamdesk reaches Redis. It prints whether the server was accepted.
 CONNECTIONS = """

@@ -8,7 +8,7 @@ import pytest
 from django.apps import apps
 
 from benchmarks.stores import build_store
-from tests.support import ROOT, Desk, session, write
+from tests.support.helpers import ROOT, Desk, session, write
 
 RELEASES = sorted((ROOT / "tests" / "releases").glob("*.tar.xz"))
 

@@ -2,9 +2,9 @@
 
 import re
 
-from memoryapp.transcripts import Transcript, Turn
-from memoryapp.vocabulary import Kind
-from workers.claims import Claim, Quote
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import Transcript, Turn
+from workers.claims.claim import Claim, Quote
 
 # What a heading or a page's name says of the lines under it.
 HEADINGS = {

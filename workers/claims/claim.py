@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from memoryapp.vocabulary import Kind, Trust
-from workers.claims import Hints
+from memoryapp.core.enums import Kind, Trust
+from workers.claims.claim import Hints
 
 
 class Standing(StrEnum):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from string import ascii_lowercase, ascii_uppercase
 
-from memoryapp.symbols import first_contradicted
+from memoryapp.core.symbols import first_contradicted
 
 LITERAL = re.compile(
     r"`([^`]+)`|((?<![\w-])--?[a-z][\w-]*|(?<![\w/])/\w+(?![\w/.-])|\w+(?:[/\\._:@-]+\w+)+|\w*\d\w*)",

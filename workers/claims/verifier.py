@@ -8,13 +8,13 @@ from datetime import UTC, date, time, tzinfo
 from enum import StrEnum
 from functools import cached_property
 
-from memoryapp.names import Names, name_key
-from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
-from memoryapp.vocabulary import LONGEST_EPISODE, LONGEST_TEXT, Kind, Trust
-from memoryapp.words import phrase_pattern, terms
-from workers import dates
-from workers.claims import Claim, Quote
-from workers.literals import first_unsupported
+from memoryapp.core.enums import LONGEST_EPISODE, LONGEST_TEXT, Kind, Trust
+from memoryapp.core.person_names import Names, name_key
+from memoryapp.core.text import phrase_pattern, terms
+from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
+from workers.claims import relative_dates
+from workers.claims.claim import Claim, Quote
+from workers.claims.literals import first_unsupported
 
 SHORTEST_QUOTE = 4
 LEAST_IN_COMMON = 0.25  # of the telling words of a claim or of its quotes, whichever has fewer
@@ -213,7 +213,7 @@ class Verifier:
     def _resolved(self, text: str, turn: Turn) -> str:
         with suppress(OverflowError, ValueError):  # a date at the calendar's edge
             if today := self._day_of(turn):
-                return dates.resolve(text, today)
+                return relative_dates.resolve(text, today)
         return text
 
     def _day_of(self, turn: Turn) -> date | None:

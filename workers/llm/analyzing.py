@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript
-from memoryapp.vocabulary import Kind
-from memoryapp.words import shorten
-from reviewapp.providers import ModelRole
-from reviewapp.spending import CapReached
-from workers.claims import Claim, Hints, Quote
-from workers.literals import first_unsupported
-from workers.models.asking import Asker, ModelFailed, TooMuch
-from workers.models.briefing import json_line, section
-from workers.models.chunks import Piece, chunks_of, lead_in, pieces_of, render
+from memoryapp.core.enums import Kind
+from memoryapp.core.text import shorten
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript
+from reviewapp.spending.caps import CapReached
+from reviewapp.spending.providers import ModelRole
+from workers.claims.claim import Claim, Hints, Quote
+from workers.claims.literals import first_unsupported
+from workers.claims.verifier import SHORTEST_QUOTE, Dropped, Fault, Verifier
+from workers.llm.asking import Asker, ModelFailed, TooMuch
+from workers.llm.briefing import json_line, section
+from workers.llm.chunks import Piece, chunks_of, lead_in, pieces_of, render
 from workers.prompts import Prompt
 from workers.prompts.analyze import ANALYZE, Analysis, Proposed, Quoted
-from workers.verifier import SHORTEST_QUOTE, Dropped, Fault, Verifier
 
 WORTH = {"low": 0.3, "medium": 0.6, "high": 0.9}
 LONGEST_NAME, MOST_EPISODES, MOST_SUMMARY_QUOTES = 80, 3, 12

@@ -6,9 +6,9 @@ from functools import lru_cache
 import anthropic
 from anthropic.types import MessageDeltaUsage, RawMessageStreamEvent
 
-from reviewapp.prices import Usage
-from reviewapp.providers import Provider
-from workers.models.wire import NO_KEY, Answer, Ending, Request, ambient_headers, deadline
+from reviewapp.spending.prices import Usage
+from reviewapp.spending.providers import Provider
+from workers.llm.wire import NO_KEY, Answer, Ending, Request, ambient_headers, deadline
 
 ENDINGS: dict[str, Ending] = {
     "max_tokens": Ending.TRUNCATED,

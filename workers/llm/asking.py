@@ -11,18 +11,18 @@ from typing import Generic
 from django.db import transaction
 from pydantic import ValidationError
 
-from memoryapp.blocks import masker
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import lock_store
-from memoryapp.outages import outlast
-from memoryapp.own_words import clean
-from memoryapp.words import shorten
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import shorten
+from memoryapp.db.jobs import lock_store
+from memoryapp.db.outages import outlast
+from memoryapp.privacy.blocklist import masker
+from memoryapp.privacy.typed_text import clean
 from reviewapp.models import Reading
 from reviewapp.models.spending import ModelCall, SavedReply
-from reviewapp.prices import Usage
-from reviewapp.providers import BYTES_PER_TOKEN, ModelRole, NotNow, Provider, configured_provider
-from reviewapp.spending import Account
-from workers.models.wire import Answer, Ending, Request
+from reviewapp.spending.caps import Account
+from reviewapp.spending.prices import Usage
+from reviewapp.spending.providers import BYTES_PER_TOKEN, ModelRole, NotNow, Provider, configured_provider
+from workers.llm.wire import Answer, Ending, Request
 from workers.prompts import Prompt, R
 
 # How often one model is tried, by the way in which it failed. Once, for all others.
@@ -206,7 +206,7 @@ class Asker:
 
 def _send(provider: Provider, request: Request) -> Answer:
     # Each SDK takes a second to load, so only the one in use is.
-    answer: Answer = import_module(f"workers.models.{provider.name}_api").send(provider, request)
+    answer: Answer = import_module(f"workers.llm.{provider.name}_api").send(provider, request)
     return answer
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from django.db.models import Q
 
-from memoryapp.finding import MASK
+from memoryapp.core.enums import CURRENT, Kind
+from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.text import shorten, terms
 from memoryapp.models import Source
-from memoryapp.revisions import latest
-from memoryapp.vocabulary import CURRENT, Kind
-from memoryapp.words import shorten, terms
+from memoryapp.rows.revisions import latest
 from reviewapp.models import Change
 
 MOST_KNOWN, MOST_TURNED_DOWN = 25, 12

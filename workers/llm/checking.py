@@ -3,10 +3,10 @@
 import secrets
 from dataclasses import replace
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import Store
-from reviewapp.spending import Account
-from workers.models.asking import Asker
+from reviewapp.spending.caps import Account
+from workers.llm.asking import Asker
 from workers.prompts.check import CHECK
 
 REPLY_TOKENS = 1_000  # a model may think first

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript, Turn
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
 
 OUTPUT = (Role.TOOL_CALL, Role.TOOL_RESULT, Role.OUTSIDE)
 SHORTEST_FOLD = 200  # characters; a short repeat is cheap, and shows that the same thing happened again

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from memoryapp.words import shorten, terms
+from memoryapp.core.text import shorten, terms
 from reviewapp.models import Dream
-from reviewapp.providers import LARGEST_CHUNK, ModelRole
-from reviewapp.spending import Account
-from workers.models.asking import Asker, TooMuch
-from workers.models.briefing import json_line
+from reviewapp.spending.caps import Account
+from reviewapp.spending.providers import LARGEST_CHUNK, ModelRole
+from workers.claims.judge_contract import Case, Docket, Judge, Judgement, Ruling, Verdict
+from workers.llm.asking import Asker, TooMuch
+from workers.llm.briefing import json_line
 from workers.prompts import Prompt
 from workers.prompts.organize import ORGANIZE, Rulings
-from workers.relations import Case, Docket, Judge, Judgement, Ruling, Verdict
 
 MOST_CASES, MOST_TOPICS = 60, 120  # in one request
 THINKING_TOKENS, TOKENS_PER_CASE = 4_000, 150

@@ -7,9 +7,9 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from reviewapp.prices import Usage
-from reviewapp.providers import Provider
-from workers.models.wire import NO_KEY, Answer, Ending, Request, ambient_headers, deadline
+from reviewapp.spending.prices import Usage
+from reviewapp.spending.providers import Provider
+from workers.llm.wire import NO_KEY, Answer, Ending, Request, ambient_headers, deadline
 
 ENDINGS: dict[str, Ending] = {"length": Ending.TRUNCATED, "content_filter": Ending.REFUSED}
 

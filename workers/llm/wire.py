@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any
 
-from reviewapp.prices import Usage
+from reviewapp.spending.prices import Usage
 
 NO_KEY = "none"  # given no key, an SDK would look for the user's own
 TIMEOUTS_IN_ALL = 10  # a reply that never falls silent is still cut off after this many time-outs' length

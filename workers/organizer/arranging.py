@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import Kind, Relation
-from reviewapp.operations import CLAIMING, Op
-from workers.organizing.hearing import Findings
-from workers.organizing.slots import Key, Plan, Slot, key_of
-from workers.pages import Shelves, is_topic, page_for
-from workers.relations import Topic, Verdict
-from workers.risk import is_suspect
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import Kind, Relation
+from reviewapp.changes.operations import CLAIMING, Op
+from workers.claims.judge_contract import Topic, Verdict
+from workers.organizer.hearing import Findings
+from workers.organizer.page_choice import Shelves, is_topic, page_for
+from workers.organizer.risk import is_suspect
+from workers.organizer.slots import Key, Plan, Slot, key_of
 
 MOST_LINKS = 3
 MOST_COVERED = 6  # pages, from a session's summary

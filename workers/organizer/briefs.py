@@ -4,18 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from memoryapp.briefs import Succession, asked_in, linked_answers
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Relation
 from memoryapp.models import Store
-from memoryapp.searching.briefs import MOST_OF_A_PART, answers_to
-from memoryapp.searching.snapshots import Snapshot
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind, Relation
+from memoryapp.search.briefs import MOST_OF_A_PART, answers_to
+from memoryapp.search.snapshots import Snapshot
+from memoryapp.serving.briefs import Succession, asked_in, linked_answers
+from reviewapp.changes.operations import Op
 from reviewapp.models import Change
-from reviewapp.operations import Op
-from workers.gathering import Known
-from workers.organizing.slots import Plan, Slot
-from workers.organizing.wording import Wording
-from workers.risk import is_suspect
+from workers.organizer.load import Known
+from workers.organizer.risk import is_suspect
+from workers.organizer.slots import Plan, Slot
+from workers.organizer.wording import Wording
 
 MOST_QUESTIONS = 200  # the most recently asked
 MOST_PROPOSED = 5  # changes a night, beside the links that new questions bring along

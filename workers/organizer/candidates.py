@@ -7,13 +7,13 @@ from math import log
 
 import numpy as np
 
-from memoryapp.embeddings import Vectors
-from memoryapp.vocabulary import Kind
-from memoryapp.words import terms
-from workers.organizing import lexicon
-from workers.organizing.commands import CODE
-from workers.organizing.wording import language_of
-from workers.relations import Case, Statement
+from memoryapp.core.enums import Kind
+from memoryapp.core.text import terms
+from memoryapp.search.embeddings import Vectors
+from workers.claims.judge_contract import Case, Statement
+from workers.organizer import lexicon
+from workers.organizer.commands import CODE
+from workers.organizer.wording import language_of
 
 BY_WORDS = 8
 BY_MEANING = 4

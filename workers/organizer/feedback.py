@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from memoryapp.state import Citation
-from memoryapp.vocabulary import LONGEST_EPISODE, Kind, Status, Trust
-from memoryapp.words import shorten
-from reviewapp.operations import Op, joined
-from workers.organizing.slots import Plan, Slot
+from memoryapp.core.entry_state import Citation
+from memoryapp.core.enums import LONGEST_EPISODE, Kind, Status, Trust
+from memoryapp.core.text import shorten
+from reviewapp.changes.operations import Op, joined
+from workers.organizer.slots import Plan, Slot
 
 FACTORS = {"helped": 1.2, "failed": 0.8, "wrong": 0.5}
 LIGHTEST, HEAVIEST = 0.1, 2.0

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from memoryapp.state import Citation, EntryState
-from memoryapp.vocabulary import LONGEST_EPISODE, Kind, Relation, Status, Trust
-from memoryapp.words import shorten
-from reviewapp.operations import CLAIMING, Op, joined
-from workers.claims import Hints
-from workers.organizing.narrowness import narrowed, overrules, tells_of_change, without
-from workers.organizing.remainders import remainders
-from workers.organizing.slots import Briefing, Dropped, Key, Plan, Slot, attribute_of, gist, in_order, key_of, overlap
-from workers.relations import Verdict
-from workers.risk import is_suspect
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import LONGEST_EPISODE, Kind, Relation, Status, Trust
+from memoryapp.core.text import shorten
+from reviewapp.changes.operations import CLAIMING, Op, joined
+from workers.claims.claim import Hints
+from workers.claims.judge_contract import Verdict
+from workers.organizer.narrowness import narrowed, overrules, tells_of_change, without
+from workers.organizer.remainders import remainders
+from workers.organizer.risk import is_suspect
+from workers.organizer.slots import Briefing, Dropped, Key, Plan, Slot, attribute_of, gist, in_order, key_of, overlap
 
 __all__ = ["Plan", "Slot", "organize"]
 

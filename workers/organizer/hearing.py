@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from memoryapp.embeddings import Vectors
-from memoryapp.state import EntryState, Page
-from memoryapp.vocabulary import Kind
-from workers.claims import Hints
-from workers.organizing.candidates import find_cases, is_worth_embedding
-from workers.organizing.narrowness import minding_symbols
-from workers.organizing.slots import Key, Slot, in_order, key_of
-from workers.pages import is_topic
-from workers.relations import Docket, Judgement, Standing, Statement, Topic, Verdict
-from workers.risk import is_suspect
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import Kind
+from memoryapp.search.embeddings import Vectors
+from workers.claims.claim import Hints
+from workers.claims.judge_contract import Docket, Judgement, Standing, Statement, Topic, Verdict
+from workers.organizer.candidates import find_cases, is_worth_embedding
+from workers.organizer.narrowness import minding_symbols
+from workers.organizer.page_choice import is_topic
+from workers.organizer.risk import is_suspect
+from workers.organizer.slots import Key, Slot, in_order, key_of
 
 Embed = Callable[[Sequence[EntryState]], Vectors | None]
 

@@ -7,29 +7,35 @@ from django.db.models import F
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from memoryapp.access import WORKER
-from memoryapp.audit import record_event
-from memoryapp.blocks import TURNED_DOWN, blocked_in
-from memoryapp.jobs import Lease, Task, request_job
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import WORKER
+from memoryapp.core.entry_state import EntryState
+from memoryapp.db.jobs import Lease, Task, request_job
 from memoryapp.models import Source, Store
-from memoryapp.rewinding import quarantine_changes
-from memoryapp.state import EntryState
-from memoryapp.vectors import drop_recent
-from reviewapp.dreams import changes_published, dream_ended, first_waiting_batch, organize_when_read, ready_readings
+from memoryapp.privacy.blocklist import TURNED_DOWN, blocked_in
+from memoryapp.search.vectors import drop_recent
+from memoryapp.sources.rewound_turns import quarantine_changes
+from reviewapp.changes.operations import Op, Risk
+from reviewapp.dreams.ageing import due_entries
+from reviewapp.dreams.lifecycle import (
+    changes_published,
+    dream_ended,
+    first_waiting_batch,
+    organize_when_read,
+    ready_readings,
+)
 from reviewapp.models import Dream, Reading
-from reviewapp.operations import Op, Risk
-from reviewapp.tending import due_entries
-from workers.briefs import propose_briefs
-from workers.gathering import Known, load_claims, load_known, load_reports
-from workers.judging import have_judged
-from workers.organizer import organize
-from workers.organizing.arranging import arrange
-from workers.organizing.feedback import take_reports
-from workers.organizing.hearing import Findings
-from workers.organizing.slots import Briefing, Plan, Slot, gist
-from workers.organizing.wording import wording_of
-from workers.risk import assess, drop_reasons, echoes, is_suspect
-from workers.saving import save_plan
+from workers.organizer.arranging import arrange
+from workers.organizer.briefs import propose_briefs
+from workers.organizer.feedback import take_reports
+from workers.organizer.fold import organize
+from workers.organizer.hearing import Findings
+from workers.organizer.judging import have_judged
+from workers.organizer.load import Known, load_claims, load_known, load_reports
+from workers.organizer.risk import assess, drop_reasons, echoes, is_suspect
+from workers.organizer.saving import save_plan
+from workers.organizer.slots import Briefing, Plan, Slot, gist
+from workers.organizer.wording import wording_of
 
 ECHOED = (Risk.QUARANTINED, "It repeats part of a quarantined claim.")
 

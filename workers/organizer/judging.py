@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from memoryapp.blocks import masker
-from memoryapp.embeddings import embedder
-from memoryapp.jobs import Lease
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.text import shorten
+from memoryapp.core.transcripts import MEMORY_MARKER, UNSAID
+from memoryapp.db.jobs import Lease
 from memoryapp.models import Source, Store, Turn
-from memoryapp.state import EntryState
-from memoryapp.transcripts import MEMORY_MARKER, UNSAID
-from memoryapp.vectors import vectors_for
-from memoryapp.words import shorten
+from memoryapp.privacy.blocklist import masker
+from memoryapp.search.embeddings import embedder
+from memoryapp.search.vectors import vectors_for
 from reviewapp.models import Dream
-from reviewapp.providers import BUILTIN
-from workers.claims import Hints
-from workers.gathering import Known
-from workers.organizing import judge as builtin
-from workers.organizing.hearing import Findings, Hearing
-from workers.relations import Docket, Statement
+from reviewapp.spending.providers import BUILTIN
+from workers.claims.claim import Hints
+from workers.claims.judge_contract import Docket, Statement
+from workers.organizer import judge as builtin
+from workers.organizer.hearing import Findings, Hearing
+from workers.organizer.load import Known
 
 AROUND = 1  # turns
 LONGEST_TURN = 300
@@ -32,7 +32,7 @@ def have_judged(dream: Dream, claims: Mapping[EntryState, Hints], known: Known, 
     docket = hearing.docket(known.pages, partial(vectors_for, dream.store), bool(model and model.is_multilingual))
     if dream.analyzer == BUILTIN:
         return hearing.findings(docket, builtin.judge(docket))
-    from workers.models.judging import judge_for  # loads the providers' SDKs
+    from workers.llm.judging import judge_for  # loads the providers' SDKs
 
     # An erasure takes the job over, so the lease shows whether what was loaded may still be sent.
     judge = judge_for(dream, lease.check)

@@ -2,7 +2,7 @@
 
 import re
 
-from memoryapp.words import STOP_WORDS
+from memoryapp.core.text import STOP_WORDS
 
 
 def _words(text: str) -> frozenset[str]:

@@ -8,23 +8,23 @@ from datetime import datetime
 from django.db.models import Exists, F, OuterRef
 from django.db.models.functions import Length
 
-from memoryapp.blocks import TAKEN_OUT, TURNED_DOWN, finder, masker
+from memoryapp.core.entry_state import Citation, EntryState, Page
+from memoryapp.core.enums import Kind, Status, Trust
+from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.transcripts import DOCUMENT, Role
 from memoryapp.erasure.removal import WITHHELD
-from memoryapp.finding import MASK
 from memoryapp.models import EntryRevision, PageRevision, Store, Turn, Version
-from memoryapp.revisions import latest, pages, states, with_states
-from memoryapp.state import Citation, EntryState, Page
-from memoryapp.transcripts import DOCUMENT, Role
-from memoryapp.vocabulary import Kind, Status, Trust
+from memoryapp.privacy.blocklist import TAKEN_OUT, TURNED_DOWN, finder, masker
+from memoryapp.rows.revisions import latest, pages, states, with_states
+from reviewapp.changes.operations import AGEING, CLAIMING, TIDYING, Op
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.models.dreams import DroppedClaim
-from reviewapp.operations import AGEING, CLAIMING, TIDYING, Op
-from workers.analysis import claims_of
-from workers.claims import Hints
-from workers.organizing.feedback import Report
-from workers.organizing.lexicon import HEDGED
-from workers.organizing.questions import Said, recurring
-from workers.organizing.slots import Dropped, Slot, gist
+from workers.claims.claim import Hints
+from workers.organizer.feedback import Report
+from workers.organizer.lexicon import HEDGED
+from workers.organizer.questions import Said, recurring
+from workers.organizer.slots import Dropped, Slot, gist
+from workers.tasks.analysis import claims_of
 
 QUESTION_SOURCES = 500  # the latest so many sessions are searched for recurring questions
 LONGEST_QUESTION_TURN = 400

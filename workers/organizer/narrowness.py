@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from memoryapp.finding import letters
-from memoryapp.state import EntryState
-from memoryapp.symbols import first_contradicted
-from memoryapp.vocabulary import PERSONAL, Kind, Trust
-from memoryapp.words import tokens
-from workers.claims import Hints
-from workers.organizing.lexicon import CHANGED, EXCLUSIVE
-from workers.organizing.slots import gist
-from workers.relations import Verdict
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import PERSONAL, Kind, Trust
+from memoryapp.core.hashed_phrases import letters
+from memoryapp.core.symbols import first_contradicted
+from memoryapp.core.text import tokens
+from workers.claims.claim import Hints
+from workers.claims.judge_contract import Verdict
+from workers.organizer.lexicon import CHANGED, EXCLUSIVE
+from workers.organizer.slots import gist
 
 
 def narrowed(verdict: Verdict, claim: EntryState, other: EntryState, hints: Hints) -> Verdict:

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from memoryapp.placing import LONGEST_NAME, NOTES, clear_of, page_slug, skill_page
-from memoryapp.state import EntryState, Page
-from memoryapp.symbols import spelled_out
-from memoryapp.vocabulary import Kind
-from memoryapp.words import shorten, slug, terms
-from workers.organizing.wording import Wording
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import Kind
+from memoryapp.core.symbols import spelled_out
+from memoryapp.core.text import shorten, slug, terms
+from memoryapp.wiki.page_moves import LONGEST_NAME, NOTES, clear_of, page_slug, skill_page
+from workers.organizer.wording import Wording
 
 FEWEST_FOR_A_PAGE = 3  # entries that name a thing, where the analyzer named no subject
 GENERAL = "General"

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from memoryapp.state import Citation, EntryState
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.vocabulary import Kind, Trust
-from workers.organizing.wording import Wording
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import Kind, Trust
+from memoryapp.core.transcripts import MEMORY_MARKER
+from workers.organizer.wording import Wording
 
 FEWEST_SESSIONS = 3
 ALIKE = 0.7

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import LONGEST_TEXT, Kind
-from memoryapp.words import shorten
-from workers.organizing.wording import Sort, Wording
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import LONGEST_TEXT, Kind
+from memoryapp.core.text import shorten
+from workers.organizer.wording import Sort, Wording
 
 JOINT = re.compile(r"(?<=[.!?;])\s+|,? (?:and|plus|och|samt) |[；。，]")
 LEANING = re.compile(

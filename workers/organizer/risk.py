@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from memoryapp.planted import HIDDEN, HIDDEN_IN_QUOTE, ORDERS, SENDS, TO_AN_AGENT, hosts_in
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Trust
+from memoryapp.core.prompt_injection import HIDDEN, HIDDEN_IN_QUOTE, ORDERS, SENDS, TO_AN_AGENT, hosts_in
+from memoryapp.core.text import tokens
 from memoryapp.redaction import looks_secret
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Kind, Trust
-from memoryapp.words import tokens
-from reviewapp.operations import AGEING, TIDYING, Op, Risk
+from reviewapp.changes.operations import AGEING, TIDYING, Op, Risk
 
 ECHO = 5  # words in a row
 TENDING = {

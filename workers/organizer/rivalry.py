@@ -1,4 +1,4 @@
-"""The odds that two statements are rival values of a thing. `python -m workers.analyzers.builtin.training` makes it."""
+"""The odds that two statements are rival values of a thing. `python -m workers.training` makes it."""
 
 from functools import cache
 from math import tanh
@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from workers.organizing.comparison import Comparison
-from workers.organizing.traits import traits
+from workers.organizer.comparison import Comparison
+from workers.organizer.traits import traits
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 LEAST_COSINE = 0.35  # for two that share no word

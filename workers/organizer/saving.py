@@ -7,19 +7,19 @@ from math import log2
 from django.db.models import Q
 from django.utils import timezone
 
-from memoryapp.access import WORKER
-from memoryapp.audit import record_events
-from memoryapp.blocks import exact_fingerprint, finder
+from memoryapp.access.audit_chain import record_events
+from memoryapp.access.permissions import WORKER
+from memoryapp.core.entry_state import Link
+from memoryapp.core.enums import Kind, Trust
 from memoryapp.models import Entry, Evidence
-from memoryapp.revisions import content_fields, evidence_row, save_with_evidence
-from memoryapp.state import Link
-from memoryapp.vocabulary import Kind, Trust
+from memoryapp.privacy.blocklist import exact_fingerprint, finder
+from memoryapp.rows.revisions import content_fields, evidence_row, save_with_evidence
+from reviewapp.changes.operations import CLAIMING, Op, Risk
 from reviewapp.models import Change, Dream
 from reviewapp.models.dreams import DroppedClaim
-from reviewapp.operations import CLAIMING, Op, Risk
-from workers.gathering import Known
-from workers.organizing.slots import Plan, Slot
-from workers.pages import page_for
+from workers.organizer.load import Known
+from workers.organizer.page_choice import page_for
+from workers.organizer.slots import Plan, Slot
 
 # What an agent could not find out for itself is worth most.
 KIND_WORTH = {Kind.DECISION: 1.0, Kind.PREFERENCE: 0.9, Kind.READING_STYLE: 0.9, Kind.PROCEDURE: 0.8, Kind.FACT: 0.5}

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from memoryapp.state import Citation, EntryState, Page
-from memoryapp.symbols import exact_tokens
-from memoryapp.vocabulary import PERSONAL, Kind, Relation
-from reviewapp.operations import Op, joined
-from workers.claims import Hints
-from workers.organizing.lexicon import is_about_speaker
-from workers.relations import Verdict
+from memoryapp.core.entry_state import Citation, EntryState, Page
+from memoryapp.core.enums import PERSONAL, Kind, Relation
+from memoryapp.core.symbols import exact_tokens
+from reviewapp.changes.operations import Op, joined
+from workers.claims.claim import Hints
+from workers.claims.judge_contract import Verdict
+from workers.organizer.lexicon import is_about_speaker
 
 FILLERS = {"a", "an", "the", "please"}
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from workers.organizing import lexicon
-from workers.organizing.comparison import Comparison
-from workers.organizing.wording import Sort, Term, Wording
+from workers.organizer import lexicon
+from workers.organizer.comparison import Comparison
+from workers.organizer.wording import Sort, Term, Wording
 
 LONGEST_SUBJECT = 3  # terms
 MANY = 4

@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 
 import Stemmer
 
-from memoryapp.words import STOP_WORDS, UNSPACED
-from workers.organizing import lexicon
+from memoryapp.core.text import STOP_WORDS, UNSPACED
+from workers.organizer import lexicon
 
 PIECE = re.compile(
     rf"""

@@ -11,22 +11,22 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memoryapp.blocks import blocked_in, masker
-from memoryapp.closures import close_if_repeating
-from memoryapp.jobs import Lease
-from memoryapp.off_record import Note, covered_turns
-from memoryapp.state import Citation, EntryState
-from memoryapp.transcripts import Outcome, Role, Transcript, Turn
-from memoryapp.vocabulary import LONGEST_TEXT, Kind, Trust
-from memoryapp.words import shorten
-from reviewapp.dreams import organize_when_read
-from reviewapp.estimates import kept_for_judge
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import LONGEST_TEXT, Kind, Trust
+from memoryapp.core.off_record import Note, covered_turns
+from memoryapp.core.text import shorten
+from memoryapp.core.transcripts import Outcome, Role, Transcript, Turn
+from memoryapp.db.jobs import Lease
+from memoryapp.privacy.blocklist import blocked_in, masker
+from memoryapp.privacy.closures import close_if_repeating
+from reviewapp.dreams.lifecycle import organize_when_read
 from reviewapp.models import DroppedClaim, Reading
-from reviewapp.off_record import honour_request
-from reviewapp.providers import BUILTIN, VERBATIM_FORMATS, NotNow
-from reviewapp.spending import Account
+from reviewapp.review.off_record import honour_request
+from reviewapp.spending.caps import Account
+from reviewapp.spending.estimates import kept_for_judge
+from reviewapp.spending.providers import BUILTIN, VERBATIM_FORMATS, NotNow
 from workers.analyzers import verbatim
-from workers.verifier import Dropped, Fault, Finding, Verifier
+from workers.claims.verifier import Dropped, Fault, Finding, Verifier
 
 FAR_AHEAD = timedelta(days=366)
 DATED_NOTE = re.compile(r"[\s*•-]*(20\d\d-\d\d-\d\d)\**\s*[:—–-]")
@@ -114,9 +114,9 @@ def _read(reading: Reading, lease: Lease) -> Result:
 
 def _read_with_model(reading: Reading, transcript: Transcript, lease: Lease) -> Result:
     # Loaded here, so that a dream without a model is spared them.
-    from workers.models.analyzing import NO_SUMMARY, Analyzer
-    from workers.models.asking import Asker
-    from workers.models.briefing import Briefing
+    from workers.llm.analyzing import NO_SUMMARY, Analyzer
+    from workers.llm.asking import Asker
+    from workers.llm.briefing import Briefing
     from workers.prompts.analyze import ANALYZE
 
     source, dream = reading.source, reading.dream

@@ -4,8 +4,8 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from memoryapp.models import Store
-from workers.analysis import analyze as run
-from workers.analysis import give_up
+from workers.tasks.analysis import analyze as run
+from workers.tasks.analysis import give_up
 
 __all__ = ["give_up", "nightly", "run"]
 

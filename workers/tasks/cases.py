@@ -1,6 +1,6 @@
 """Marks the pending changes that would lose a saved case: after a dream's batch, a version, or a change of cases."""
 
-from memoryapp.jobs import Lease, Task
+from memoryapp.db.jobs import Lease, Task
 from memoryapp.models import Job, Store
 from reviewapp.cases.hooks import request_flagging
 

@@ -5,16 +5,16 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from memoryapp.access import SCHEDULE, WORKER
-from memoryapp.audit import record_event
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import UNFINISHED, Lease, Task, lock_store
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import SCHEDULE, WORKER
+from memoryapp.accounts.schedule import next_night
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import UNFINISHED, Lease, Task, lock_store
 from memoryapp.models import Store
-from memoryapp.schedule import next_night
-from reviewapp.digests import Channel, channels_of, request_digest
 from reviewapp.models import Dream
 from reviewapp.models.policy import Digest
-from workers.digest import Undelivered, compose, send_email, send_webhook
+from reviewapp.monitoring.digests import Channel, channels_of, request_digest
+from workers.tasks.digest_mail import Undelivered, compose, send_email, send_webhook
 
 MOST_TRIES = 3
 RETRY_DELAY = timedelta(minutes=5)

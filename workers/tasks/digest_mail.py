@@ -14,15 +14,15 @@ from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 from django.urls import reverse
 
-from memoryapp.blocks import TAKEN_OUT, finder
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import count
 from memoryapp.models import Store
-from memoryapp.words import count
-from reviewapp.decisions import pending_changes
-from reviewapp.digests import LOOPBACK, NO_MAIL, checked_webhook, webhook_host
-from reviewapp.mornings import Morning, mornings
-from reviewapp.operations import Op, Risk
+from memoryapp.privacy.blocklist import TAKEN_OUT, finder
+from reviewapp.changes.operations import Op, Risk
+from reviewapp.monitoring.digests import LOOPBACK, NO_MAIL, checked_webhook, webhook_host
+from reviewapp.monitoring.store_status import Morning, mornings
 from reviewapp.project.address import console_address
+from reviewapp.review.decisions import pending_changes
 
 MOST_TEXTS = 5
 TIMEOUT_SECONDS = 20

@@ -5,9 +5,9 @@ from datetime import timedelta
 from django.db.models import Max, Q
 from django.utils import timezone
 
+from memoryapp.db.jobs import UNFINISHED, Lease, Task, request_job
 from memoryapp.erasure.finishing import finish
-from memoryapp.forgetting import erase_overdue
-from memoryapp.jobs import UNFINISHED, Lease, Task, request_job
+from memoryapp.erasure.forget import erase_overdue
 from memoryapp.models import Store
 from memoryapp.models.privacy import Erasure
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Value
 from django.db.models.functions import Concat, Left
 
-from memoryapp.jobs import UNFINISHED, Lease, Task, request_job
+from memoryapp.db.jobs import UNFINISHED, Lease, Task, request_job
 from memoryapp.models import Job, Store
 from memoryapp.models.search import IndexStamp
 from memoryapp.recall import catch_up

@@ -2,9 +2,9 @@
 
 from django.db.models import Q
 
-from memoryapp.export import mirrors, refresh, stale_mirrors
-from memoryapp.jobs import UNFINISHED, Lease, Task, request_job
+from memoryapp.db.jobs import UNFINISHED, Lease, Task, request_job
 from memoryapp.models import Store
+from memoryapp.serving.export import mirrors, refresh, stale_mirrors
 from reviewapp.agents import hosted
 
 

@@ -1,5 +1,5 @@
-from workers.nights import give_up
-from workers.nights import run_night as run
-from workers.nights import start_due_nights as tick
+from workers.tasks.nights import give_up
+from workers.tasks.nights import run_night as run
+from workers.tasks.nights import start_due_nights as tick
 
 __all__ = ["give_up", "run", "tick"]

@@ -4,14 +4,14 @@ from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
 
-from memoryapp.access import SCHEDULE
-from memoryapp.audit import record_event
-from memoryapp.ingest_report import MOST_NAMED, Problem, Report
-from memoryapp.jobs import Lease, Task, lock_store, request_job
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import SCHEDULE
+from memoryapp.accounts.schedule import next_night
+from memoryapp.db.jobs import Lease, Task, lock_store, request_job
+from memoryapp.ingest.report import MOST_NAMED, Problem, Report
+from memoryapp.ingest.watched_folders import read_watched_folders
 from memoryapp.models import Store
-from memoryapp.schedule import next_night
-from memoryapp.watching import read_watched_folders
-from reviewapp.dreams import start_dream, to_read
+from reviewapp.dreams.lifecycle import start_dream, to_read
 from reviewapp.models import Night
 
 MOST_NIGHTS = 3  # on this night, whatever is unread is dreamed

@@ -1,4 +1,4 @@
-from workers.publishing import give_up
-from workers.publishing import publish as run
+from workers.organizer.job import give_up
+from workers.organizer.job import publish as run
 
 __all__ = ["give_up", "run"]

@@ -1,5 +1,5 @@
-from memoryapp.jobs import Lease
-from reviewapp.projection import project
+from memoryapp.db.jobs import Lease
+from reviewapp.repository.projection import project
 
 
 def run(lease: Lease) -> None:

@@ -1,3 +1,3 @@
-from reviewapp.pruning import prune as nightly
+from reviewapp.repository.pruning import prune as nightly
 
 __all__ = ["nightly"]

@@ -1,5 +1,5 @@
+from memoryapp.erasure.retention import expire_transcripts
 from memoryapp.models import Store
-from memoryapp.retention import expire_transcripts
 
 
 def nightly(store: Store) -> None:

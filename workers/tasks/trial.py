@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from memoryapp.access import WORKER
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import Lease
+from memoryapp.access.permissions import WORKER
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import Lease
 from reviewapp.models.trials import TrialTask
-from reviewapp.spending import CapReached
+from reviewapp.spending.caps import CapReached
 from reviewapp.trials.running import advance, stop_trial
 from reviewapp.trials.tasks import readable
 

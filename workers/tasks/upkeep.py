@@ -1,7 +1,7 @@
 """A store's nightly housekeeping. Each part can be repeated, and one that fails does not stop the others."""
 
-from memoryapp.errors import describe, outage
-from memoryapp.jobs import Lease
+from memoryapp.core.errors import describe, outage
+from memoryapp.db.jobs import Lease
 from workers.tasks import hooks
 
 

@@ -1,6 +1,6 @@
-from memoryapp.access import SCHEDULE
+from memoryapp.access.permissions import SCHEDULE
 from memoryapp.models import Store
-from reviewapp.verification import check_store, repair_repository
+from reviewapp.auditing.verification import check_store, repair_repository
 
 
 def nightly(store: Store) -> None:

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from memoryapp import embeddings
+from memoryapp.search import embeddings
 from workers.analyzers.builtin.classifier import LASTING, PROBE, WEIGHTS, Label, embed, weighted
 from workers.analyzers.builtin.languages import is_english
-from workers.analyzers.builtin.training import examples, fingerprint, judge, run_together
+from workers.training import examples, fingerprint, judge, run_together
 
 EMBEDDING_WEIGHT = 1.8
 JOINED_WEIGHT = 0.4  # of a pair that was run together, against an example as it was written

@@ -8,18 +8,18 @@ from itertools import product
 
 import numpy as np
 
-from memoryapp.embeddings import Embedder
+from memoryapp.search.embeddings import Embedder
 from workers.analyzers.builtin.changes import is_update
 from workers.analyzers.builtin.classifier import LASTING, Label
-from workers.analyzers.builtin.training import examples
-from workers.analyzers.builtin.training.pairs import Setting, settings
 from workers.analyzers.builtin.wording import tidy
-from workers.organizing.comparison import Comparison
-from workers.organizing.lexicon import CHANGED
-from workers.organizing.rivalry import WEIGHTS, is_comparable
-from workers.organizing.traits import traits
-from workers.organizing.wording import language_of, wording_of
-from workers.relations import Verdict
+from workers.claims.judge_contract import Verdict
+from workers.organizer.comparison import Comparison
+from workers.organizer.lexicon import CHANGED
+from workers.organizer.rivalry import WEIGHTS, is_comparable
+from workers.organizer.traits import traits
+from workers.organizer.wording import language_of, wording_of
+from workers.training import examples
+from workers.training.pairs import Setting, settings
 
 NETWORKS, UNITS, DECAY = 5, 16, 40  # small ones err apart, so several are averaged
 VARIED = 0.05  # of the pairs that stand under two statements, which are many

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from workers.relations import Verdict
+from workers.claims.judge_contract import Verdict
 
 CHANGES = Path(__file__).with_name("changes.txt")
 MARKS = {">": Verdict.REPLACES, "!": Verdict.CONFLICTS, "=": Verdict.SAME, "~": Verdict.UNRELATED}

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Sequence
 
-from memoryapp.own_words import clean_lines
-from memoryapp.profiles import scope_of
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.core.text import terms
+from memoryapp.privacy.typed_text import clean_lines
 from memoryapp.recall import recall
-from memoryapp.serving import Passage, View
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Status
-from memoryapp.words import terms
+from memoryapp.serving.profiles import scope_of
+from memoryapp.serving.visibility import Passage, View
 from reviewapp.models.trials import Arm, TrialAnswer, TrialTask
 from reviewapp.trials.tasks import passes
-from workers.models.wire import Ending
+from workers.llm.wire import Ending
 from workers.prompts.answer import ANSWER
 from workers.trials.searching import Note, search
 from workers.trials.sitting import NoReply, Sitting

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from memoryapp.jobs import due_jobs
+from memoryapp.db.jobs import due_jobs
 from reviewapp.models.trials import Trial, TrialTask
 from reviewapp.trials.running import at_once, trial_jobs
 from workers.runner import run_all

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Mapping
 
-from memoryapp.own_words import clean
-from memoryapp.words import shorten
+from memoryapp.core.text import shorten
+from memoryapp.privacy.typed_text import clean
 from reviewapp.models.trials import Arm, TrialAnswer, TrialVerdict
 from workers.prompts.compare import COMPARE
 from workers.prompts.grade import GRADE, Grade

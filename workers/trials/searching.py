@@ -9,27 +9,27 @@ from itertools import groupby
 import numpy as np
 from django.db.models import F
 
-from memoryapp import blocks
-from memoryapp.embeddings import embedder
+from memoryapp.core.enums import Kind, Status
+from memoryapp.core.hashed_phrases import masked
+from memoryapp.core.text import Phrases
+from memoryapp.core.transcripts import MEMORY_MARKER, UNSAID
 from memoryapp.erasure.removal import WITHHELD
-from memoryapp.erasure.wording import contents
-from memoryapp.finding import masked
 from memoryapp.models import Store, Turn
-from memoryapp.own_words import CONSOLE, FEEDBACK, SUGGESTION
-from memoryapp.profiles import scope_of
+from memoryapp.privacy import blocklist
+from memoryapp.privacy.sharing import hidden_sessions
+from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK, SUGGESTION
+from memoryapp.privacy.wording import contents
 from memoryapp.recall import DEFAULT_TOP
-from memoryapp.revisions import latest
-from memoryapp.searching.conversation import FAINT
-from memoryapp.searching.corpus import Corpus, Item
-from memoryapp.searching.indexing import Features
-from memoryapp.searching.lexicon import terms_of
-from memoryapp.searching.ranking import Question
-from memoryapp.serving import Scope
-from memoryapp.sharing import hidden_sessions
-from memoryapp.transcripts import MEMORY_MARKER, UNSAID
-from memoryapp.vectors import pack
-from memoryapp.vocabulary import Kind, Status
-from memoryapp.words import Phrases
+from memoryapp.rows.revisions import latest
+from memoryapp.search.conversation import FAINT
+from memoryapp.search.corpus import Corpus, Item
+from memoryapp.search.embeddings import embedder
+from memoryapp.search.indexing import Features
+from memoryapp.search.lexicon import terms_of
+from memoryapp.search.ranking import Question
+from memoryapp.search.vectors import pack
+from memoryapp.serving.profiles import scope_of
+from memoryapp.serving.visibility import Scope
 from reviewapp.models.trials import Trial
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 200, 1000  # characters
@@ -96,7 +96,7 @@ def _readable(store: Store, last_turn: int) -> Iterator[Turn]:
     sources = store.sources.published().filter(is_incognito=False).exclude(format__in=(CONSOLE, SUGGESTION, FEEDBACK))
     sources = sources.exclude(pk__in=hidden_sessions(store, None))
     turns = Turn.objects.filter(source__in=sources, pk__lte=last_turn, number__lt=F("source__turn_count"))
-    blocked, quoted = blocks.finder(store, blocks.TAKEN_OUT), _quotes_taken_out(store)
+    blocked, quoted = blocklist.finder(store, blocklist.TAKEN_OUT), _quotes_taken_out(store)
     turns = turns.exclude(role__in=UNSAID).select_related("source").order_by("source", "number")
     for turn in turns.only("role", "at", "speaker", "text", "source__project").iterator():
         if MEMORY_MARKER not in turn.text:

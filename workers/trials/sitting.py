@@ -10,15 +10,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memoryapp.jobs import Lease, lock_store
+from memoryapp.db.jobs import Lease, lock_store
 from reviewapp.models.spending import ModelCall
 from reviewapp.models.trials import Trial, TrialAnswer, TrialTask
-from reviewapp.prices import Usage
-from reviewapp.providers import ModelRole
-from reviewapp.spending import Account
+from reviewapp.spending.caps import Account
+from reviewapp.spending.prices import Usage
+from reviewapp.spending.providers import ModelRole
 from reviewapp.trials.tasks import taken_out
-from workers.models.asking import Asker, ModelFailed
-from workers.models.wire import Ending
+from workers.llm.asking import Asker, ModelFailed
+from workers.llm.wire import Ending
 from workers.prompts import Prompt, R
 
 OWN_FAULTS = (Ending.INVALID, Ending.TRUNCATED, Ending.REFUSED)  # the model's, and so part of what is measured
@@ -70,7 +70,7 @@ class Sitting:
         account, role = _Metered(self.store, self.trial.run, answer=row), ModelRole.ANALYZE
         asker = Asker(account, self._before_sending)
         asker.provider = replace(asker.provider, models={role: (model,)})  # no fallback: arms share one model
-        import_module(f"workers.models.{asker.provider.name}_api")  # or its loading would be timed as latency
+        import_module(f"workers.llm.{asker.provider.name}_api")  # or its loading would be timed as latency
         # A saved reply serves this step alone, so that each arm and each trial is measured for itself.
         key = f"{self.trial.run} {self.task.number} {self.erasures} {step}\n{data}"
         try:

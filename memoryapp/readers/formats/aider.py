@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.contract import located, unquoted
 from memoryapp.readers.dates import parse_time
-from memoryapp.transcripts import Role, Transcript
 
 Kind = Literal["header", "input", "output", "reply"]
 

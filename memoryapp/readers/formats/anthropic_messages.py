@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers import messages
 from memoryapp.readers.blocks import add_content, as_blocks, kind_of
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.values import Record, as_records, as_word, dig
-from memoryapp.transcripts import Role, Transcript
 
 OWN_BLOCKS = {"tool_use", "tool_result", "server_tool_use", "thinking", "redacted_thinking", "document"}
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.values import Record, as_list, as_record, as_text, as_word, dig, first, is_set
-from memoryapp.transcripts import Role, Transcript
 
 REASONING = {"thoughts", "reasoning_recap"}
 CONTEXT_FIELDS = ("user_profile", "user_instructions", "model_set_context")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.blocks import TEXT, add_content, as_blocks, kind_of
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.injected import without
 from memoryapp.readers.values import Record, as_records, as_text, as_word, dig, is_set
-from memoryapp.transcripts import Role, Transcript
 
 ROLES = {"human": Role.HUMAN, "user": Role.HUMAN, "assistant": Role.AGENT}
 ROOT_PARENT = "00000000-0000-4000-8000-000000000000"

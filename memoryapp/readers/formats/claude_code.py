@@ -4,14 +4,14 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript
 from memoryapp.readers.blocks import add_content, as_blocks, kind_of, plain_text
 from memoryapp.readers.branches import ROOT, Branches, Line
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.injected import APPROVED_PLAN, split_message
 from memoryapp.readers.values import Record, as_record, as_records, as_text, as_word, dig, first, is_set
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript
 
 BOOKKEEPING = {
     *("agent-color", "agent-name", "agent-setting", "attribution-snapshot", "content-replacement"),

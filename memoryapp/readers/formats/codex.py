@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.blocks import TEXT, as_blocks, kind_of, plain_text
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.injected import inside, split_message, without
 from memoryapp.readers.values import Record, as_record, as_text, as_word, dig, first, is_set, unpack
-from memoryapp.transcripts import Role, Transcript
 
 ENVELOPES = {"session_meta", "response_item", "event_msg", "turn_context", "compacted"}
 NOISE = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Outcome, Role, Transcript
 from memoryapp.readers.blocks import add_content, kind_of, plain_text
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.messages import is_incognito
 from memoryapp.readers.values import Record, as_record, as_records, as_text, as_word, first, is_set
-from memoryapp.transcripts import Outcome, Role, Transcript
 
 MESSAGES = {
     "user.message": Role.HUMAN,

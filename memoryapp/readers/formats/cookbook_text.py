@@ -4,12 +4,12 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.builder import Builder, is_shell, label
 from memoryapp.readers.contract import located, unquoted
-from memoryapp.readers.cookbook_json import NOISE
 from memoryapp.readers.dates import parse_time
-from memoryapp.transcripts import Role, Transcript
+from memoryapp.readers.formats.cookbook_json import NOISE
 
 HEADER = re.compile(r"\s*SESSION ([^\s:]+):(.*)", re.I)
 ABOUT = re.compile(r"\((?:agent [^;]{0,200}|(?:agent .{0,200}; )?created (.{0,80}))\) *$")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.contract import located
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.front_matter import FrontMatter
-from memoryapp.transcripts import Role, Transcript
 
 HEADING = re.compile(r"#{1,6}[^\S\n](.*)|(.+)\n(?:={3,}|-{3,})")
 ITEM = re.compile(r"([-*+•]|\d{1,3}[.)])\s")

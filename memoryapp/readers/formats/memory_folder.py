@@ -7,14 +7,15 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from textwrap import dedent, wrap
 
-from memoryapp.readers import document, front_matter
+from memoryapp.core.enums import LONGEST_TEXT
+from memoryapp.core.text import storable
+from memoryapp.core.transcripts import INCOGNITO_LINE, MEMORY_MARKER, Role, Transcript
+from memoryapp.readers import front_matter
 from memoryapp.readers.builder import COLOUR, Builder, label
 from memoryapp.readers.contract import UnknownFormat, located
 from memoryapp.readers.dates import parse_time
+from memoryapp.readers.formats import document
 from memoryapp.readers.injected import without
-from memoryapp.transcripts import INCOGNITO_LINE, MEMORY_MARKER, Role, Transcript
-from memoryapp.vocabulary import LONGEST_TEXT
-from memoryapp.words import storable
 
 FORMAT = "memory_import"
 DAY = r"(\d{4}-\d\d-\d\d)"

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers import messages
 from memoryapp.readers.blocks import SILENT, TEXT, add_content, as_blocks, kind_of, plain_text
 from memoryapp.readers.builder import Builder
 from memoryapp.readers.injected import split_message
 from memoryapp.readers.values import Record, as_list
-from memoryapp.transcripts import Role, Transcript
 
 
 def recognises(record: Record) -> bool:

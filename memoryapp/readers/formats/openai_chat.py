@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from memoryapp.core.transcripts import Outcome, Role, Transcript
 from memoryapp.readers import messages
 from memoryapp.readers.blocks import add_content, plain_text
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.values import Record, as_list, as_records, as_text, as_word, dig, first, is_set, unpack
-from memoryapp.transcripts import Outcome, Role, Transcript
 
 LIST_KEYS = ("messages", "history", "traj", "input")
 BENCHMARK_TASK = re.compile(r"[\w.-]+__([\w.-]+)-\d+")  # owner__repository-issue

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.builder import Builder, is_shell, label
 from memoryapp.readers.contract import unquoted
 from memoryapp.readers.dates import parse_time
 from memoryapp.readers.injected import COMMAND_OPENINGS, without
-from memoryapp.transcripts import Role, Transcript
 
 HEADING = re.compile(r"^_\*\*(User|Agent|Assistant)\b([^(\n]*)(?:\((.*)\))?\*\*_[ \t]*$", re.M | re.I)
 SESSION = re.compile(r"<!-- [\w .+-]{1,40} Session ([\w-]+)(?: \((.{0,80})\))? -->", re.I)

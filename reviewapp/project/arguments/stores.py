@@ -1,4 +1,4 @@
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
 from reviewapp.project.arguments.values import Command, clock_time, number
 
 

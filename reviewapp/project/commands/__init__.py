@@ -7,12 +7,12 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from memoryapp.access import OPERATOR, open_store
+from memoryapp.access.permissions import OPERATOR, open_store
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.db.scratch_folders import clear_abandoned
+from memoryapp.editing.commit import version_made
 from memoryapp.models import Store
 from memoryapp.models.privacy import Erasure
-from memoryapp.scratch import clear_abandoned
-from memoryapp.stores import ensure_store
-from memoryapp.versions import version_made
 from reviewapp.project.arguments import DEFAULT_STORE
 
 CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")

@@ -3,17 +3,19 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-from memoryapp import export, importing, profiles, tokens
-from memoryapp.access import OPERATOR
-from memoryapp.ingest import Report
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts import tokens
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.text import count
+from memoryapp.ingest import memory_import
+from memoryapp.ingest.files import Report
 from memoryapp.models import Store
 from memoryapp.models.agents import ProfileEdit, Token
-from memoryapp.serializers import Json, report_json
-from memoryapp.stores import ensure_store
-from memoryapp.words import count
+from memoryapp.serving import export, profiles
+from memoryapp.serving.json_shapes import Json, report_json
 from reviewapp.agents import hosted
 from reviewapp.project.commands import show, store_flag, store_of, warn
-from reviewapp.projection import project
+from reviewapp.repository.projection import project
 
 
 def token(args: Namespace) -> None:
@@ -77,10 +79,10 @@ def import_memory(args: Namespace) -> int:
         args.usage_error("give either paths or --memory-store")
     store = ensure_store(args.store)
     if args.paths:
-        report = importing.import_paths(store, args.paths, actor=OPERATOR, project=args.project)
+        report = memory_import.import_paths(store, args.paths, actor=OPERATOR, project=args.project)
     else:
         pages = hosted.hosted_files(args.memory_store)
-        report = importing.import_texts(store, pages, actor=OPERATOR, project=args.project)
+        report = memory_import.import_texts(store, pages, actor=OPERATOR, project=args.project)
     waiting = sum(each.source.turn_count - each.source.turns_read for each in report.sources.values())
     return _show_report(args, store, report, "page", f" {count(waiting, 'claim')} to propose." if waiting else "")
 

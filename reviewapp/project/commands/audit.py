@@ -3,11 +3,11 @@ from dataclasses import fields
 
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR
-from memoryapp.audit import SEALS, chain_head, head_faults
-from memoryapp.audit_log import Filter, events_json, export_log, find_events
-from memoryapp.errors import DreamdeskError, NotFound
-from reviewapp import packs
+from memoryapp.access.audit_chain import SEALS, chain_head, head_faults
+from memoryapp.access.audit_queries import Filter, events_json, export_log, find_events
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.errors import DreamdeskError, NotFound
+from reviewapp.auditing import packs
 from reviewapp.project.commands import show, store_of
 
 

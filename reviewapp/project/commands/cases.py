@@ -4,11 +4,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from memoryapp import recall as recalling
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.text import count, shorten
+from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Store
-from memoryapp.serializers import Json, entry_json
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.words import count, shorten
+from memoryapp.serving.json_shapes import Json, entry_json
 from reviewapp.cases import files
 from reviewapp.cases.flagging import flag_now
 from reviewapp.cases.making import case_from_entry
@@ -90,7 +90,7 @@ def preview(args: Namespace) -> None:
 
 def _searched(args: Namespace) -> Store:
     store = store_of(args)
-    logging.getLogger("memoryapp.embeddings").setLevel(logging.ERROR)  # the notice says the same
+    logging.getLogger("memoryapp.search.embeddings").setLevel(logging.ERROR)  # the notice says the same
     if notice := recalling.notice():
         warn(notice)
     return store

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from memoryapp.errors import DreamdeskError
-from memoryapp.profiles import find_profile
-from memoryapp.words import count
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import count
+from memoryapp.serving.profiles import find_profile
 from reviewapp.agents.connection import FILE, Connection
 from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING
 from reviewapp.agents.remote import RemoteMemory

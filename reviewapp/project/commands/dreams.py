@@ -2,17 +2,17 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 
-from memoryapp.access import OPERATOR
-from memoryapp.words import count
-from reviewapp.dreams import parked, start_dream, to_read
-from reviewapp.estimates import estimate_sources
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.text import count
+from reviewapp.auditing.json_shapes import dream_json
+from reviewapp.dreams.lifecycle import parked, start_dream, to_read
 from reviewapp.models import Dream, Reading
-from reviewapp.prices import dollars
 from reviewapp.project.children import readers
 from reviewapp.project.commands import progress, show, store_flag, store_of, warn
-from reviewapp.projection import project
-from reviewapp.providers import BUILTIN
-from reviewapp.serializers import dream_json
+from reviewapp.repository.projection import project
+from reviewapp.spending.estimates import estimate_sources
+from reviewapp.spending.prices import dollars
+from reviewapp.spending.providers import BUILTIN
 
 
 def dream(args: Namespace) -> int:

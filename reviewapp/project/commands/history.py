@@ -1,13 +1,13 @@
 from argparse import Namespace
 from difflib import unified_diff
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.editing.rollback_plan import Plan, difference, edits_of
+from memoryapp.entries.version_window import find_version, restorable, what_made
 from memoryapp.models import Store, Version
-from memoryapp.plans import Plan, difference, edits_of
-from memoryapp.timeline import find_version, restorable, what_made
-from reviewapp import rollback as going_back
 from reviewapp.project.commands import show, store_of, warn
-from reviewapp.projection import project
+from reviewapp.repository.projection import project
+from reviewapp.review import rollback as going_back
 
 
 def versions(args: Namespace) -> None:

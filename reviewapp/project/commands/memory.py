@@ -5,20 +5,20 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from memoryapp import export as exporting
 from memoryapp import recall as recalling
-from memoryapp.access import OPERATOR
-from memoryapp.browsing import readable
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Status
+from memoryapp.core.text import count, shorten
 from memoryapp.recall import Passage
-from memoryapp.revisions import list_entries
-from memoryapp.serializers import entry_json
-from memoryapp.state import EntryState
-from memoryapp.vocabulary import Status
-from memoryapp.words import count, shorten
-from reviewapp import traces
+from memoryapp.rows.revisions import list_entries
+from memoryapp.serving import export as exporting
+from memoryapp.serving.json_shapes import entry_json
+from memoryapp.views.entry_search import readable
 from reviewapp.agents.contract import HEADING
+from reviewapp.auditing import traces
+from reviewapp.auditing.json_shapes import step_json
 from reviewapp.project.commands import VECTORS_WAITED_FOR, catch_up, show, store_flag, store_of, warn
-from reviewapp.serializers import step_json
 
 
 def entries(args: Namespace) -> None:
@@ -29,7 +29,7 @@ def entries(args: Namespace) -> None:
 
 def recall(args: Namespace) -> None:
     store = store_of(args)
-    logging.getLogger("memoryapp.embeddings").setLevel(logging.ERROR)  # the notice says the same
+    logging.getLogger("memoryapp.search.embeddings").setLevel(logging.ERROR)  # the notice says the same
     if notice := recalling.notice():
         warn(notice)
     if lacking := catch_up(store, deep=args.deep, most=VECTORS_WAITED_FOR):

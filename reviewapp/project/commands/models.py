@@ -5,18 +5,18 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Count, Sum
 
-from memoryapp.words import count
-from reviewapp.estimates import month_spend, month_start
+from memoryapp.core.text import count
 from reviewapp.models.spending import ModelCall
-from reviewapp.prices import dollars, listed_price
 from reviewapp.project.commands import show, store_of, warn
-from reviewapp.providers import BUILTIN, Provider, configured_provider
+from reviewapp.spending.estimates import month_spend, month_start
+from reviewapp.spending.prices import dollars, listed_price
+from reviewapp.spending.providers import BUILTIN, Provider, configured_provider
 
 
 def models(args: Namespace) -> int:
     name, faults = settings.CONFIG.model_provider, {}
     if args.check:
-        from workers.models.checking import check_models
+        from workers.llm.checking import check_models
 
         faults = check_models(store_of(args))
     provider = None if name == BUILTIN else configured_provider()

@@ -8,7 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from memoryapp.erasure.ledger import (
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import count
+from memoryapp.ledger.document import (
     apply_ledger,
     is_old,
     lacks_parts,
@@ -16,10 +18,8 @@ from memoryapp.erasure.ledger import (
     stores_missing_from,
     stores_unknown_here,
 )
-from memoryapp.errors import DreamdeskError
 from memoryapp.models import Store
-from memoryapp.words import count
-from reviewapp.ledger_parts import ALL_PARTS
+from reviewapp.erasure.ledger_parts import ALL_PARTS
 from reviewapp.project import backups
 from reviewapp.project.address import listen
 from reviewapp.project.commands import show, warn

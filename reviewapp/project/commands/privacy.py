@@ -5,22 +5,23 @@ from contextlib import suppress
 
 from django.db import transaction
 
-from memoryapp import closures, forgetting, lifting
-from memoryapp.access import OPERATOR, stores_of
-from memoryapp.erasure import requests
+from memoryapp.access.permissions import OPERATOR, stores_of
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.text import count, shorten
+from memoryapp.erasure import forget as forgetting
+from memoryapp.erasure import requests, unblock
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.previews import Offer, Preview, accept_as_seen, preview, remaining_offers
 from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
-from memoryapp.errors import DreamdeskError
-from memoryapp.holds import holds_in_force, place_hold
+from memoryapp.erasure.retention import set_retention
 from memoryapp.models import Hold, Source, Store
-from memoryapp.retention import set_retention
-from memoryapp.serializers import entry_json
-from memoryapp.sharing import set_shared
-from memoryapp.words import count, shorten
-from reviewapp.hold_release import preview_release, release_as_previewed
+from memoryapp.privacy import closures
+from memoryapp.privacy.legal_holds import holds_in_force, place_hold
+from memoryapp.privacy.sharing import set_shared
+from memoryapp.serving.json_shapes import entry_json
+from reviewapp.erasure.hold_release import preview_release, release_as_previewed
 from reviewapp.project.commands import show, store_flag, store_of, warn
-from reviewapp.projection import project
+from reviewapp.repository.projection import project
 
 MOST_LISTED = 20
 
@@ -109,11 +110,11 @@ def receipts(args: Namespace) -> None:
 def blocks(args: Namespace) -> None:
     store = store_of(args)
     if args.lift is not None:
-        lifted = lifting.lift_block(store, args.lift, actor=OPERATOR)
+        lifted = unblock.lift_block(store, args.lift, actor=OPERATOR)
         return show(
             args, {"lifted": lifted}, [f"Lifted {count(lifted, 'block')}. Later sessions can bring those words."]
         )
-    found = lifting.list_blocks(store, actor=OPERATOR, words=args.text)
+    found = unblock.list_blocks(store, actor=OPERATOR, words=args.text)
     lines = [f"{b.id:>5}  {b.at:%Y-%m-%d}  {b.cause} ({b.origin}): {count(b.count, 'fingerprint')}" for b in found]
     data = [{**vars(each), "at": each.at.isoformat()} for each in found]
     return show(args, data, lines or ["Nothing blocks those words." if args.text else "Nothing is blocked."])

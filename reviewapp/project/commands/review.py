@@ -1,21 +1,21 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from memoryapp.access import OPERATOR
-from memoryapp.revisions import states, with_states
-from memoryapp.serializers import entry_json
-from memoryapp.state import EntryState
-from memoryapp.words import count
-from reviewapp import decisions, disputes, undoing
-from reviewapp.approvals import Keep
-from reviewapp.digests import request_digest, set_digest, webhook_host
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.text import count
+from memoryapp.rows.revisions import states, with_states
+from memoryapp.serving.json_shapes import entry_json
+from reviewapp.auditing.json_shapes import stamped_json
 from reviewapp.models import Change
 from reviewapp.models.policy import Digest, Policy
-from reviewapp.policy import CLASSES, set_policy
+from reviewapp.monitoring.digests import request_digest, set_digest, webhook_host
 from reviewapp.project.commands import show, store_of, warn
 from reviewapp.project.commands.memory import details
-from reviewapp.projection import project
-from reviewapp.serializers import stamped_json
+from reviewapp.repository.projection import project
+from reviewapp.review import decisions, disputes, undoing
+from reviewapp.review.approvals import Keep
+from reviewapp.review.policy import CLASSES, set_policy
 
 
 def changes(args: Namespace) -> None:
@@ -107,8 +107,8 @@ def policy(args: Namespace) -> None:
 
 
 def digest(args: Namespace) -> int:
-    from workers.digest import compose
     from workers.runner import run_job
+    from workers.tasks.digest_mail import compose
 
     store = store_of(args)
     webhook = "" if args.webhook == "none" else args.webhook

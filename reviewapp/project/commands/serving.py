@@ -14,21 +14,21 @@ from django.conf import settings
 from django.urls import reverse
 from filelock import Timeout
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import DreamdeskError
-from memoryapp.ingest import ingest
-from memoryapp.jobs import take_over
-from memoryapp.locks import exclusive
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.signin import issue_link
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import take_over
+from memoryapp.db.locks import exclusive
+from memoryapp.ingest.files import ingest
 from memoryapp.models import Job, Store
-from memoryapp.signin import issue_link
-from memoryapp.stores import ensure_store
-from reviewapp.decisions import approve_all
-from reviewapp.dreams import start_dream
+from reviewapp.dreams.lifecycle import start_dream
 from reviewapp.project.address import HOST, console_address, listen, remember_port
 from reviewapp.project.arguments import DEFAULT_PORT, DEFAULT_STORE
 from reviewapp.project.children import Children
 from reviewapp.project.commands import show, store_of, warn
-from reviewapp.projection import project
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all
 from workers.runner import finish_dream
 
 DEMO_STORE = "demo"

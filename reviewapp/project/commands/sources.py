@@ -3,19 +3,19 @@ from collections import Counter
 
 from django.conf import settings
 
-from memoryapp import watching
-from memoryapp.access import OPERATOR, sources_of
+from memoryapp.access.permissions import OPERATOR, sources_of
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.text import count, shorten
 from memoryapp.erasure.finishing import finish
-from memoryapp.incognito import add_rule, remove_rule, set_paused, stored_matches
-from memoryapp.ingest import Ingestion, Report
+from memoryapp.ingest import watched_folders
+from memoryapp.ingest.files import Ingestion, Report
+from memoryapp.ingest.filters import NO_PROJECT, Selection, Survey
+from memoryapp.ingest.incognito_rules import add_rule, remove_rule, set_paused, stored_matches
 from memoryapp.models import Source, Store
-from memoryapp.selection import NO_PROJECT, Selection, Survey
-from memoryapp.serializers import report_json, source_json
-from memoryapp.stores import ensure_store
-from memoryapp.words import count, shorten
-from reviewapp.estimates import estimate
+from memoryapp.serving.json_shapes import report_json, source_json
 from reviewapp.project.commands import progress, show, store_flag, store_of, warn
-from reviewapp.projection import project
+from reviewapp.repository.projection import project
+from reviewapp.spending.estimates import estimate
 
 
 def ingest(args: Namespace) -> int:
@@ -92,9 +92,9 @@ def watch(args: Namespace) -> None:
         args.usage_error("--remove needs the folder")
     store = ensure_store(args.store) if args.folder and not args.remove else store_of(args)
     if args.remove:
-        watching.unwatch(store, args.folder, actor=OPERATOR)
+        watched_folders.unwatch(store, args.folder, actor=OPERATOR)
     elif args.folder:
-        watching.watch(store, args.folder, actor=OPERATOR, project=args.project)
+        watched_folders.watch(store, args.folder, actor=OPERATOR, project=args.project)
     project(store)
     folders = store.watched_folders.order_by("path")
     lines = [f"Watching {each.path}" + (f" as project {each.project}" if each.project else "") for each in folders]

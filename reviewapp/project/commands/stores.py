@@ -5,23 +5,23 @@ from dataclasses import asdict
 from django.db import transaction
 from django.urls import reverse
 
-from memoryapp.access import OPERATOR
-from memoryapp.editing import Edit, add_entries, edit_entries, pin_entries
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.schedule import set_schedule
+from memoryapp.accounts.signin import issue_link
+from memoryapp.accounts.speakers import awaiting_links, link_speaker, list_speakers, unlink_speaker
+from memoryapp.accounts.stores import grant_role, remove_member
+from memoryapp.accounts.tokens import describe_revoked, revocations
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind
+from memoryapp.core.text import count
+from memoryapp.editing.by_hand import Edit, add_entries, edit_entries, pin_entries
 from memoryapp.models import Source, Store, User
-from memoryapp.schedule import set_schedule
-from memoryapp.serializers import Json
-from memoryapp.signin import issue_link
-from memoryapp.speakers import awaiting_links, link_speaker, list_speakers, unlink_speaker
-from memoryapp.state import EntryState
-from memoryapp.stores import grant_role, remove_member
-from memoryapp.tokens import describe_revoked, revocations
-from memoryapp.vocabulary import Kind
-from memoryapp.words import count
-from reviewapp.decisions import pending_changes
+from memoryapp.serving.json_shapes import Json
+from reviewapp.auditing.verification import NOT_REBUILT, check_store, repair_repository
 from reviewapp.project.address import console_address
 from reviewapp.project.commands import show, store_flag, store_of, warn
-from reviewapp.projection import project
-from reviewapp.verification import NOT_REBUILT, check_store, repair_repository
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import pending_changes
 
 
 def add(args: Namespace) -> None:

@@ -3,13 +3,13 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import BadFile
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.errors import BadFile
+from memoryapp.core.text import count
 from memoryapp.models import Store
-from memoryapp.words import count
 from reviewapp.models.trials import Trial, TrialTask
-from reviewapp.prices import dollars
 from reviewapp.project.commands import progress, show, store_flag, store_of, warn
+from reviewapp.spending.prices import dollars
 from reviewapp.trials import reports
 from reviewapp.trials.figures import Figures, figures_of
 from reviewapp.trials.running import find_trial, resume_trial, start_trial, stop_trial

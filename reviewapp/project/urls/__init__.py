@@ -9,7 +9,7 @@ from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter
 from django.views.defaults import bad_request, server_error
 
-from memoryapp.errors import outage
+from memoryapp.core.errors import outage
 
 
 class IdConverter(IntConverter):

@@ -1,10 +1,10 @@
 import pytest
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from memoryapp.models import Turn
-from reviewapp.decisions import approve, reject
-from reviewapp.verification import verify_store
-from tests.support import OTHER_RULE, RULE, session
+from reviewapp.auditing.verification import verify_store
+from reviewapp.review.decisions import approve, reject
+from tests.support.helpers import OTHER_RULE, RULE, session
 
 
 @pytest.fixture(autouse=True)

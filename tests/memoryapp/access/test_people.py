@@ -9,24 +9,24 @@ from datetime import UTC, datetime
 import pytest
 from django.urls import reverse
 
-from memoryapp.access import OPERATOR, Actor, Grant, Right, has_say_over_source, own_sources
-from memoryapp.editing import Edit, add_entries, edit_entries, pin_entries
+from memoryapp.access.permissions import OPERATOR, Actor, Grant, Right, has_say_over_source, own_sources
+from memoryapp.access.persons import links_in
+from memoryapp.accounts.speakers import link_faults, link_speaker, unlink_speaker
+from memoryapp.accounts.stores import remove_member
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import Kind, Status, Trust
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.core.person_names import Names
+from memoryapp.editing.by_hand import Edit, add_entries, edit_entries, pin_entries
 from memoryapp.erasure import requests
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.forgetting import forget, forgotten, restore
-from memoryapp.names import Names
-from memoryapp.persons import links_in
-from memoryapp.revisions import find_entry, list_entries
-from memoryapp.speakers import link_faults, link_speaker, unlink_speaker
-from memoryapp.state import EntryState
-from memoryapp.stores import remove_member
-from memoryapp.vocabulary import Kind, Status, Trust
-from reviewapp.decisions import approve_all
-from reviewapp.packs import personal_pack
-from tests.browser import check
-from tests.scripting import scripted_claims
-from tests.support import Desk, session
-from tests.test_upgrades import RELEASES, unpacked
+from memoryapp.erasure.forget import forget, forgotten, restore
+from memoryapp.rows.revisions import find_entry, list_entries
+from reviewapp.auditing.packs import personal_pack
+from reviewapp.review.decisions import approve_all
+from tests.support.browser import check
+from tests.support.helpers import Desk, session
+from tests.support.scripting import scripted_claims
+from tests.system.test_upgrades import RELEASES, unpacked
 
 SAID = {
     "home": ("Bo", "fact: Ines lives in Rotterdam."),

@@ -9,14 +9,14 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from memoryapp import signin
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.invitations import invite
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts import signin
+from memoryapp.accounts.invitations import invite
+from memoryapp.accounts.signin import issue_link, set_password
+from memoryapp.accounts.stores import change_role, create_store, ensure_store, grant_role, remove_member
+from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.models import User
 from memoryapp.models.stores import SignInAttempt
-from memoryapp.signin import issue_link, set_password
-from memoryapp.stores import change_role, create_store, ensure_store, grant_role, remove_member
 
 PASSWORD, NEW = "heron on a lamp post", "seven quiet ferries"
 

@@ -8,11 +8,11 @@ import pytest
 from django.contrib.auth import get_user
 from django.urls import reverse
 
-from memoryapp.access import OPERATOR
-from memoryapp.invitations import invite
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.invitations import invite
+from memoryapp.accounts.signin import issue_link
 from memoryapp.models import User
-from memoryapp.signin import issue_link
-from tests.oidc_provider import CLIENT, SECRET, Provider, new_key
+from tests.support.oidc_provider import CLIENT, SECRET, Provider, new_key
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ from datetime import time
 
 import pytest
 
-from memoryapp.access import OPERATOR, SCHEDULE, Actor
-from memoryapp.errors import Forbidden
-from memoryapp.watching import read_watched_folders, watch
-from tests.support import RULE, session, write
+from memoryapp.access.permissions import OPERATOR, SCHEDULE, Actor
+from memoryapp.core.errors import Forbidden
+from memoryapp.ingest.watched_folders import read_watched_folders, watch
+from tests.support.helpers import RULE, session, write
 
 URL = "/s/default/settings/"
 FORM = {"dream_time": "04:30", "zone": "Asia/Tokyo", "minimum_turns": 20, "instructions": "Keep ports.\r\nSkip jokes."}

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryapp.blocks import TURNED_DOWN, block, blocked_in, finder, fingerprint, masker, unblock
-from memoryapp.finding import MASK, Finder, letters
-from tests.support import RULE
+from memoryapp.core.hashed_phrases import MASK, Finder, letters
+from memoryapp.privacy.blocklist import TURNED_DOWN, block, blocked_in, finder, fingerprint, masker, unblock
+from tests.support.helpers import RULE
 
 
 def shown(phrase, text):

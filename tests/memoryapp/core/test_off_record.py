@@ -2,14 +2,14 @@
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.forgetting import forgotten, restore
-from memoryapp.off_record import covered_turns
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.off_record import covered_turns
+from memoryapp.core.transcripts import Role, Turn
+from memoryapp.erasure.forget import forgotten, restore
 from memoryapp.recall import recall
-from memoryapp.transcripts import Role, Turn
-from reviewapp.decisions import approve_all
-from tests.erasure.support import claims, everything
-from tests.support import OTHER_RULE, RULE, session
+from reviewapp.review.decisions import approve_all
+from tests.memoryapp.erasure.support import claims, everything
+from tests.support.helpers import OTHER_RULE, RULE, session
 
 FACT = "I have narcolepsy and I take modafinil every day."
 

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.blocks import Cause, block_all, blocked_in, finder
-from memoryapp.editing import Edit, add_entries, edit_entries
-from memoryapp.errors import DreamdeskError
-from memoryapp.forgetting import forget
-from memoryapp.page_names import Directory
-from memoryapp.revisions import list_entries
-from memoryapp.state import Page
-from memoryapp.symbols import exact_tokens
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Kind
-from reviewapp.decisions import approve_all, reject
-from tests.scripting import memory, ops
-from workers.literals import first_unsupported
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.entry_state import Page
+from memoryapp.core.enums import Kind
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.core.symbols import exact_tokens
+from memoryapp.editing.by_hand import Edit, add_entries, edit_entries
+from memoryapp.editing.commit import commit_version
+from memoryapp.entries.page_names import Directory
+from memoryapp.erasure.forget import forget
+from memoryapp.privacy.blocklist import Cause, block_all, blocked_in, finder
+from memoryapp.rows.revisions import list_entries
+from reviewapp.review.decisions import approve_all, reject
+from tests.support.scripting import memory, ops
+from workers.claims.literals import first_unsupported
 
 OTHER_VALUES = [
     ("The limit is -5.", "The limit is 5."),

@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from memoryapp.scratch import clear_abandoned, scratch_folder
-from tests.support import Desk
+from memoryapp.db.scratch_folders import clear_abandoned, scratch_folder
+from tests.support.helpers import Desk
 
 NAMED = "Always copy Zanzibrook on release notes."
 # Runs a command, and dies without a word once the copy is on disk.

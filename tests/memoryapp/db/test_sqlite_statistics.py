@@ -1,8 +1,8 @@
 import pytest
 
 from memoryapp.models import EntryRevision
-from memoryapp.revisions import latest
-from tests.support import ON_POSTGRESQL
+from memoryapp.rows.revisions import latest
+from tests.support.helpers import ON_POSTGRESQL
 
 
 @pytest.mark.skipif(ON_POSTGRESQL, reason="PostgreSQL keeps statistics of its own")

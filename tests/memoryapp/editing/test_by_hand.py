@@ -2,22 +2,22 @@ from dataclasses import replace
 
 import pytest
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.blocks import block
-from memoryapp.editing import Edit, Stale, add_entries, edit_entries, pin_entries
-from memoryapp.entry_history import entry_history
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.speakers import link_speaker
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.enums import Kind, Status, Trust
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.editing.by_hand import Edit, Stale, add_entries, edit_entries, pin_entries
+from memoryapp.editing.commit import commit_version
+from memoryapp.entries.entry_history import entry_history
+from memoryapp.privacy.blocklist import block
 from memoryapp.recall import recall
-from memoryapp.revisions import find_entry, list_entries
-from memoryapp.speakers import link_speaker
-from memoryapp.stores import ensure_store
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Kind, Status, Trust
-from reviewapp.decisions import approve
-from reviewapp.dreams import start_dream
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.support import OTHER_RULE, RULE, session, tree
+from memoryapp.rows.revisions import find_entry, list_entries
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams.lifecycle import start_dream
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve
+from tests.support.helpers import OTHER_RULE, RULE, session, tree
 
 FACT = "Staging runs on port 8443."
 

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from memoryapp.access import OPERATOR
-from memoryapp.editing import Edit, edit_entries, pin_entries
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.editing.by_hand import Edit, edit_entries, pin_entries
 from memoryapp.recall import recall
-from reviewapp.decisions import approve, approve_all
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.scripting import memory, ops
+from reviewapp.auditing.verification import verify_store
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve, approve_all
+from tests.support.scripting import memory, ops
 
 OLD = "Invoices are approved by the finance lead."
 CORRECTED = "Two signatures go on every bill before payment."  # so far from it that no judge relates the two

@@ -5,11 +5,11 @@ import re
 import pytest
 from django.urls import reverse
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.editing import Edit, add_entries, edit_entries
-from memoryapp.forgetting import forget, restore
-from memoryapp.revisions import find_entry
-from reviewapp.rollback import roll_back
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.editing.by_hand import Edit, add_entries, edit_entries
+from memoryapp.erasure.forget import forget, restore
+from memoryapp.rows.revisions import find_entry
+from reviewapp.review.rollback import roll_back
 
 
 @pytest.fixture

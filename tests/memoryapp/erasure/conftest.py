@@ -1,7 +1,7 @@
 import pytest
 
-from memoryapp.access import OPERATOR
-from reviewapp.decisions import approve_all
+from memoryapp.access.permissions import OPERATOR
+from reviewapp.review.decisions import approve_all
 
 
 @pytest.fixture

@@ -19,26 +19,26 @@ from hypothesis.stateful import (
     rule,
 )
 
-from memoryapp.access import OPERATOR
-from memoryapp.editing import Edit, edit_entries
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.editing.by_hand import Edit, edit_entries
+from memoryapp.entries.version_window import version_at, window_start
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
+from memoryapp.erasure.forget import erase_overdue, forget, forgotten, restore
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.export import export
-from memoryapp.forgetting import erase_overdue, forget, forgotten, restore
-from memoryapp.holds import holds_in_force, place_hold, release_hold
-from memoryapp.ingest import ingest
+from memoryapp.ingest.files import ingest
+from memoryapp.privacy.legal_holds import holds_in_force, place_hold, release_hold
 from memoryapp.recall import recall
-from memoryapp.stores import ensure_store
-from memoryapp.timeline import version_at, window_start
-from reviewapp.decisions import approve, approve_all, pending_changes, reject
-from reviewapp.dreams import dream_jobs, start_dream
-from reviewapp.pruning import prune
-from reviewapp.rollback import plan_revert, revert, roll_back
-from reviewapp.undoing import undo
-from reviewapp.verification import verify_store
-from tests.erasure.support import claims, erase_words, everything
-from tests.support import session, write
+from memoryapp.serving.export import export
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams.lifecycle import dream_jobs, start_dream
+from reviewapp.repository.pruning import prune
+from reviewapp.review.decisions import approve, approve_all, pending_changes, reject
+from reviewapp.review.rollback import plan_revert, revert, roll_back
+from reviewapp.review.undoing import undo
+from tests.memoryapp.erasure.support import claims, erase_words, everything
+from tests.support.helpers import session, write
 from workers.runner import finish_dream, run_job
 
 CLAIMS = {

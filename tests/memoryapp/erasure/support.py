@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from django.db import connection
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.transcripts import Role
+from memoryapp.editing.commit import commit_version
 from memoryapp.erasure import requests
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.own_words import CONSOLE, write_source
-from memoryapp.revisions import list_entries
-from memoryapp.transcripts import Role
-from memoryapp.versions import commit_version
-from reviewapp.projection import project
-from tests.support import git
+from memoryapp.privacy.typed_text import CONSOLE, write_source
+from memoryapp.rows.revisions import list_entries
+from reviewapp.repository.projection import project
+from tests.support.helpers import git
 
 SECRET = "Always call the merger Zanzibrook in my notes."
 

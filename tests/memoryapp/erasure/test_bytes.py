@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.erasure.support import SECRET
-from tests.support import ON_POSTGRESQL, RULE, session, wait_for, write
+from tests.memoryapp.erasure.support import SECRET
+from tests.support.helpers import ON_POSTGRESQL, RULE, session, wait_for, write
 
 ENTRY = "Never store uploads on the Tavrish disk."
 EXCLUDED = "Never push directly to the Blenthar branch."

@@ -4,26 +4,26 @@ from dataclasses import replace
 
 import pytest
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.blocks import fingerprint
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.entry_state import Page
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.text import slug
+from memoryapp.db.jobs import LeaseLost, claim
+from memoryapp.editing.commit import commit_version
 from memoryapp.erasure import finishing, requests
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.export import export
-from memoryapp.finding import MASK
-from memoryapp.jobs import LeaseLost, claim
-from memoryapp.lifting import lift_block, list_blocks
+from memoryapp.erasure.unblock import lift_block, list_blocks
 from memoryapp.models import PageRevision, Turn
+from memoryapp.privacy.blocklist import fingerprint
 from memoryapp.recall import recall
-from memoryapp.state import Page
-from memoryapp.stores import ensure_store
-from memoryapp.versions import commit_version
-from memoryapp.words import slug
-from reviewapp.decisions import approve, approve_all, reject
-from reviewapp.dreams import start_dream
-from reviewapp.rollback import roll_back
-from reviewapp.verification import verify_store
-from tests.erasure.support import (
+from memoryapp.serving.export import export
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams.lifecycle import start_dream
+from reviewapp.review.decisions import approve, approve_all, reject
+from reviewapp.review.rollback import roll_back
+from tests.memoryapp.erasure.support import (
     SECRET,
     claims,
     entry_with,
@@ -34,7 +34,7 @@ from tests.erasure.support import (
     plain,
     write_entry,
 )
-from tests.support import OTHER_RULE, RULE, session, tree
+from tests.support.helpers import OTHER_RULE, RULE, session, tree
 from workers.runner import finish_dream, run_job
 from workers.tasks import erase as erase_task
 

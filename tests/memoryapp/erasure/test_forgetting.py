@@ -4,20 +4,20 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from memoryapp.access import OPERATOR, Actor
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.core.entry_state import Page
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.editing.commit import commit_version
+from memoryapp.erasure.forget import forget, forgotten, restore
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.forgetting import forget, forgotten, restore
 from memoryapp.recall import recall
-from memoryapp.revisions import list_entries
-from memoryapp.state import Page
-from memoryapp.versions import commit_version
-from reviewapp.decisions import approve_all
-from reviewapp.projection import project
-from reviewapp.rollback import roll_back
-from reviewapp.verification import verify_store
-from tests.erasure.support import SECRET, claims, entry_with, everything, write_entry
-from tests.support import OTHER_RULE, RULE, session, tree
+from memoryapp.rows.revisions import list_entries
+from reviewapp.auditing.verification import verify_store
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all
+from reviewapp.review.rollback import roll_back
+from tests.memoryapp.erasure.support import SECRET, claims, entry_with, everything, write_entry
+from tests.support.helpers import OTHER_RULE, RULE, session, tree
 from workers.tasks.erase import nightly
 
 

@@ -2,15 +2,15 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR, Actor
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.stores import ensure_store
 from memoryapp.erasure import requests
 from memoryapp.erasure.previews import preview
-from memoryapp.ingest import ingest
+from memoryapp.ingest.files import ingest
 from memoryapp.models import Turn
-from memoryapp.stores import ensure_store
-from tests.erasure.support import SECRET, everything, exclude
-from tests.readers.samples import zipped
-from tests.support import session
+from tests.memoryapp.erasure.support import SECRET, everything, exclude
+from tests.memoryapp.readers.samples import zipped
+from tests.support.helpers import session
 
 OPENING = (SECRET, "Noted.")
 

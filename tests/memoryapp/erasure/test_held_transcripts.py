@@ -8,19 +8,19 @@ import pytest
 from django.db.models import F
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR, Actor
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.tokens import issue_token
 from memoryapp.erasure import requests
-from memoryapp.holds import holds_in_force, place_hold
+from memoryapp.erasure.retention import expire_transcripts
 from memoryapp.models import Turn
-from memoryapp.retention import expire_transcripts
-from memoryapp.tokens import issue_token
-from reviewapp.decisions import approve_all
-from reviewapp.hold_release import preview_release
-from reviewapp.packs import personal_pack
-from reviewapp.pruning import prune
-from tests.browser import check
-from tests.erasure.support import SECRET, claims, entry_with, erase_entry, erase_words, exclude
-from tests.support import RULE, session
+from memoryapp.privacy.legal_holds import holds_in_force, place_hold
+from reviewapp.auditing.packs import personal_pack
+from reviewapp.erasure.hold_release import preview_release
+from reviewapp.repository.pruning import prune
+from reviewapp.review.decisions import approve_all
+from tests.memoryapp.erasure.support import SECRET, claims, entry_with, erase_entry, erase_words, exclude
+from tests.support.browser import check
+from tests.support.helpers import RULE, session
 
 SAID = (SECRET, "What is in the merger notes?")
 

@@ -5,20 +5,20 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from memoryapp.access import OPERATOR, Actor
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.core.errors import DreamdeskError, Forbidden
 from memoryapp.erasure import requests
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.export import export
-from memoryapp.holds import place_hold, release_hold
-from memoryapp.lifting import lift_block
+from memoryapp.erasure.retention import expire_transcripts
+from memoryapp.erasure.unblock import lift_block
 from memoryapp.models import Turn
+from memoryapp.privacy.legal_holds import place_hold, release_hold
 from memoryapp.recall import recall
-from memoryapp.retention import expire_transcripts
-from reviewapp.dreams import start_dream
-from reviewapp.verification import verify_store
-from tests.erasure.support import SECRET, claims, entry_with, erase_words, everything, exclude
-from tests.support import RULE, session
+from memoryapp.serving.export import export
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams.lifecycle import start_dream
+from tests.memoryapp.erasure.support import SECRET, claims, entry_with, erase_words, everything, exclude
+from tests.support.helpers import RULE, session
 from workers.runner import run_job
 from workers.tasks import verify
 

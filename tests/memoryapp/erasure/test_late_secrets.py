@@ -2,15 +2,15 @@
 
 import pytest
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.holds import place_hold, release_hold
+from memoryapp.privacy.legal_holds import place_hold, release_hold
 from memoryapp.recall import recall
-from reviewapp.decisions import approve_all
-from reviewapp.verification import verify_store
-from tests.erasure.support import claims, everything
-from tests.support import RULE, session
+from reviewapp.auditing.verification import verify_store
+from reviewapp.review.decisions import approve_all
+from tests.memoryapp.erasure.support import claims, everything
+from tests.support.helpers import RULE, session
 
 VALUE = "marmot" + "7grove"  # nothing about it says "secret"
 USE = f"Always start the relay with {VALUE} on Mondays."

@@ -1,13 +1,13 @@
 import pytest
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store, grant_role
 from memoryapp.erasure.finishing import finish
-from memoryapp.forgetting import forget
-from memoryapp.stores import ensure_store, grant_role
-from tests.browser import check
-from tests.erasure.support import SECRET, claims, entry_with, everything
-from tests.support import OTHER_RULE, RULE, session
+from memoryapp.erasure.forget import forget
+from tests.memoryapp.erasure.support import SECRET, claims, entry_with, everything
+from tests.support.browser import check
+from tests.support.helpers import OTHER_RULE, RULE, session
 
 
 @pytest.fixture

@@ -9,24 +9,24 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import invariant, precondition, rule, run_state_machine_as_test
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.closures import closures_in_force, reopen
-from memoryapp.editing import add_entries
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.forgetting import forget, restore
-from memoryapp.incognito import set_paused
-from memoryapp.ingest import ingest
-from memoryapp.sharing import set_shared
-from memoryapp.speakers import link_speaker
-from memoryapp.stores import grant_role
-from memoryapp.tokens import issue_token
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.speakers import link_speaker
+from memoryapp.accounts.stores import grant_role
+from memoryapp.accounts.tokens import issue_token
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.editing.by_hand import add_entries
+from memoryapp.erasure.forget import forget, restore
+from memoryapp.ingest.files import ingest
+from memoryapp.ingest.incognito_rules import set_paused
+from memoryapp.privacy.closures import closures_in_force, reopen
+from memoryapp.privacy.sharing import set_shared
 from reviewapp.agents.local import LocalMemory
-from reviewapp.decisions import approve, reject
-from reviewapp.stamps import stamps_of
-from reviewapp.undoing import undo
-from tests.erasure.histories import CLAIMS, PICK, SESSIONS, Histories, markers_in, one_of
-from tests.erasure.support import claims
-from tests.support import session, write
+from reviewapp.review.decisions import approve, reject
+from reviewapp.review.stamps import stamps_of
+from reviewapp.review.undoing import undo
+from tests.memoryapp.erasure.histories import CLAIMS, PICK, SESSIONS, Histories, markers_in, one_of
+from tests.memoryapp.erasure.support import claims
+from tests.support.helpers import session, write
 
 MEMBERS, REVIEWERS = ("ada", "bo"), ("rex", "rita")
 MEMBER, REVIEWER = st.sampled_from(MEMBERS), st.sampled_from(REVIEWERS)

@@ -1,12 +1,12 @@
 import secrets
 
-from memoryapp.access import OPERATOR
-from memoryapp.editing import add_entries
-from memoryapp.incognito import set_keeping
-from memoryapp.reports import give_feedback, suggest
-from memoryapp.stores import set_settings
-from tests.erasure.support import claims, everything
-from tests.support import OTHER_RULE, RULE, session
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import set_settings
+from memoryapp.editing.by_hand import add_entries
+from memoryapp.ingest.incognito_rules import set_keeping
+from memoryapp.ingest.suggestions import give_feedback, suggest
+from tests.memoryapp.erasure.support import claims, everything
+from tests.support.helpers import OTHER_RULE, RULE, session
 
 
 def test_a_secret_is_kept_from_no_place_where_a_person_or_an_agent_types(store, dream_over, cli):

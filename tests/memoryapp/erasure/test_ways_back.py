@@ -6,28 +6,28 @@ import zipfile
 import pytest
 from django.db import transaction
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.erasure.ledger import apply_ledger, ledger
-from memoryapp.forgetting import forget
-from memoryapp.holds import place_hold
-from memoryapp.importing import import_paths
-from memoryapp.incognito import Rules, add_rule
-from memoryapp.ingest import ingest
-from memoryapp.lifting import lift_block, list_blocks
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.erasure.forget import forget
+from memoryapp.erasure.unblock import lift_block, list_blocks
+from memoryapp.ingest.files import ingest
+from memoryapp.ingest.incognito_rules import Rules, add_rule
+from memoryapp.ingest.memory_import import import_paths
+from memoryapp.ingest.suggestions import give_feedback
+from memoryapp.ledger.document import apply_ledger, ledger
 from memoryapp.models import EntryRevision
+from memoryapp.privacy.legal_holds import place_hold
 from memoryapp.recall import recall
-from memoryapp.reports import give_feedback
-from memoryapp.revisions import list_entries
-from memoryapp.served_pages import ServedPages
-from reviewapp.decisions import approve, approve_all, reject
-from reviewapp.dreams import start_dream
-from reviewapp.packs import personal_pack
-from reviewapp.projection import project
-from reviewapp.rollback import roll_back
-from reviewapp.verification import verify_store
-from tests.erasure.support import SECRET, claims, entry_with, erase_words, everything, exclude, plain
-from tests.support import RULE, session, tree, write
-from workers.gathering import load_known, load_reports
+from memoryapp.rows.revisions import list_entries
+from memoryapp.serving.served_pages import ServedPages
+from reviewapp.auditing.packs import personal_pack
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams.lifecycle import start_dream
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve, approve_all, reject
+from reviewapp.review.rollback import roll_back
+from tests.memoryapp.erasure.support import SECRET, claims, entry_with, erase_words, everything, exclude, plain
+from tests.support.helpers import RULE, session, tree, write
+from workers.organizer.load import load_known, load_reports
 from workers.runner import finish_dream
 
 TITLE = "Ines said we call the merger Zanzibrook"

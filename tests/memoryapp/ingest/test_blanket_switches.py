@@ -9,19 +9,19 @@ import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
-from memoryapp import gaps
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.importing import import_paths
-from memoryapp.incognito import add_rule, remove_rule, set_paused
-from memoryapp.ingest import ingest
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.ingest.files import ingest
+from memoryapp.ingest.incognito_rules import add_rule, remove_rule, set_paused
+from memoryapp.ingest.memory_import import import_paths
+from memoryapp.ingest.watched_folders import read_watched_folders, watch
 from memoryapp.models import Turn
-from memoryapp.revisions import list_entries
-from memoryapp.watching import read_watched_folders, watch
+from memoryapp.rows.revisions import list_entries
+from memoryapp.sources import gaps
 from reviewapp.agents.local import LocalMemory
-from reviewapp.decisions import approve_all
-from tests.browser import check
-from tests.erasure.test_forks import log
-from tests.support import OTHER_RULE, RULE, session, write
+from reviewapp.review.decisions import approve_all
+from tests.memoryapp.erasure.test_forks import log
+from tests.support.browser import check
+from tests.support.helpers import OTHER_RULE, RULE, session, write
 
 PRIVATE = "Always call the merger Zanzibrook in my notes."
 

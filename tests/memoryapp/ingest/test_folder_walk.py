@@ -2,13 +2,13 @@
 
 import os
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.ingest import ingest
-from memoryapp.jobs import Task, request_job
-from memoryapp.watching import read_watched_folders, watch
-from tests.readers.samples import zipped
-from tests.support import OTHER_RULE, RULE, session, write
-from tests.test_blanket_switches import upload
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.db.jobs import Task, request_job
+from memoryapp.ingest.files import ingest
+from memoryapp.ingest.watched_folders import read_watched_folders, watch
+from tests.memoryapp.ingest.test_blanket_switches import upload
+from tests.memoryapp.readers.samples import zipped
+from tests.support.helpers import OTHER_RULE, RULE, session, write
 from workers.runner import run_job
 
 

@@ -2,15 +2,15 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.ingest import ingest
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ingest.files import ingest
 from memoryapp.models import Source, Turn
-from memoryapp.revisions import list_entries
-from reviewapp.decisions import approve_all
-from reviewapp.dreams import start_dream
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.support import RULE, git, session, write
+from memoryapp.rows.revisions import list_entries
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams.lifecycle import start_dream
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all
+from tests.support.helpers import RULE, git, session, write
 from workers.runner import finish_dream, run_job
 
 PRIVATE = "Always call the merger Zanzibrook in my notes."

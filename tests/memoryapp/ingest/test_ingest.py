@@ -11,13 +11,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.errors import Forbidden
-from memoryapp.ingest import ingest
-from memoryapp.intake import Intake
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import Forbidden
+from memoryapp.ingest.files import ingest
+from memoryapp.ingest.transaction import Intake
 from memoryapp.models import Source, Turn
-from memoryapp.stores import ensure_store
-from tests.support import RULE, session, write
+from tests.support.helpers import RULE, session, write
 
 
 def texts(source):
@@ -235,7 +235,7 @@ def test_a_bug_that_one_file_brings_out_does_not_stop_the_others(store, tmp_path
 
 
 def test_an_export_of_many_sessions_is_stored_in_order_with_its_repeats_joined(store, tmp_path, monkeypatch):
-    monkeypatch.setattr("memoryapp.staging.TURNS_PER_TRANSACTION", 5)
+    monkeypatch.setattr("memoryapp.ingest.staging.TURNS_PER_TRANSACTION", 5)
     copies = [session("one", id="a"), session("b", id="b"), session("one", "two", id="a")]
     copies += [session(*"cdefghij", id="c"), session("hidden", id="d", incognito=True), session("b", "more", id="b")]
     report = ingest(store, [write(tmp_path / "all.json", copies)], actor=OPERATOR)
@@ -282,7 +282,7 @@ def test_small_files_stored_together_end_as_if_stored_one_by_one(tmp_path, monke
         for number, (suffix, content) in enumerate(some_files(chance)):
             write(tmp_path / "in" / f"{number:02}.{suffix}", content)
         for store, told, small in zip(stores, reports, (10**6, -1), strict=True):
-            monkeypatch.setattr("memoryapp.ingest.SMALL_BYTES", small)
+            monkeypatch.setattr("memoryapp.ingest.files.SMALL_BYTES", small)
             report = ingest(store, [tmp_path / "in"], actor=OPERATOR)
             told += [[each.state for each in report.sources.values()], report.errors]
 

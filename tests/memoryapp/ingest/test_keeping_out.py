@@ -8,13 +8,13 @@ import pytest
 import time_machine
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR, Actor, Grant, Right
-from memoryapp.blocks import block
-from memoryapp.incognito import Rules, add_rule, set_paused
-from memoryapp.ingest import Ingestion
+from memoryapp.access.permissions import OPERATOR, Actor, Grant, Right
+from memoryapp.ingest.files import Ingestion
+from memoryapp.ingest.incognito_rules import Rules, add_rule, set_paused
 from memoryapp.models import Source, Store, Turn
-from tests.browser import check
-from tests.support import OTHER_RULE, RULE, session, write
+from memoryapp.privacy.blocklist import block
+from tests.support.browser import check
+from tests.support.helpers import OTHER_RULE, RULE, session, write
 
 
 def states(results):

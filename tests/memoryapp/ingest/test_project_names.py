@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.incognito import add_rule
-from memoryapp.project_names import ProjectNames
-from memoryapp.projects import remote_in
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ingest.incognito_rules import add_rule
+from memoryapp.ingest.project_detection import remote_in
+from memoryapp.ingest.project_names import ProjectNames
 from memoryapp.recall import recall
-from reviewapp.decisions import approve_all
-from tests.support import RULE, session, write
+from reviewapp.review.decisions import approve_all
+from tests.support.helpers import RULE, session, write
 
 ACME, GLOBEX = "git@github.com:acme/api.git", "https://github.com/globex/api"
 

@@ -9,45 +9,47 @@ import time_machine
 from django.contrib.auth import authenticate
 from django.db import transaction
 
-from memoryapp import incognito, invitations, watching
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.closures import close_sessions, closures_in_force
-from memoryapp.erasure import ledger, requests
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.access.persons import links_in
+from memoryapp.accounts import invitations
+from memoryapp.accounts.oidc import user_for
+from memoryapp.accounts.signin import set_password
+from memoryapp.accounts.speakers import link_speaker, unlink_speaker
+from memoryapp.accounts.stores import ensure_store, grant_role, remove_member, set_settings
+from memoryapp.accounts.tokens import issue_token, revoke_token
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
-from memoryapp.errors import DreamdeskError
-from memoryapp.export import export, mirrors, start_mirror, stop_mirror
-from memoryapp.forgetting import forget, restore
-from memoryapp.holds import held_sources, place_hold, release_hold
-from memoryapp.lifting import lift_block
+from memoryapp.erasure.forget import forget, restore
+from memoryapp.erasure.retention import set_retention
+from memoryapp.erasure.unblock import lift_block
+from memoryapp.ingest import incognito_rules, watched_folders
+from memoryapp.ledger import document
 from memoryapp.models import Sharing, Store, Turn
-from memoryapp.oidc import user_for
-from memoryapp.persons import links_in
-from memoryapp.profiles import find_profile, save_profile
-from memoryapp.retention import set_retention
-from memoryapp.sharing import set_shared
-from memoryapp.signin import set_password
-from memoryapp.speakers import link_speaker, unlink_speaker
-from memoryapp.stores import ensure_store, grant_role, remove_member, set_settings
-from memoryapp.tokens import issue_token, revoke_token
+from memoryapp.privacy.closures import close_sessions, closures_in_force
+from memoryapp.privacy.legal_holds import held_sources, place_hold, release_hold
+from memoryapp.privacy.sharing import set_shared
+from memoryapp.serving.export import export, mirrors, start_mirror, stop_mirror
+from memoryapp.serving.profiles import find_profile, save_profile
+from reviewapp.auditing.verification import verify_store
 from reviewapp.cases.saving import save_case
-from reviewapp.decisions import reject
-from reviewapp.digests import set_digest
-from reviewapp.ledger_parts import ALL_PARTS
+from reviewapp.changes.operations import Op
+from reviewapp.erasure.ledger_parts import ALL_PARTS
 from reviewapp.models.policy import Digest, Policy
-from reviewapp.operations import Op
-from reviewapp.policy import set_policy
+from reviewapp.monitoring.digests import set_digest
 from reviewapp.project.backups import settle
-from reviewapp.undoing import undo
-from reviewapp.verification import verify_store
-from tests.proposals import memory, propose, remember, state_of
-from tests.support import OTHER_RULE, RULE, session
+from reviewapp.review.decisions import reject
+from reviewapp.review.policy import set_policy
+from reviewapp.review.undoing import undo
+from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.proposals import memory, propose, remember, state_of
 
 NAMED = "Always copy Zanzibrook on release notes."
 OLD_PASSWORD, NEW_PASSWORD, NEWEST_PASSWORD = (f"{word} by the harbour" for word in ("lanterns", "gulls", "cranes"))
 
 
 def written_now():
-    return json.loads(json.dumps(ledger.ledger(ALL_PARTS)))
+    return json.loads(json.dumps(document.ledger(ALL_PARTS)))
 
 
 def restored_after(store, act, **details):
@@ -57,15 +59,15 @@ def restored_after(store, act, **details):
         written = written_now()
         transaction.set_rollback(True)
     store.refresh_from_db()
-    ledger.note_restore(store, **details)
+    document.note_restore(store, **details)
     return written
 
 
 def apply(store, written):
     """Twice, since the second time must change nothing."""
-    ledger.apply_ledger(written, ALL_PARTS)
-    ledger.apply_ledger(written, ALL_PARTS)
-    assert ledger.last_applied(written) == {}
+    document.apply_ledger(written, ALL_PARTS)
+    document.apply_ledger(written, ALL_PARTS)
+    assert document.last_applied(written) == {}
     settle()
     store.refresh_from_db()
     assert verify_store(store) == []
@@ -99,16 +101,16 @@ def test_a_ledger_undoes_nothing_that_came_after_what_it_says(store, user_with):
     entry = remember(store, RULE).entry_id
     user_with("member", "ines")
     remove_member(store, "ines", actor=OPERATOR)
-    rule = incognito.add_rule(store, "project", "side-*", actor=OPERATOR)
+    rule = incognito_rules.add_rule(store, "project", "side-*", actor=OPERATOR)
     forget(store, [entry], actor=OPERATOR)
     older = written_now()
     restore(store, entry, actor=OPERATOR)
     newer = restored_after(store, lambda: remember(store, OTHER_RULE))
     user_with("member", "ines")
-    incognito.remove_rule(store, rule.pk, actor=OPERATOR)
+    incognito_rules.remove_rule(store, rule.pk, actor=OPERATOR)
     for written in (older, newer):
         apply(store, written)
-    assert (ledger.is_old(older), ledger.is_old(newer)) == (True, False)
+    assert (document.is_old(older), document.is_old(newer)) == (True, False)
     assert (roles_in(store), store.incognito_rules.count(), memory(store)) == ({"ines": "member"}, 0, {RULE: "active"})
 
 
@@ -168,11 +170,11 @@ def test_a_profile_is_narrowed_and_never_widened(store, before, after, expected)
 
 def test_rules_and_pauses_keep_out_what_they_did(store, hand_in):
     def act():
-        incognito.add_rule(store, "project", "quillfeather-*", actor=OPERATOR)
+        incognito_rules.add_rule(store, "project", "quillfeather-*", actor=OPERATOR)
         with time_machine.travel("2026-03-02T08:00:00Z") as clock:
-            incognito.set_paused(store, True, actor=OPERATOR)
+            incognito_rules.set_paused(store, True, actor=OPERATOR)
             clock.shift(timedelta(hours=2))
-            incognito.set_paused(store, False, actor=OPERATOR)
+            incognito_rules.set_paused(store, False, actor=OPERATOR)
 
     written = restored_after(store, act)
     assert "quillfeather" not in json.dumps(written).lower()
@@ -184,8 +186,8 @@ def test_rules_and_pauses_keep_out_what_they_did(store, hand_in):
 
 @pytest.mark.parametrize("was_paused", [False, True])
 def test_a_store_is_paused_as_it_last_was(store, was_paused):
-    incognito.set_paused(store, was_paused, actor=OPERATOR)
-    apply(store, restored_after(store, lambda: incognito.set_paused(store, not was_paused, actor=OPERATOR)))
+    incognito_rules.set_paused(store, was_paused, actor=OPERATOR)
+    apply(store, restored_after(store, lambda: incognito_rules.set_paused(store, not was_paused, actor=OPERATOR)))
     assert store.is_paused == store.pauses.filter(ended_at=None).exists() == (not was_paused)
 
 
@@ -194,15 +196,15 @@ def test_settings_that_were_cut_back_stay_so(store, configure, tmp_path):
     addresses, hook = ["ines@example.com", "left@example.com"], "https://hooks.example.com/1"
     set_digest(store, actor=OPERATOR, recipients=addresses, webhook=hook, with_text=True)
     set_policy(store, actor=OPERATOR, classes=["facts", "repeats"])
-    incognito.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=True)
-    watching.watch(store, tmp_path, actor=OPERATOR)
+    incognito_rules.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=True)
+    watched_folders.watch(store, tmp_path, actor=OPERATOR)
 
     def act():
         set_digest(store, actor=OPERATOR, recipients=addresses[:1], webhook="", with_text=False)
         set_policy(store, actor=OPERATOR, classes=["repeats", "records"], withholds=True)
-        incognito.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=False)
+        incognito_rules.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=False)
         set_retention(store, None, actor=OPERATOR)
-        watching.unwatch(store, tmp_path, actor=OPERATOR)
+        watched_folders.unwatch(store, tmp_path, actor=OPERATOR)
 
     apply(store, restored_after(store, act))
     digest, policy = Digest.of(store), Policy.of(store)
@@ -257,7 +259,7 @@ def test_a_hold_and_a_closure_wait_for_a_session_that_the_backup_lacks(store, ha
 
     written = restored_after(store, act)
     if not comes_first:  # and by way of a second restore's ledger
-        written = restored_after(store, lambda: ledger.apply_ledger(written, ALL_PARTS))
+        written = restored_after(store, lambda: document.apply_ledger(written, ALL_PARTS))
         apply(store, written)
     held = hand_in(*sessions)[1].source.pk
     if comes_first:
@@ -303,7 +305,7 @@ def test_a_store_that_the_backup_lacks_keeps_out_what_it_did(store, hand_in, tmp
         remember(later, RULE)
         export(later, tmp_path / "wiki", actor=OPERATOR)
         hand_in(session(OTHER_RULE), into=later, incognito=True)
-        incognito.add_rule(later, "project", "payroll", actor=OPERATOR)
+        incognito_rules.add_rule(later, "project", "payroll", actor=OPERATOR)
 
     apply(store, restored_after(store, act))
     later = Store.objects.get(name="later")
@@ -319,7 +321,7 @@ def test_a_ledger_that_was_edited_changes_nothing(store, user_with):
     [own] = written["stores"].values()
     own["parts"] = own["parts"][::-1]
     with pytest.raises(DreamdeskError, match="damaged"):
-        ledger.apply_ledger(written, ALL_PARTS)
+        document.apply_ledger(written, ALL_PARTS)
     assert roles_in(store) == {"gone": "owner"}
 
 

@@ -5,26 +5,26 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.closures import closures_in_force, reopen
-from memoryapp.editing import Edit, edit_entries
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.speakers import link_speaker
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.editing.by_hand import Edit, edit_entries
 from memoryapp.erasure import requests
+from memoryapp.erasure.forget import forget, restore
 from memoryapp.erasure.previews import preview
 from memoryapp.erasure.receipts import Receipt
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.export import export
-from memoryapp.forgetting import forget, restore
 from memoryapp.models import Closure
+from memoryapp.privacy.closures import closures_in_force, reopen
 from memoryapp.recall import recall
-from memoryapp.serving import Scope
-from memoryapp.speakers import link_speaker
-from reviewapp.decisions import approve, approve_all, reject
-from reviewapp.undoing import undo
-from reviewapp.verification import verify_store
-from tests.agents.support import contents
-from tests.erasure.support import entry_with, erase_entry, erase_words, everything
-from tests.support import ROOT, RULE, session
-from tests.test_private_sessions import agent_of, all_served
+from memoryapp.serving.export import export
+from memoryapp.serving.visibility import Scope
+from reviewapp.auditing.verification import verify_store
+from reviewapp.review.decisions import approve, approve_all, reject
+from reviewapp.review.undoing import undo
+from tests.memoryapp.erasure.support import entry_with, erase_entry, erase_words, everything
+from tests.memoryapp.privacy.test_private_sessions import agent_of, all_served
+from tests.reviewapp.agents.support import contents
+from tests.support.helpers import ROOT, RULE, session
 
 CLAIM, ECHO = "I have asthma and see Dr. Okafor for it.", "Given your asthma, ask Okafor about the cat."
 ASKED = "asthma Okafor cat"

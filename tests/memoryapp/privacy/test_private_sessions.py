@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.errors import NotFound
-from memoryapp.export import export
-from memoryapp.sharing import set_shared
-from memoryapp.tokens import issue_token
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.tokens import issue_token
+from memoryapp.core.errors import NotFound
+from memoryapp.privacy.sharing import set_shared
+from memoryapp.serving.export import export
 from reviewapp.agents.local import LocalMemory
-from reviewapp.decisions import approve_all
-from tests.support import RULE, session
+from reviewapp.review.decisions import approve_all
+from tests.support.helpers import RULE, session
 
 TITLE, REQUEST, CLOSING = "Heron resignation", "Can you draft my heron resignation letter?", "The heron letter is done."
 

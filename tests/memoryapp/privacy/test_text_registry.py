@@ -1,7 +1,7 @@
 from django.apps import apps
 from django.db import models
 
-from memoryapp.holdings import tables
+from memoryapp.privacy.text_registry import tables
 
 HOLDERS = (models.CharField, models.TextField, models.JSONField, models.BinaryField, models.FileField)
 

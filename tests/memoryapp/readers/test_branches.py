@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.readers.samples import (
+from tests.memoryapp.readers.samples import (
     chatgpt,
     claude,
     codex_header,

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.readers.samples import (
+from tests.memoryapp.readers.samples import (
     BLOCKS,
     CHAT,
     CLAUDE_AI,

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.readers.samples import (
+from tests.memoryapp.readers.samples import (
     AIDER,
     CLAUDE_CODE,
     CODEX,

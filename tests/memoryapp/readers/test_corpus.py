@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from memoryapp.projects import find_project
-from tests.readers.samples import read_all, said
+from memoryapp.ingest.project_detection import find_project
+from tests.memoryapp.readers.samples import read_all, said
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared/corpus"
+CORPUS = Path(__file__).resolve().parents[4] / "shared/corpus"
 ROW = re.compile(r"^\| `([^`]+)` \|.*\| (\d+)[^|]*\| (\d+)([^|]*)\|$", re.MULTILINE)
 # Conversations and typed turns, where the README counts something else.
 OTHERWISE = {

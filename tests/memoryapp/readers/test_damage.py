@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
 from memoryapp.readers import decoding
-from tests.readers.samples import (
+from tests.memoryapp.readers.samples import (
     AIDER,
     CODEX,
     DOCUMENT,

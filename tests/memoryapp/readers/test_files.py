@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memoryapp.errors import BadFile
+from memoryapp.core.errors import BadFile
 from memoryapp.readers import UnknownFormat, decoding, limits, read
-from tests.readers.samples import (
+from tests.memoryapp.readers.samples import (
     AIDER,
     CLAUDE_CODE,
     CODEX,

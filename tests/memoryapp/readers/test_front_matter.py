@@ -1,8 +1,8 @@
 import pytest
 
-from memoryapp.errors import BadFile
-from memoryapp.readers import memory_folder
-from tests.readers.samples import SPECSTORY, read_one, said
+from memoryapp.core.errors import BadFile
+from memoryapp.readers.formats import memory_folder
+from tests.memoryapp.readers.samples import SPECSTORY, read_one, said
 
 BODY = "The kiln is shared."
 both_readers = pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from memoryapp.readers import UnknownFormat, read
 from memoryapp.readers.network import fetched_turns, is_fetch
-from tests.readers.samples import chatgpt, claude, lines, message, read_one, tool_result, tool_use
+from tests.memoryapp.readers.samples import chatgpt, claude, lines, message, read_one, tool_result, tool_use
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from memoryapp.projects import Project, find_project
-from memoryapp.transcripts import Transcript
-from tests.readers.samples import (
+from memoryapp.core.transcripts import Transcript
+from memoryapp.ingest.project_detection import Project, find_project
+from tests.memoryapp.readers.samples import (
     AIDER,
     COOKBOOK_TEXT,
     DOCUMENT,

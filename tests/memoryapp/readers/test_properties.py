@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryapp.errors import BadFile
-from memoryapp.projects import find_project
-from tests.readers.samples import (
+from memoryapp.core.errors import BadFile
+from memoryapp.ingest.project_detection import find_project
+from tests.memoryapp.readers.samples import (
     AIDER,
     BLOCKS,
     CHAT,

@@ -1,4 +1,4 @@
-"""Redaction by a value's shape and its surroundings, on the model-written lines in tests/secrets."""
+"""Redaction by a value's shape and its surroundings, on the model-written lines in `secrets`."""
 
 import random
 import string
@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from mnemonic import Mnemonic
 
+from memoryapp.core.transcripts import Role, Turn
 from memoryapp.redaction import MARKER, looks_secret, redact, redact_all, redact_session
-from memoryapp.transcripts import Role, Turn
-from tests.erasure.support import everything
-from tests.support import session
+from tests.memoryapp.erasure.support import everything
+from tests.support.helpers import session
 
 WORDS = ["Blue", "Tiger", "Maple", "River", "Falcon", "Copper", "Velvet", "Otter", "Quartz", "Pine"]
 # Look-alikes that lose a word. It stands where a password could, and a leak costs more.

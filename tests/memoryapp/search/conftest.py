@@ -3,13 +3,13 @@ from itertools import count
 
 import pytest
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.entry_state import Citation, EntryState, Page
+from memoryapp.core.enums import Kind, Trust
+from memoryapp.editing.commit import commit_version
 from memoryapp.models import Entry, Source, Turn
 from memoryapp.recall import recall
-from memoryapp.revisions import find_entry
-from memoryapp.state import Citation, EntryState, Page
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Kind, Trust
+from memoryapp.rows.revisions import find_entry
 
 DAY = datetime(2026, 3, 1, tzinfo=UTC)
 

@@ -1,15 +1,15 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from memoryapp import blocks
+from memoryapp.core.enums import Status
+from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Evidence
+from memoryapp.privacy import blocklist
 from memoryapp.recall import recall
-from memoryapp.serializers import entry_json
-from memoryapp.served_pages import ServedPages
-from memoryapp.serving import Scope
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.vocabulary import Status
-from tests.searching.conftest import DAY
+from memoryapp.serving.json_shapes import entry_json
+from memoryapp.serving.served_pages import ServedPages
+from memoryapp.serving.visibility import Scope
+from tests.memoryapp.search.conftest import DAY
 
 PRIVATE = "Zed is leaving in June"
 
@@ -59,7 +59,7 @@ def test_forgotten_and_blocked_words_are_withheld_in_other_sessions(memory):
     assert len(memory.ask("Zed vault otter", deep=True)) >= 1
     memory.commit(replace(entry, status=Status.FORGOTTEN))
     assert memory.ask("Zed", deep=True) == []
-    blocks.block(memory.store, "Otter seven", blocks.Cause.REJECTED, 1)
+    blocklist.block(memory.store, "Otter seven", blocklist.Cause.REJECTED, 1)
     assert memory.ask("vault", deep=True) == ["The vault code is "]
 
 

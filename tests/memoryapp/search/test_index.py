@@ -6,23 +6,25 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memoryapp import blocks, embeddings, jobs, model_files, search
-from memoryapp.access import OPERATOR, Actor, Grant, Right
-from memoryapp.errors import NotFound
+from memoryapp.access.permissions import OPERATOR, Actor, Grant, Right
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import NotFound
+from memoryapp.core.text import find_phrases
+from memoryapp.db import jobs
 from memoryapp.models import EntryRevision, Store, Turn
 from memoryapp.models.search import Indexed
+from memoryapp.privacy import blocklist
 from memoryapp.recall import catch_up, find, recall
-from memoryapp.revisions import latest
-from memoryapp.searching.ranking import Question
-from memoryapp.searching.retrieval import _scores
-from memoryapp.searching.snapshots import Snapshot
-from memoryapp.serving import View
-from memoryapp.stores import ensure_store
-from memoryapp.vectors import vectors_for
-from memoryapp.vocabulary import Status
-from memoryapp.words import find_phrases
-from tests.searching.conftest import Memory
-from tests.support import RULE, session, write
+from memoryapp.rows.revisions import latest
+from memoryapp.search import embedding_files, embeddings, invalidation
+from memoryapp.search.ranking import Question
+from memoryapp.search.retrieval import _scores
+from memoryapp.search.snapshots import Snapshot
+from memoryapp.search.vectors import vectors_for
+from memoryapp.serving.visibility import View
+from tests.memoryapp.search.conftest import Memory
+from tests.support.helpers import RULE, session, write
 from workers.tasks import index
 
 
@@ -37,7 +39,7 @@ def test_a_read_is_logged_by_entry_and_token_and_its_question_only_on_request(me
     assert [each.entry_id for each in read.entries.all()] == [entry.id]
 
     Store.objects.update(logs_questions=True)
-    blocks.block(store, "Zed Quist", blocks.Cause.ERASED, 1)
+    blocklist.block(store, "Zed Quist", blocklist.Cause.ERASED, 1)
     secret = "AKIA" + "Q7ZK3MXW" * 2
     memory.ask(f"linter for zed quist with {secret}", actor=agent)
     kept = store.recalls.latest("pk").question
@@ -62,7 +64,7 @@ def test_a_view_shows_the_past_or_the_pending_and_writes_nothing(memory):
 
 def test_another_store_changes_no_score(memory):
     def scores():
-        search.purge(memory.store)
+        invalidation.purge(memory.store)
         corpus = Snapshot(memory.store).corpus("revision")
         return _scores(corpus, Question("heron egret", None), np.ones(len(corpus), bool)).tolist()
 
@@ -77,9 +79,9 @@ def test_purge_drops_what_was_made_from_text_that_is_gone(memory, embedder):
     memory.add_all("Zed likes otters.", RULE)
     assert memory.ask("otters")
     EntryRevision.objects.filter(text__startswith="Zed").update(text="█")
-    assert search.scan(memory.store) == 1
-    search.purge(memory.store)
-    assert (search.scan(memory.store), Indexed.objects.count(), memory.ask("otters")) == (0, 1, [])
+    assert invalidation.scan(memory.store) == 1
+    invalidation.purge(memory.store)
+    assert (invalidation.scan(memory.store), Indexed.objects.count(), memory.ask("otters")) == (0, 1, [])
 
 
 def test_vectors_are_the_same_stored_or_fresh(memory, embedder):
@@ -96,7 +98,7 @@ def test_the_worker_makes_vectors_after_a_change_of_model(memory, embedder, stor
     memory.add(RULE)
     catch_up(store)
     Indexed.objects.update(model="another", vector=b"\1\2")
-    search.purge(store)
+    invalidation.purge(store)
     index.tick()
     index.run(jobs.claim(store.jobs.get(task="index").pk))
     index.tick()
@@ -116,8 +118,8 @@ def test_without_its_model_search_is_lexical_and_says_so(memory, cli, configure,
 
 
 def test_a_hub_that_never_answers_is_waited_for_briefly_and_once(configure, monkeypatch, tmp_path):
-    monkeypatch.setattr(model_files, "ANSWER_SECONDS", 0.2)
-    monkeypatch.setattr(model_files, "user_cache_path", lambda name: tmp_path)
+    monkeypatch.setattr(embedding_files, "ANSWER_SECONDS", 0.2)
+    monkeypatch.setattr(embedding_files, "user_cache_path", lambda name: tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setattr(
             "huggingface_hub.hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{silent.getsockname()[1]}/"
@@ -125,8 +127,8 @@ def test_a_hub_that_never_answers_is_waited_for_briefly_and_once(configure, monk
         configure(embedding_model="nobody/silent")
         assert embeddings.embedder() is None
     assert "download failed" in embeddings.problem()
-    with pytest.raises(model_files.Unavailable, match="to try again at once"):
-        model_files.locate("nobody/silent")
+    with pytest.raises(embedding_files.Unavailable, match="to try again at once"):
+        embedding_files.locate("nobody/silent")
 
 
 def test_an_approval_and_a_deletion_show_at_once_in_another_process(desk):
@@ -148,7 +150,7 @@ def test_an_approval_and_a_deletion_show_at_once_in_another_process(desk):
 def test_the_functions_of_the_first_release_still_work(memory):
     heron, _ = memory.add_all("The heron build runs nightly.", "Invoices go to Leeds.")
     memory.record("Why is the heron slow?")
-    search.drop_orphans()
-    assert search.rank_entries(memory.store, "heron", None, 5) == [latest(memory.store).get(entry=heron.id).pk]
-    assert search.rank_passages(memory.store, "heron", None, 5) == [Turn.objects.get(text__endswith="slow?").pk]
+    invalidation.drop_orphans()
+    assert invalidation.rank_entries(memory.store, "heron", None, 5) == [latest(memory.store).get(entry=heron.id).pk]
+    assert invalidation.rank_passages(memory.store, "heron", None, 5) == [Turn.objects.get(text__endswith="slow?").pk]
     assert find_phrases(["heron  BUILD."], heron.text) == [(4, 15)]

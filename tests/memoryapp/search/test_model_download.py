@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from memoryapp import model_files
-from memoryapp.model_files import PINS, TOKENIZER, WEIGHTS, Pin, Unavailable, locate
+from memoryapp.search import embedding_files
+from memoryapp.search.embedding_files import PINS, TOKENIZER, WEIGHTS, Pin, Unavailable, locate
 from reviewapp.project.config import Config
-from tests.support import MODEL, ROOT
+from tests.support.helpers import MODEL, ROOT
 
 NAME, REVISION = "acme/tiny", "a" * 40
 FILES = {TOKENIZER: b"{}", WEIGHTS[0]: b"weights"}
@@ -41,7 +41,7 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
         monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)  # it is loaded too early here
-        monkeypatch.setattr(model_files, "user_cache_path", lambda name: tmp_path)
+        monkeypatch.setattr(embedding_files, "user_cache_path", lambda name: tmp_path)
         monkeypatch.setenv("HF_TOKEN", "hf_" + "x" * 34)
         digests = {file: hashlib.sha256(content).hexdigest() for file, content in FILES.items()}
         monkeypatch.setitem(PINS, NAME, Pin(REVISION, digests))
@@ -68,7 +68,7 @@ def test_a_file_with_another_hash_is_neither_used_nor_kept(hub, tmp_path):
 
 def test_a_copy_that_an_earlier_release_cached_is_checked_and_replaced(hub):
     _, weights = locate(NAME)
-    (weights.parents[1] / model_files.CHECKED).unlink()
+    (weights.parents[1] / embedding_files.CHECKED).unlink()
     weights.write_bytes(b"from another revision")
     assert locate(NAME)[1].read_bytes() == FILES[WEIGHTS[0]]
 

@@ -3,12 +3,12 @@ from datetime import date
 
 import pytest
 
+from memoryapp.core.entry_state import Link
+from memoryapp.core.enums import Kind, Relation, Status, Trust
 from memoryapp.recall import find, recall
-from memoryapp.searching.periods import periods_in
-from memoryapp.serializers import entry_json
-from memoryapp.serving import Scope
-from memoryapp.state import Link
-from memoryapp.vocabulary import Kind, Relation, Status, Trust
+from memoryapp.search.periods import periods_in
+from memoryapp.serving.json_shapes import entry_json
+from memoryapp.serving.visibility import Scope
 
 TEAM = (
     "To roll back checkout, run `shipctl undo checkout --env prod`.",

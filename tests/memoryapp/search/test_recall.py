@@ -1,11 +1,11 @@
 import pytest
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store
 from memoryapp.recall import recall
-from memoryapp.stores import ensure_store
-from reviewapp.decisions import approve, approve_all, reject
-from reviewapp.projection import project
-from tests.support import OTHER_RULE, RULE, session, tree
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve, approve_all, reject
+from tests.support.helpers import OTHER_RULE, RULE, session, tree
 
 
 def served(store, question, **options):

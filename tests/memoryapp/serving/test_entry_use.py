@@ -6,21 +6,21 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from memoryapp.access import OPERATOR
-from memoryapp.audit import record_event
-from memoryapp.export import export, start_mirror
-from memoryapp.profiles import save_profile
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.editing.commit import commit_version
 from memoryapp.recall import find
-from memoryapp.versions import commit_version
+from memoryapp.serving.export import export, start_mirror
+from memoryapp.serving.profiles import save_profile
 from reviewapp.agents.local import LocalMemory
-from reviewapp.decisions import approve_all, pending_changes, reject
-from reviewapp.operations import MOST_EPISODES
-from reviewapp.policy import CLASSES, set_policy
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests import proposals
-from tests.scripting import memory, ops
-from tests.test_tending import clock, give_feedback, later, remember  # noqa: F401 - fixtures
+from reviewapp.auditing.verification import verify_store
+from reviewapp.changes.operations import MOST_EPISODES
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all, pending_changes, reject
+from reviewapp.review.policy import CLASSES, set_policy
+from tests.reviewapp.dreams.test_ageing import clock, give_feedback, later, remember  # noqa: F401 - fixtures
+from tests.support import proposals
+from tests.support.scripting import memory, ops
 
 # ruff: noqa: F811
 USED, UNUSED = "The relay is in Dublin.", "Tokens last an hour."

@@ -2,14 +2,14 @@ import shutil
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import DreamdeskError
-from memoryapp.export import adopt_pages, export, rewrite_all
-from memoryapp.stores import ensure_store
-from reviewapp.decisions import approve_all
-from reviewapp.projection import project
-from tests.proposals import remember
-from tests.support import OTHER_RULE, RULE, session, tree, write
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.serving.export import adopt_pages, export, rewrite_all
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all
+from tests.support.helpers import OTHER_RULE, RULE, session, tree, write
+from tests.support.proposals import remember
 
 
 def contents(folder):

@@ -9,11 +9,11 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memoryapp import candidates
-from memoryapp.access import OPERATOR
-from memoryapp.ingest import ingest
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ingest.files import ingest
 from memoryapp.models import Turn
-from tests.support import OTHER_RULE, RULE, session, write
+from memoryapp.sources import candidates
+from tests.support.helpers import OTHER_RULE, RULE, session, write
 
 PRIVATE = "Always call the merger Zanzibrook in my notes."
 RANDOM = str(uuid.UUID(int=7, version=4))

@@ -2,13 +2,13 @@
 
 import pytest
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from memoryapp.models import Turn
-from memoryapp.rewinding import REASON
-from reviewapp.decisions import approve, approve_all
-from tests.readers.samples import chatgpt, claude, codex_header, event, lines, node
-from tests.support import write
-from workers import publishing
+from memoryapp.sources.rewound_turns import REASON
+from reviewapp.review.decisions import approve, approve_all
+from tests.memoryapp.readers.samples import chatgpt, claude, codex_header, event, lines, node
+from tests.support.helpers import write
+from workers.organizer import job
 
 pytestmark = pytest.mark.usefixtures("script")
 FIRST, WRONG, RIGHT = "fact: The kiln is in room 4.", "fact: Deploys are on Fridays.", "fact: Glazes are on shelf 2."
@@ -109,13 +109,13 @@ def test_a_pending_change_on_rewound_turns_needs_its_own_approval(log, store, dr
 
 
 def test_a_dream_in_flight_holds_back_what_is_rewound_meanwhile(store, hand_in, dream_over, monkeypatch):
-    organize = publishing._organized
+    organize = job._organized
 
     def rewound_meanwhile(*arguments):
         hand_in(claude_code(FIRST, WRONG, RIGHT))
         return organize(*arguments)
 
-    monkeypatch.setattr(publishing, "_organized", rewound_meanwhile)
+    monkeypatch.setattr(job, "_organized", rewound_meanwhile)
     changes = dream_over(claude_code(FIRST, WRONG))
     assert {f"fact: {change.text}": change.risk for change in changes} == {FIRST: "low", WRONG: "quarantined"}
 

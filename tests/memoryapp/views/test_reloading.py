@@ -4,9 +4,9 @@ import re
 
 from django.contrib.sessions.models import Session
 
-from memoryapp.invitations import find_invitation
-from memoryapp.tokens import admit
-from tests.browser import check
+from memoryapp.accounts.invitations import find_invitation
+from memoryapp.accounts.tokens import admit
+from tests.support.browser import check
 
 AGENTS, MEMBERS = "/s/default/settings/agents/", "/s/default/settings/members/"
 

@@ -2,12 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memoryapp.markup import to_html
-from memoryapp.state import Citation, EntryState
-from memoryapp.vocabulary import Kind, Trust
-from memoryapp.wiki import LARGEST_PAGE, Wiki
-from reviewapp.diffs import Row, diff_rows
-from workers.pages import page_for
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import Kind, Trust
+from memoryapp.wiki.entry_html import to_html
+from memoryapp.wiki.render import LARGEST_PAGE, Wiki
+from reviewapp.changes.diffs import Row, diff_rows
+from workers.organizer.page_choice import page_for
 
 
 def wiki_of(*texts, kind=Kind.FACT, subject="Cache"):

@@ -3,13 +3,13 @@ import shutil
 
 import pytest
 
-from memoryapp.access import OPERATOR, Actor
-from reviewapp.branches import steps
-from reviewapp.decisions import approve, reject
-from reviewapp.diffs import diff_rows
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.support import OTHER_RULE, RULE, git, session, tree
+from memoryapp.access.permissions import OPERATOR, Actor
+from reviewapp.auditing.verification import verify_store
+from reviewapp.changes.branches import steps
+from reviewapp.changes.diffs import diff_rows
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve, reject
+from tests.support.helpers import OTHER_RULE, RULE, git, session, tree
 
 
 def test_main_starts_from_one_empty_version(store):

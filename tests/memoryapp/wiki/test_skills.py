@@ -6,14 +6,14 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from memoryapp.access import OPERATOR
-from memoryapp.export import export
-from memoryapp.skills import inert
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.serving.export import export
+from memoryapp.wiki.skills import inert
 from reviewapp.agents.local import LocalMemory
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.proposals import remember
-from tests.support import tree
+from reviewapp.auditing.verification import verify_store
+from reviewapp.repository.projection import project
+from tests.support.helpers import tree
+from tests.support.proposals import remember
 
 SKILL, EXACT = "skills/ports/SKILL.md", "skills/ports/exact.md"
 # What Claude Code's manual says that it acts on. Only a single backslash escapes an argument.

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 import pytest
 import uvicorn
 
-from memoryapp.access import OPERATOR
-from memoryapp.tokens import issue_token
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.tokens import issue_token
 from reviewapp.agents.local import LocalMemory
 from reviewapp.project.routing import build_application
-from tests.agents.support import remember
-from tests.support import wait_for
+from tests.reviewapp.agents.support import remember
+from tests.support.helpers import wait_for
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def address(serve):
 @pytest.fixture
 def anthropic_api(monkeypatch):
     """The SDK, here and in a `desk` that is asked for afterwards, calls this server."""
-    from tests.agents.hosted_server import KEY, HostedServer  # the SDK is slow to load
+    from tests.reviewapp.agents.hosted_server import KEY, HostedServer  # the SDK is slow to load
 
     server = HostedServer()
     with server.serving() as address:

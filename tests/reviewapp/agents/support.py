@@ -6,13 +6,13 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from memoryapp.access import OPERATOR
-from memoryapp.jobs import Task
-from memoryapp.own_words import CONSOLE, write_source
-from memoryapp.state import EntryState, Page
-from memoryapp.transcripts import Role
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Kind, Status, Trust
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.entry_state import EntryState, Page
+from memoryapp.core.enums import Kind, Status, Trust
+from memoryapp.core.transcripts import Role
+from memoryapp.db.jobs import Task
+from memoryapp.editing.commit import commit_version
+from memoryapp.privacy.typed_text import CONSOLE, write_source
 from workers.runner import run_job
 from workers.tasks import mirror
 

@@ -7,11 +7,11 @@ import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import Turn
-from memoryapp.stores import ensure_store
 from reviewapp.agents.remote import RemoteMemory, Unavailable
-from tests.support import OTHER_RULE, RULE, free_port, session
+from tests.support.helpers import OTHER_RULE, RULE, free_port, session
 
 ROOT = "/api/v1/stores/default"
 

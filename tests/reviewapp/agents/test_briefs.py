@@ -4,21 +4,21 @@ import httpx2
 import pytest
 from django.urls import reverse
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.briefs import brief_of
-from memoryapp.forgetting import forget, restore
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.core.entry_state import Link
+from memoryapp.core.enums import Relation
+from memoryapp.erasure.forget import forget, restore
 from memoryapp.recall import recall
-from memoryapp.revisions import find_entry, latest
-from memoryapp.serving import Scope, View
-from memoryapp.state import Link
-from memoryapp.vocabulary import Relation
-from reviewapp.decisions import approve, approve_all, reject
-from reviewapp.operations import Op
-from reviewapp.rollback import roll_back
-from tests import proposals
-from tests.agents.support import over_mcp, remember, withhold
-from tests.browser import check
-from tests.erasure.support import erase_entry
+from memoryapp.rows.revisions import find_entry, latest
+from memoryapp.serving.briefs import brief_of
+from memoryapp.serving.visibility import Scope, View
+from reviewapp.changes.operations import Op
+from reviewapp.review.decisions import approve, approve_all, reject
+from reviewapp.review.rollback import roll_back
+from tests.memoryapp.erasure.support import erase_entry
+from tests.reviewapp.agents.support import over_mcp, remember, withhold
+from tests.support import proposals
+from tests.support.browser import check
 
 ASKED = "What is the staging jump host?"
 HOST = "The staging jump host is hop.example."

@@ -8,13 +8,13 @@ import tomllib
 import pytest
 from mcp import StdioServerParameters
 
+from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Turn
-from memoryapp.transcripts import MEMORY_MARKER
 from reviewapp.agents.capture import Outbox
 from reviewapp.agents.connection import Connection
 from reviewapp.agents.remote import Unavailable
-from tests.agents.support import contents, over_mcp, text_of
-from tests.support import OTHER_RULE, RULE, free_port, wait_for, write
+from tests.reviewapp.agents.support import contents, over_mcp, text_of
+from tests.support.helpers import OTHER_RULE, RULE, free_port, wait_for, write
 
 THEIR_HOOKS = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo hej"}]}]}}
 EXISTING = {

@@ -5,15 +5,15 @@ import time_machine
 from anthropic import Anthropic
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Turn
-from memoryapp.profiles import save_profile
-from memoryapp.transcripts import MEMORY_MARKER
+from memoryapp.serving.profiles import save_profile
 from reviewapp.agents.memory_tool import DreamdeskMemoryTool
-from tests.agents.hosted_server import AGENT, STORE, said
-from tests.agents.support import remember, retire, withhold, work
-from tests.erasure.support import erase_entry
-from tests.support import OTHER_RULE, RULE, free_port
+from tests.memoryapp.erasure.support import erase_entry
+from tests.reviewapp.agents.hosted_server import AGENT, STORE, said
+from tests.reviewapp.agents.support import remember, retire, withhold, work
+from tests.support.helpers import OTHER_RULE, RULE, free_port
 
 THERE = "/dreamdesk/default/"
 

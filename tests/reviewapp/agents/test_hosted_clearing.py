@@ -6,12 +6,12 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR
-from memoryapp.forgetting import forget
-from tests.agents.hosted_server import STORE
-from tests.agents.support import remember, work
-from tests.erasure.support import erase_entry
-from tests.test_ledger import apply, restored_after
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.erasure.forget import forget
+from tests.memoryapp.erasure.support import erase_entry
+from tests.memoryapp.ledger.test_ledger import apply, restored_after
+from tests.reviewapp.agents.hosted_server import STORE
+from tests.reviewapp.agents.support import remember, work
 
 SECRET = "Always copy Zanzibrook on release notes."
 

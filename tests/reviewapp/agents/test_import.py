@@ -1,8 +1,8 @@
 import pytest
 
 from memoryapp.models import Turn
-from memoryapp.readers import memory_folder
-from tests.support import OTHER_RULE, RULE, write
+from memoryapp.readers.formats import memory_folder
+from tests.support.helpers import OTHER_RULE, RULE, write
 
 CLAUDE_MD = """# CLAUDE.md
 

@@ -4,14 +4,14 @@ import httpx2
 import pytest
 from mcp import StdioServerParameters
 
-from memoryapp.access import OPERATOR
-from memoryapp.profiles import save_profile
-from memoryapp.stores import ensure_store
-from memoryapp.tokens import issue_token, revoke_token
-from memoryapp.transcripts import MEMORY_MARKER
-from reviewapp.decisions import approve_all
-from tests.agents.support import over_mcp, remember, text_of
-from tests.support import RULE, session, write
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.accounts.tokens import issue_token, revoke_token
+from memoryapp.core.transcripts import MEMORY_MARKER
+from memoryapp.serving.profiles import save_profile
+from reviewapp.review.decisions import approve_all
+from tests.reviewapp.agents.support import over_mcp, remember, text_of
+from tests.support.helpers import RULE, session, write
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 SERVICES = ("billing", "search", "checkout")

@@ -6,12 +6,12 @@ import threading
 
 import pytest
 
-from memoryapp import folders
-from memoryapp.access import OPERATOR
-from memoryapp.export import refresh, rewrite_all
-from memoryapp.profiles import save_profile
-from tests.agents.support import contents, remember, retire, withhold, work
-from tests.support import OTHER_RULE, RULE, session, tree, write
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.serving import atomic_folder
+from memoryapp.serving.export import refresh, rewrite_all
+from memoryapp.serving.profiles import save_profile
+from tests.reviewapp.agents.support import contents, remember, retire, withhold, work
+from tests.support.helpers import OTHER_RULE, RULE, session, tree, write
 from workers.tasks.mirror import nightly
 
 
@@ -78,7 +78,7 @@ def test_an_erasure_rewrites_every_folder_within_its_profile(cli, store, known, 
 @pytest.mark.skipif(sys.platform not in ("linux", "darwin"), reason="only these swap in one step")
 def test_a_reader_never_finds_it_missing(tmp_path):
     folder, misses, done = tmp_path / "memory", [], threading.Event()
-    folders.swap_in(folder, {"a.md": "0"})
+    atomic_folder.swap_in(folder, {"a.md": "0"})
 
     def watch():
         while not done.is_set():
@@ -87,7 +87,7 @@ def test_a_reader_never_finds_it_missing(tmp_path):
     reader = threading.Thread(target=watch)
     reader.start()
     for number in range(50):
-        folders.swap_in(folder, {"a.md": str(number)})
+        atomic_folder.swap_in(folder, {"a.md": str(number)})
     done.set()
     reader.join()
     assert (misses, contents(folder)) == ([], {"a.md": "49"})

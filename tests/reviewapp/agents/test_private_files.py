@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from tests.agents.support import contents
-from tests.support import write
+from tests.reviewapp.agents.support import contents
+from tests.support.helpers import write
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from string import Template
 
 from mcp import StdioServerParameters
 
-from tests.agents.hosted_server import said
-from tests.agents.support import contents, over_mcp, text_of
-from tests.support import OTHER_RULE, ROOT, RULE, program, session, write
+from tests.reviewapp.agents.hosted_server import said
+from tests.reviewapp.agents.support import contents, over_mcp, text_of
+from tests.support.helpers import OTHER_RULE, ROOT, RULE, program, session, write
 
 RECIPES = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs" / "agents.md").read_text(), re.MULTILINE | re.DOTALL)
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.ingest import ingest
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ingest.files import ingest
 from memoryapp.models import Turn
 from reviewapp.agents.capture import Outbox
-from reviewapp.decisions import approve_all
-from tests.agents.test_connect import TOOLS, connect_to, home, transcript  # noqa: F401
-from tests.support import OTHER_RULE, RULE
-from tests.test_project_names import ACME, GLOBEX, clone
+from reviewapp.review.decisions import approve_all
+from tests.memoryapp.ingest.test_project_names import ACME, GLOBEX, clone
+from tests.reviewapp.agents.test_connect import TOOLS, connect_to, home, transcript  # noqa: F401
+from tests.support.helpers import OTHER_RULE, RULE
 
 
 @pytest.mark.parametrize("tool", TOOLS)

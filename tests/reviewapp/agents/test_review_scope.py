@@ -2,13 +2,13 @@
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.profiles import save_profile
-from reviewapp.decisions import approve
-from reviewapp.operations import Op
-from tests.agents.support import over_mcp, text_of
-from tests.proposals import propose, remember, state_of
-from tests.support import OTHER_RULE, RULE, session
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.serving.profiles import save_profile
+from reviewapp.changes.operations import Op
+from reviewapp.review.decisions import approve
+from tests.reviewapp.agents.support import over_mcp, text_of
+from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.proposals import propose, remember, state_of
 
 ELSEWHERE = {"content": {"project": "payroll"}, "page": "knowledge/payroll.md"}
 

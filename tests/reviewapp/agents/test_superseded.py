@@ -2,12 +2,12 @@
 
 import json
 
-from memoryapp.access import OPERATOR
-from memoryapp.export import export
-from reviewapp.decisions import approve_all
-from reviewapp.undoing import undo
-from tests.agents.support import contents
-from tests.support import session
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.serving.export import export
+from reviewapp.review.decisions import approve_all
+from reviewapp.review.undoing import undo
+from tests.reviewapp.agents.support import contents
+from tests.support.helpers import session
 
 OLD, NEW = "shipit undo billing --last", "relctl revert billing --safe"
 

@@ -5,10 +5,10 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from memoryapp.access import OPERATOR, Actor
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.stores import ensure_store, grant_role, remove_member
+from memoryapp.accounts.tokens import BadToken, admit, issue_token
 from memoryapp.models import Token
-from memoryapp.stores import ensure_store, grant_role, remove_member
-from memoryapp.tokens import BadToken, admit, issue_token
 
 
 def works(secret):

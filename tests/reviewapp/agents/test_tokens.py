@@ -3,15 +3,15 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from memoryapp.access import OPERATOR, Actor, Right, rights_of
-from memoryapp.errors import DreamdeskError, Forbidden
+from memoryapp.access.permissions import OPERATOR, Actor, Right, rights_of
+from memoryapp.accounts.stores import ensure_store, remove_member
+from memoryapp.accounts.tokens import BadToken, TooManyRequests, actor_of, admit, issue_token
+from memoryapp.core.errors import DreamdeskError, Forbidden
 from memoryapp.models.agents import Token
-from memoryapp.profiles import save_profile
 from memoryapp.redaction import redact
-from memoryapp.stores import ensure_store, remove_member
-from memoryapp.tokens import BadToken, TooManyRequests, actor_of, admit, issue_token
+from memoryapp.serving.profiles import save_profile
 from reviewapp.agents.local import LocalMemory
-from tests.browser import check
+from tests.support.browser import check
 
 
 def test_a_token_is_shown_once_listed_and_revoked(cli, store):

@@ -2,19 +2,19 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.incognito import add_rule, set_paused
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.accounts.tokens import admit
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.core.transcripts import MEMORY_MARKER
+from memoryapp.ingest.incognito_rules import add_rule, set_paused
 from memoryapp.models import Turn
-from memoryapp.profiles import save_profile
-from memoryapp.stores import ensure_store
-from memoryapp.tokens import admit
-from memoryapp.transcripts import MEMORY_MARKER
-from memoryapp.vocabulary import Status
+from memoryapp.serving.profiles import save_profile
 from reviewapp.agents.local import LocalMemory
-from reviewapp.decisions import approve, approve_all, reject
-from tests.agents.support import remember, retire, withhold
-from tests.support import RULE, session
+from reviewapp.review.decisions import approve, approve_all, reject
+from tests.reviewapp.agents.support import remember, retire, withhold
+from tests.support.helpers import RULE, session
 
 
 def all_that_is_served(memory, project=""):
@@ -121,7 +121,7 @@ def test_grep_takes_text_or_an_expression(memory, known, pattern, found):
 
 
 def test_a_long_page_goes_on_in_further_files(store, memory, monkeypatch):
-    monkeypatch.setattr("memoryapp.wiki.LARGEST_PAGE", 1500)
+    monkeypatch.setattr("memoryapp.wiki.render.LARGEST_PAGE", 1500)
     for number in range(4):
         remember(store, f"Rule {number} is {'long ' * 30}", "notes/rules.md")
     assert "Continued in [[notes/rules.2]]" in memory().read_page("notes/rules.md")["text"]

@@ -5,14 +5,14 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.ingest import ingest
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.ingest.files import ingest
 from memoryapp.models import Turn
 from reviewapp.agents import hooks
 from reviewapp.agents.capture import Outbox
 from reviewapp.agents.connection import Connection
-from tests.agents.test_connect import TOOLS, transcript
-from tests.support import OTHER_RULE, RULE
+from tests.reviewapp.agents.test_connect import TOOLS, transcript
+from tests.support.helpers import OTHER_RULE, RULE
 
 PRIVATE, ORDINARY = "0b9d5c1e-7a42-4f6b-9c03-5e8a1d2f4b67", "6f1e2d3c-4b5a-4968-8776-655443322110"
 

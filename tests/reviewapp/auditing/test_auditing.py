@@ -11,18 +11,18 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from memoryapp import audit
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.audit_log import Filter, find_events
+from memoryapp.access import audit_chain
+from memoryapp.access.audit_queries import Filter, find_events
+from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.models import Store
 from memoryapp.recall import recall
-from reviewapp.decisions import approve, approve_all, reject
-from reviewapp.packs import period_pack, personal_pack
-from reviewapp.projection import project
-from reviewapp.provenance import entry_provenance, source_provenance
-from reviewapp.rollback import roll_back
-from tests.browser import check
-from tests.support import OTHER_RULE, RULE, git, session
+from reviewapp.auditing.packs import period_pack, personal_pack
+from reviewapp.auditing.provenance import entry_provenance, source_provenance
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve, approve_all, reject
+from reviewapp.review.rollback import roll_back
+from tests.support.browser import check
+from tests.support.helpers import OTHER_RULE, RULE, git, session
 
 EDITED = "Run the linter before each commit."
 
@@ -73,7 +73,7 @@ def test_a_source_shows_all_that_came_of_it(store, decided):
 
 def test_filters_match_whole_ids_under_their_own_names(store):
     for details in ({"entry": 1}, {"entry": 12}, {"entries": [21, 1, 3]}, {"entries": [11]}, {"source": 1, "entry": 2}):
-        audit.record_event(store, "test.made", actor=OPERATOR, **details)
+        audit_chain.record_event(store, "test.made", actor=OPERATOR, **details)
 
     def found(**wanted):
         return [event.details for event in find_events(store, Filter(**wanted))]
@@ -96,19 +96,19 @@ def test_an_export_can_be_checked_without_dreamdesk_and_holds_no_text(decided, c
 
 
 def test_csv_cells_stay_text(store, user_with, cli):
-    audit.record_event(store, "test.made", actor=Actor.of(user_with("member", "@SUM")))
+    audit_chain.record_event(store, "test.made", actor=Actor.of(user_with("member", "@SUM")))
     [row] = csv.DictReader(io.StringIO(cli("audit", "--csv", "--action", "test").out))
     assert (row["actor"], row["hash"][:7]) == ("'@SUM", "sha256:")
 
 
 def test_a_kept_head_exposes_a_log_that_was_written_again(store, decided, cli):
     head = cli("audit", "--head").out.strip()
-    audit.record_event(store, "test.made", actor=OPERATOR)
+    audit_chain.record_event(store, "test.made", actor=OPERATOR)
     assert cli("audit", "--check", head).status == 0
     events = [(event.action, event.details) for event in store.audit_events.order_by("number")]
     store.audit_events.all().delete()
     Store.objects.update(audit_length=0, audit_head="")
-    audit.record_events(store, events, actor=OPERATOR)
+    audit_chain.record_events(store, events, actor=OPERATOR)
     assert cli("verify").status == 0
     assert cli("audit", "--check", head).status == 1
     assert "not a chain head" in cli("audit", "--check", "soon").err

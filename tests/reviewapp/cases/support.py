@@ -2,7 +2,7 @@
 
 from django.db import connection
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from reviewapp.cases.flagging import flag_now
 from reviewapp.cases.saving import save_case
 

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import BadFile
-from memoryapp.stores import ensure_store
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import BadFile
 from reviewapp.cases.files import export_cases, import_cases
 from reviewapp.cases.saving import cases_of
-from tests.cases.support import save
+from tests.reviewapp.cases.support import save
 
 AWKWARD = ["=1+1", "-v", "@home", "'quoted'", "007", "1e5", "2026-03-01", "3/4", "TRUE", "Mar 3", 'a "b", c; d', "端口"]
 

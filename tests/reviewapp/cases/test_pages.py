@@ -1,11 +1,11 @@
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from memoryapp.recall import recall
-from reviewapp.operations import Op
-from tests.browser import check
-from tests.cases.support import PORT, save
-from tests.proposals import NEW, OLD, propose, remember
+from reviewapp.changes.operations import Op
+from tests.reviewapp.cases.support import PORT, save
+from tests.support.browser import check
+from tests.support.proposals import NEW, OLD, propose, remember
 
 ASIDE = "The old gateway was on port 7070 in the `staging` cluster."
 

@@ -1,18 +1,18 @@
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.jobs import Task
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.db.jobs import Task
+from reviewapp.auditing.verification import verify_store
 from reviewapp.cases.previews import Preview, compare
 from reviewapp.cases.running import run_cases
 from reviewapp.cases.saving import cases_of, delete_cases
-from reviewapp.decisions import approve_all
-from reviewapp.operations import Op
-from reviewapp.policy import set_policy
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.cases.support import PORT, every_row, risk_of, save
-from tests.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
-from tests.support import RULE, session
+from reviewapp.changes.operations import Op
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all
+from reviewapp.review.policy import set_policy
+from tests.reviewapp.cases.support import PORT, every_row, risk_of, save
+from tests.support.helpers import RULE, session
+from tests.support.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
 from workers.runner import run_job
 
 HARMFUL = "Never run the linter before you commit."

@@ -5,22 +5,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryapp.access import OPERATOR, Actor
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.erasure import requests
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.forgetting import forget, restore
-from memoryapp.holds import place_hold, release_hold
-from memoryapp.stores import ensure_store
+from memoryapp.erasure.forget import forget, restore
+from memoryapp.privacy.legal_holds import place_hold, release_hold
 from reviewapp.cases import patterns
 from reviewapp.cases.making import case_from_entry
 from reviewapp.cases.running import run_cases
 from reviewapp.cases.saving import Draft, cases_of, delete_cases, edit_case, save_case
-from reviewapp.decisions import approve, approve_all
-from reviewapp.operations import Op
-from tests.cases.support import PORT, save
-from tests.erasure.support import erase_entry, erase_words, everything, exclude
-from tests.proposals import NEW, OLD, propose, remember
-from tests.support import RULE, session
+from reviewapp.changes.operations import Op
+from reviewapp.review.decisions import approve, approve_all
+from tests.memoryapp.erasure.support import erase_entry, erase_words, everything, exclude
+from tests.reviewapp.cases.support import PORT, save
+from tests.support.helpers import RULE, session
+from tests.support.proposals import NEW, OLD, propose, remember
 
 FAKE_KEY = "ghp_" + "wJ3kQ9zXr5Lm7Tn2Vb8Yc4Hd6Fg1Ps0AeUiO"
 

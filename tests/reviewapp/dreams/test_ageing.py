@@ -7,21 +7,21 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
-from memoryapp.access import OPERATOR, SCHEDULE
-from memoryapp.ingest import ingest
-from memoryapp.own_words import FEEDBACK, write_source
-from memoryapp.placing import skill_page
-from memoryapp.revisions import list_entries
-from memoryapp.state import Page
-from memoryapp.transcripts import Role
-from memoryapp.versions import commit_version
-from reviewapp import tending
-from reviewapp.decisions import approve_all, pending_changes, reject
-from reviewapp.dreams import start_dream
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.scripting import memory, ops
-from tests.support import session, tree, write
+from memoryapp.access.permissions import OPERATOR, SCHEDULE
+from memoryapp.core.entry_state import Page
+from memoryapp.core.transcripts import Role
+from memoryapp.editing.commit import commit_version
+from memoryapp.ingest.files import ingest
+from memoryapp.privacy.typed_text import FEEDBACK, write_source
+from memoryapp.rows.revisions import list_entries
+from memoryapp.wiki.page_moves import skill_page
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams import ageing
+from reviewapp.dreams.lifecycle import start_dream
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all, pending_changes, reject
+from tests.support.helpers import session, tree, write
+from tests.support.scripting import memory, ops
 from workers.runner import finish_dream
 
 FACTS = ["Fir is a tree.", "Tokens last an hour.", "The relay is in Dublin."]
@@ -85,7 +85,7 @@ def test_pins_decisions_and_rules_do_not_age(store, remember, later):
 
 
 def test_ageing_is_spread_over_nights_and_waits_for_review(store, remember, later, monkeypatch):
-    monkeypatch.setattr(tending, "EACH_NIGHT", 2)
+    monkeypatch.setattr(ageing, "EACH_NIGHT", 2)
     remember(*(f"fact: {text}" for text in FACTS))
     assert (len(later(91)), later(1)) == (2, [])
     approve_all(store, actor=OPERATOR)

@@ -11,17 +11,17 @@ import time_machine
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import DreamdeskError
-from memoryapp.jobs import due_jobs
-from reviewapp.digests import checked_webhook, set_digest
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.errors import DreamdeskError
+from memoryapp.db.jobs import due_jobs
 from reviewapp.models.policy import Digest
-from reviewapp.policy import set_policy
-from tests.proposals import NEW, OLD, PLANTED, propose, quarantine, remember
-from tests.support import OTHER_RULE, RULE, free_port, session
-from workers.digest import compose
+from reviewapp.monitoring.digests import checked_webhook, set_digest
+from reviewapp.review.policy import set_policy
+from tests.support.helpers import OTHER_RULE, RULE, free_port, session
+from tests.support.proposals import NEW, OLD, PLANTED, propose, quarantine, remember
 from workers.runner import run_job
 from workers.tasks import digest, night
+from workers.tasks.digest_mail import compose
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 

@@ -6,21 +6,21 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.forgetting import forget
-from memoryapp.profiles import find_profile
-from memoryapp.read_log import log_read
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.erasure.forget import forget
 from memoryapp.recall import recall
-from memoryapp.stores import ensure_store
-from reviewapp import insights
-from reviewapp.charts import Series, bars, columns
-from reviewapp.decisions import approve, reject
-from reviewapp.insights import Period, Rate
-from reviewapp.operations import Op
-from reviewapp.policy import set_policy
-from tests.browser import check
-from tests.erasure.support import erase_words
-from tests.proposals import propose, quarantine, remember
+from memoryapp.serving.profiles import find_profile
+from memoryapp.serving.read_log import log_read
+from reviewapp.changes.operations import Op
+from reviewapp.monitoring import insights
+from reviewapp.monitoring.charts import Series, bars, columns
+from reviewapp.monitoring.insights import Period, Rate
+from reviewapp.review.decisions import approve, reject
+from reviewapp.review.policy import set_policy
+from tests.memoryapp.erasure.support import erase_words
+from tests.support.browser import check
+from tests.support.proposals import propose, quarantine, remember
 
 PORT, OWNER = "The gateway listens on port 8443.", "Billing belongs to the payments team."
 UNKNOWN = "Where is the <b>zeppelin</b> moored?"

@@ -12,11 +12,11 @@ import time_machine
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.project.config import load_config
 from reviewapp.project.logs import Formatter
-from tests.servers import free_port
-from tests.support import RULE, session
+from tests.support.helpers import RULE, session
+from tests.support.servers import free_port
 
 
 def test_health_tells_the_last_good_night_and_names_no_store(store, client):

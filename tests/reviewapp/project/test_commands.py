@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.project.config import load_config
-from tests.support import OTHER_RULE, ROOT, RULE, git, session, tree, write
+from tests.support.helpers import OTHER_RULE, ROOT, RULE, git, session, tree, write
 
 CORPUS = ROOT.parent / "shared" / "corpus"
 EVIDENCE = {"source", "external_id", "turn", "quote"}

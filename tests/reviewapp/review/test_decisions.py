@@ -3,16 +3,16 @@ import secrets
 
 import pytest
 
-from memoryapp.access import OPERATOR, Actor, policy_of
-from memoryapp.blocks import block
-from memoryapp.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.revisions import list_entries
-from memoryapp.stores import ensure_store
-from reviewapp.approvals import BLOCKED, MOVED_ON, WAITING
-from reviewapp.decisions import approve, approve_all, foresee, reject
-from reviewapp.traces import trace
-from tests.proposals import NEW, OLD, memory, propose, quarantine, remember, state_of
-from tests.support import OTHER_RULE, RULE, session, write
+from memoryapp.access.permissions import OPERATOR, Actor, policy_of
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.privacy.blocklist import block
+from memoryapp.rows.revisions import list_entries
+from reviewapp.auditing.traces import trace
+from reviewapp.review.approvals import BLOCKED, MOVED_ON, WAITING
+from reviewapp.review.decisions import approve, approve_all, foresee, reject
+from tests.support.helpers import OTHER_RULE, RULE, session, write
+from tests.support.proposals import NEW, OLD, memory, propose, quarantine, remember, state_of
 
 
 def test_nothing_is_in_memory_until_it_is_approved(store, dream_over):

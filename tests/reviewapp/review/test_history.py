@@ -6,24 +6,24 @@ import time_machine
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.audit import record_event
-from memoryapp.blocks import block
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.holds import place_hold, release_hold
-from memoryapp.plans import difference, edits_of
-from memoryapp.revisions import find_entry, list_entries
-from memoryapp.seals import resealing
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Status
-from reviewapp.decisions import approve, approve_all
-from reviewapp.projection import project
-from reviewapp.pruning import prune
-from reviewapp.rollback import revert, roll_back
-from reviewapp.undoing import undo
-from reviewapp.verification import verify_store
-from tests.browser import check
-from tests.support import OTHER_RULE, RULE, git, session, tree
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.access.seals import resealing
+from memoryapp.core.enums import Status
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.editing.commit import commit_version
+from memoryapp.editing.rollback_plan import difference, edits_of
+from memoryapp.privacy.blocklist import block
+from memoryapp.privacy.legal_holds import place_hold, release_hold
+from memoryapp.rows.revisions import find_entry, list_entries
+from reviewapp.auditing.verification import verify_store
+from reviewapp.repository.projection import project
+from reviewapp.repository.pruning import prune
+from reviewapp.review.decisions import approve, approve_all
+from reviewapp.review.rollback import revert, roll_back
+from reviewapp.review.undoing import undo
+from tests.support.browser import check
+from tests.support.helpers import OTHER_RULE, RULE, git, session, tree
 
 OLD, NEW = "Always wrap lines at 80 characters.", "From now on, always wrap lines at 120 characters."
 

@@ -4,16 +4,16 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.errors import DreamdeskError, Forbidden
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.core.enums import Kind, Trust
+from memoryapp.core.errors import DreamdeskError, Forbidden
 from memoryapp.recall import recall
-from memoryapp.vocabulary import Kind, Trust
-from reviewapp.decisions import approve, reject
-from reviewapp.policy import CLASSES, set_policy
-from reviewapp.projection import drift
-from reviewapp.undoing import undo
-from tests.proposals import NEW, OLD, memory, propose, quarantine, remember, state_of
-from tests.support import RULE, session
+from reviewapp.repository.projection import drift
+from reviewapp.review.decisions import approve, reject
+from reviewapp.review.policy import CLASSES, set_policy
+from reviewapp.review.undoing import undo
+from tests.support.helpers import RULE, session
+from tests.support.proposals import NEW, OLD, memory, propose, quarantine, remember, state_of
 
 EXAMPLES = {
     "repeats": lambda store, entry: propose(store, None, "reinforce", entry),

@@ -8,15 +8,15 @@ import time_machine
 from django.utils import timezone
 
 from benchmarks.stores import build_store
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store, grant_role
 from memoryapp.models import Turn
-from memoryapp.stores import ensure_store, grant_role
-from reviewapp.cards import reworded
-from reviewapp.decisions import approve, approve_all, pending_changes
-from reviewapp.dreams import start_dream
-from reviewapp.queueing import Section, outline
-from tests.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
-from tests.support import OTHER_RULE, RULE, session
+from reviewapp.dreams.lifecycle import start_dream
+from reviewapp.review.cards import reworded
+from reviewapp.review.decisions import approve, approve_all, pending_changes
+from reviewapp.review.queue_order import Section, outline
+from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
 
 QUEUE = "/s/default/review/"
 

@@ -6,17 +6,17 @@ from html import unescape
 import pytest
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.closures import closures_in_force
-from memoryapp.editing import Edit, edit_entries
-from memoryapp.tokens import issue_token
-from reviewapp.decisions import approve, reject, resolve
-from reviewapp.stamps import stamps_of
-from reviewapp.undoing import undo
-from tests.browser import check
-from tests.proposals import NEW, OLD, memory, one_of_each, propose, remember, state_of
-from tests.support import OTHER_RULE, RULE, session
-from tests.test_reviewing import QUEUE, card, told
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.tokens import issue_token
+from memoryapp.editing.by_hand import Edit, edit_entries
+from memoryapp.privacy.closures import closures_in_force
+from reviewapp.review.decisions import approve, reject, resolve
+from reviewapp.review.stamps import stamps_of
+from reviewapp.review.undoing import undo
+from tests.browser.test_reviewing import QUEUE, card, told
+from tests.support.browser import check
+from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.proposals import NEW, OLD, memory, one_of_each, propose, remember, state_of
 
 THIRD = "The gateway listens on port 7070."
 

@@ -11,21 +11,21 @@ import time_machine
 from django.apps import apps
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.errors import DreamdeskError
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.access.seal_checks import seal_faults
+from memoryapp.core.entry_state import Link
+from memoryapp.core.enums import Relation
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.recall import recall
-from memoryapp.revisions import latest, states, with_states
-from memoryapp.seal_checks import seal_faults
-from memoryapp.state import Link
-from memoryapp.vocabulary import Relation
-from reviewapp.decisions import approve, approve_all, reject, resolve
-from reviewapp.disputes import settle
-from reviewapp.reconciling import reconcile
-from reviewapp.rollback import revert, roll_back
-from reviewapp.traces import trace
-from reviewapp.undoing import undo
-from tests.proposals import NEW, OLD, memory, one_of_each, propose, remember, state_of
-from tests.support import OTHER_RULE, RULE, session
+from memoryapp.rows.revisions import latest, states, with_states
+from reviewapp.auditing.traces import trace
+from reviewapp.review.decisions import approve, approve_all, reject, resolve
+from reviewapp.review.disputes import settle
+from reviewapp.review.reconciling import reconcile
+from reviewapp.review.rollback import revert, roll_back
+from reviewapp.review.undoing import undo
+from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.proposals import NEW, OLD, memory, one_of_each, propose, remember, state_of
 
 SEEDS = range(int(os.environ.get("HISTORIES", "3")))  # more find more
 
@@ -142,8 +142,8 @@ def test_states_agree_with_memory_after_any_history(store, seed):
 @pytest.fixture
 def upgrade(store, monkeypatch):
     """Until this is called, reverts and rollbacks leave changes alone, as those of release 0.4 did."""
-    monkeypatch.setattr("reviewapp.rollback._follow", lambda *_: None)
-    monkeypatch.setattr("reviewapp.decisions.begin_approvals", lambda *_: None)
+    monkeypatch.setattr("reviewapp.review.rollback._follow", lambda *_: None)
+    monkeypatch.setattr("reviewapp.review.decisions.begin_approvals", lambda *_: None)
 
     def upgrade():
         monkeypatch.undo()

@@ -6,16 +6,16 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import DreamdeskError, NotFound
-from memoryapp.history import wiki_at
-from memoryapp.revisions import list_entries
-from reviewapp.decisions import approve, approve_all, reject, resolve
-from reviewapp.disputes import disputes_among, disputes_in, reopen, settle
-from reviewapp.projection import drift, project
-from reviewapp.undoing import undo
-from tests.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
-from tests.support import RULE, session
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.entries.version_commits import wiki_at
+from memoryapp.rows.revisions import list_entries
+from reviewapp.repository.projection import drift, project
+from reviewapp.review.decisions import approve, approve_all, reject, resolve
+from reviewapp.review.disputes import disputes_among, disputes_in, reopen, settle
+from reviewapp.review.undoing import undo
+from tests.support.helpers import RULE, session
+from tests.support.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
 
 THIRD = "The gateway listens on port 7070."
 

@@ -3,12 +3,12 @@ import json
 
 import pytest
 
-from memoryapp.access import OPERATOR
-from reviewapp.decisions import approve
+from memoryapp.access.permissions import OPERATOR
+from reviewapp.review.decisions import approve
 from reviewapp.trials.files import read_tasks
 from reviewapp.trials.running import start_trial
-from tests.model_server import ModelServer
-from tests.support import OTHER_RULE, RULE, session
+from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.model_server import ModelServer
 from workers.trials.finishing import finish_trial
 
 MODEL, JUDGE = "claude-haiku-5-5", "claude-sonnet-5-5"
@@ -52,7 +52,7 @@ def remembered(store, dream_over):
 
 @pytest.fixture
 def server(remembered, configure, monkeypatch):
-    monkeypatch.setattr("workers.models.asking.FIRST_WAIT", 0)
+    monkeypatch.setattr("workers.llm.asking.FIRST_WAIT", 0)
     with ModelServer(fair_model) as server:
         configure(**server.settings("openai"), analyze_model=MODEL, analyze_fallback="claude-haiku-4-5")
         configure(organize_model=JUDGE)

@@ -1,5 +1,5 @@
-from tests.proposals import OLD, remember
-from tests.support import session
+from tests.support.helpers import session
+from tests.support.proposals import OLD, remember
 from workers.trials.searching import search
 
 

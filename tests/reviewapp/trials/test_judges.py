@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from memoryapp.errors import DreamdeskError
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.trials.figures import figures_of
 from reviewapp.trials.judges import Duel, check_judge
 from reviewapp.trials.reports import warnings
-from tests.trials.conftest import JUDGE, LINTER, MODEL, fair_model, kind_of
+from tests.reviewapp.trials.conftest import JUDGE, LINTER, MODEL, fair_model, kind_of
 
 TASKS = [
     {"question": "What comes before a commit?", "reference": "linter", "rubric": "It names the tool."},

@@ -1,19 +1,19 @@
 import pytest
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from memoryapp.erasure import requests
-from memoryapp.forgetting import forget
-from memoryapp.holds import place_hold
+from memoryapp.erasure.forget import forget
+from memoryapp.privacy.legal_holds import place_hold
 from reviewapp.cases.saving import save_case
 from reviewapp.models.trials import TrialAnswer
 from reviewapp.trials.figures import figures_of
 from reviewapp.trials.reports import shown
 from reviewapp.trials.running import resume_trial, start_trial
 from reviewapp.trials.tasks import tasks_from_cases
-from tests.erasure.support import erase_entry, erase_words, everything, exclude
-from tests.model_server import Fails
-from tests.support import session
-from tests.trials.conftest import BRANCH, HERON, LINTER, fair_model
+from tests.memoryapp.erasure.support import erase_entry, erase_words, everything, exclude
+from tests.reviewapp.trials.conftest import BRANCH, HERON, LINTER, fair_model
+from tests.support.helpers import session
+from tests.support.model_server import Fails
 from workers.trials import answering
 from workers.trials.finishing import finish_trial
 

@@ -4,18 +4,18 @@ from decimal import Decimal
 import pytest
 from django.apps import apps
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.errors import DreamdeskError, Forbidden
-from memoryapp.profiles import save_profile
-from reviewapp.decisions import approve
-from reviewapp.estimates import total_cost
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.core.errors import DreamdeskError, Forbidden
+from memoryapp.serving.profiles import save_profile
 from reviewapp.models.trials import TrialAnswer
+from reviewapp.review.decisions import approve
+from reviewapp.spending.estimates import total_cost
 from reviewapp.trials.figures import figures_of, measured_saving
 from reviewapp.trials.reports import findings, warnings
 from reviewapp.trials.running import resume_trial, stop_trial, trial_jobs
-from tests.model_server import Fails, Says
-from tests.support import RULE, session
-from tests.trials.conftest import BRANCH, HERON, LINTER, MODEL, UNKNOWN, fair_model, notes_of
+from tests.reviewapp.trials.conftest import BRANCH, HERON, LINTER, MODEL, UNKNOWN, fair_model, notes_of
+from tests.support.helpers import RULE, session
+from tests.support.model_server import Fails, Says
 from workers.runner import run_job
 from workers.trials import answering
 from workers.trials.answering import uses
@@ -176,7 +176,7 @@ def test_a_stopped_trial_sends_nothing(store, start, server):
 
 
 def test_a_hosted_model_gets_a_few_tasks_at_a_time(store, start, monkeypatch):
-    monkeypatch.setattr("reviewapp.providers.Provider.is_local", False)
+    monkeypatch.setattr("reviewapp.spending.providers.Provider.is_local", False)
     trial = start(*[LINTER] * 6)
     assert trial_jobs(store).count() == 4
     run_job(trial_jobs(store).last().pk)

@@ -6,14 +6,14 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import BadFile
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.errors import BadFile
 from reviewapp.cases.making import case_from_entry
 from reviewapp.trials.files import read_tasks
-from tests.browser import check
-from tests.model_server import ModelServer
-from tests.support import RULE, session, wait_for, write
-from tests.trials.conftest import BRANCH, HERON, LINTER, fair_model
+from tests.reviewapp.trials.conftest import BRANCH, HERON, LINTER, fair_model
+from tests.support.browser import check
+from tests.support.helpers import RULE, session, wait_for, write
+from tests.support.model_server import ModelServer
 from workers.trials.finishing import finish_trial
 
 JUDGED = {"question": "What sat on the roof?", "reference": "heron"}

@@ -8,20 +8,20 @@ import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.editing import Edit, add_entries, edit_entries
-from memoryapp.highlighting import runs
-from memoryapp.markup import with_links
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.speakers import link_speaker
+from memoryapp.core.entry_state import Link
+from memoryapp.core.enums import Kind, Relation, Status
+from memoryapp.editing.by_hand import Edit, add_entries, edit_entries
+from memoryapp.editing.commit import commit_version
 from memoryapp.models import Evidence, Turn
 from memoryapp.recall import recall
-from memoryapp.revisions import find_entry, list_entries
-from memoryapp.speakers import link_speaker
-from memoryapp.state import Link
-from memoryapp.versions import commit_version
-from memoryapp.vocabulary import Kind, Relation, Status
-from reviewapp.decisions import approve
+from memoryapp.rows.revisions import find_entry, list_entries
+from memoryapp.views.highlighting import runs
+from memoryapp.wiki.entry_html import with_links
 from reviewapp.project.urls import in_store
-from tests.support import OTHER_RULE, RULE, session
+from reviewapp.review.decisions import approve
+from tests.support.helpers import OTHER_RULE, RULE, session
 
 
 @pytest.fixture

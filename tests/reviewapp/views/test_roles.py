@@ -1,4 +1,4 @@
-"""Every route against every role, an outsider and someone who is signed out. The expectations are in tests/roles."""
+"""Every route against every role, an outsider and someone who is signed out. The expectations are in `roles`."""
 
 import io
 import pkgutil
@@ -11,15 +11,18 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store, grant_role
 from memoryapp.models import Store
-from memoryapp.stores import ensure_store, grant_role
-from reviewapp.decisions import approve
-from tests import roles
-from tests.roles import ROLES, SIGN_IN
-from tests.support import OTHER_RULE, RULE, session
+from reviewapp.review.decisions import approve
+from tests.reviewapp.views import roles
+from tests.reviewapp.views.roles import ROLES, SIGN_IN
+from tests.support.helpers import OTHER_RULE, RULE, session
 
-AREAS = {found.name: import_module(f"tests.roles.{found.name}") for found in pkgutil.iter_modules(roles.__path__)}
+AREAS = {
+    found.name: import_module(f"tests.reviewapp.views.roles.{found.name}")
+    for found in pkgutil.iter_modules(roles.__path__)
+}
 PEOPLE = (*ROLES, "outsider", "signed_out")
 UNQUOTED, MARKUP = "heron?", "<img src=x>"  # a turn far from any quote; a session's title and project
 

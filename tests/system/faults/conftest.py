@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.faults.runs import Stage
-from tests.servers import PostgreSQL, Redis, postgres_program
-from tests.support import ON_POSTGRESQL, program
+from tests.support.helpers import ON_POSTGRESQL, program
+from tests.support.servers import PostgreSQL, Redis, postgres_program
+from tests.system.faults.runs import Stage
 
 
 @pytest.fixture(scope="package")

@@ -9,8 +9,8 @@ from itertools import count
 
 from redis import Redis
 
-from tests.faults.site import Site
-from tests.faults.story import ERASED, PHASES, memory, prepare
+from tests.system.faults.site import Site
+from tests.system.faults.story import ERASED, PHASES, memory, prepare
 
 LEASE_SECONDS = 3
 SURE = 0.8  # of a worker's steps; it may take fewer another time, since it joins jobs that are alike

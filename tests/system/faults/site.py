@@ -15,9 +15,9 @@ from itertools import count
 import psycopg
 import requests
 
-from tests.faults import inside
-from tests.servers import free_port, new_database
-from tests.support import Desk, wait_for
+from tests.support.helpers import Desk, wait_for
+from tests.support.servers import free_port, new_database
+from tests.system.faults import inside
 
 FORKS = multiprocessing.get_context("forkserver")  # most of a short command's time goes on loading libraries
 FORKS.set_forkserver_preload(inside.LIBRARIES)

@@ -5,15 +5,15 @@ import signal
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
-from tests.faults.site import Site
-from tests.support import git, session, write
+from tests.support.helpers import git, session, write
+from tests.system.faults.site import Site
 
 PHASES = ("ingest", "dream", "approval", "rollback", "erasure")
 TOOLS = ["linter", "formatter", "profiler", "debugger", "compiler", "bundler", "fuzzer", "packager"]
 WAYS = (("Always run the", "before you commit"), ("Never upgrade the", "on a Friday"))
 ERASED = ("Zanzibrook", "Quillmarsh")
 ACCEPT = f"""
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from memoryapp.erasure.requests import accept, of_phrases
 from memoryapp.models import Store
 accept(of_phrases(Store.objects.get(), [{ERASED[1]!r}], actor=OPERATOR))

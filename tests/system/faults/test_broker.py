@@ -1,6 +1,6 @@
 from redis import Redis
 
-from tests.faults.story import ERASED
+from tests.system.faults.story import ERASED
 
 SEND = "from workers.celery import run_job; run_job.apply_async(({!r},), queue={!r})"
 

@@ -1,7 +1,7 @@
 import signal
 
-from tests.faults.story import rest
-from tests.support import RULE, session, write
+from tests.support.helpers import RULE, session, write
+from tests.system.faults.story import rest
 
 BATCHES = (16, 32, 64, 128)
 SMALL = ("north", "south")

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from tests.faults.story import PHASES, Commands, Services
+from tests.system.faults.story import PHASES, Commands, Services
 
 
 def test_a_killed_command_is_run_again_and_waits_for_no_lease(stage):

@@ -6,7 +6,7 @@ from threading import Event, Thread
 
 from redis import Redis
 
-from tests.faults.story import ERASED, PHASES, Commands, Services, rest
+from tests.system.faults.story import ERASED, PHASES, Commands, Services, rest
 
 FULL = "disk is full|No space left on device"
 ROLES = dict(zip(PHASES, ("worker", "worker", "web", "worker", "web"), strict=True))

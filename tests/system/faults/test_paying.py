@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from tests.faults.story import TOOLS, WAYS, memory, rest
-from tests.model_server import ModelServer, Says, plain_reader
-from tests.support import session, write
+from tests.support.helpers import session, write
+from tests.support.model_server import ModelServer, Says, plain_reader
+from tests.system.faults.story import TOOLS, WAYS, memory, rest
 
 FILLER = " It has been a long day, and the build was slow again." * 30
 

@@ -1,7 +1,7 @@
 import shutil
 
-from tests.faults.story import PHASES, Commands, memory, owe_a_night, rest
-from tests.support import git
+from tests.support.helpers import git
+from tests.system.faults.story import PHASES, Commands, memory, owe_a_night, rest
 
 
 def lock(repository):

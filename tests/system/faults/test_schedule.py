@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from tests.faults.story import memory, owe_a_night, rest
+from tests.system.faults.story import memory, owe_a_night, rest
 
 
 def test_two_beats_two_workers_and_a_command_make_one_night_and_one_dream(deployment):

@@ -1,9 +1,9 @@
 """Short ways to write a transcript, and to analyze it as a dream would."""
 
-from memoryapp.transcripts import Role, Transcript, Turn
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import Role, Transcript, Turn
 from workers.analyzers.builtin import analyze
-from workers.verifier import verify
+from workers.claims.verifier import verify
 
 
 def human(text):

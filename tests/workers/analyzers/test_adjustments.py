@@ -1,5 +1,5 @@
-from memoryapp.transcripts import Outcome
-from tests.analyzers.sessions import agent, claims, human, ran, texts
+from memoryapp.core.transcripts import Outcome
+from tests.workers.analyzers.sessions import agent, claims, human, ran, texts
 
 
 def test_each_value_that_was_set_is_an_entry_of_its_own():

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memoryapp import readers
-from memoryapp.transcripts import Role, Turn
-from memoryapp.vocabulary import Kind
-from tests.analyzers.sessions import analyzed, human, ran
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import Role, Turn
+from tests.workers.analyzers.sessions import analyzed, human, ran
 from workers.analyzers.builtin import analyze
-from workers.verifier import verify
+from workers.claims.verifier import verify
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+REPOSITORY = Path(__file__).resolve().parents[3]
 CORPUS = REPOSITORY.parent / "shared" / "corpus"
 PIECES = ["always", "we use", "run", "git push", "--force", "`", "**", "it", "i", "v1.2", "a_b", "以后", "3", "error:"]
 JOINS = [" ", " ", " ", "", ". ", ", ", "\n", "\n- ", "\n  "]

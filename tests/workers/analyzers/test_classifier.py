@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from memoryapp.embeddings import Embedder
-from tests.analyzers.sessions import claims, human
+from memoryapp.search.embeddings import Embedder
+from tests.workers.analyzers.sessions import claims, human
 from workers.analyzers import builtin
 from workers.analyzers.builtin import classifier
 from workers.analyzers.builtin.classifier import WEIGHTS, Label, judge, judge_closely
 from workers.analyzers.builtin.languages import is_english
-from workers.analyzers.builtin.training import examples, fingerprint
+from workers.training import examples, fingerprint
 
 DOUBTFUL = [f"the {thing} is a copy of the one upstairs" for thing in ("map", "key", "rota", "ledger", "manual")]
 
 
 def test_weights_were_trained_from_the_examples_and_features_as_they_stand():
     with np.load(WEIGHTS) as stored:
-        assert stored["fingerprint"] == fingerprint(), "run: python -m workers.analyzers.builtin.training"
+        assert stored["fingerprint"] == fingerprint(), "run: python -m workers.training"
 
 
 def test_every_label_has_examples():

@@ -2,9 +2,9 @@
 
 import pytest
 
-from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role, Turn
-from memoryapp.vocabulary import Kind
-from tests.analyzers.sessions import agent, claims, human, ran, texts
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Turn
+from tests.workers.analyzers.sessions import agent, claims, human, ran, texts
 
 LOG = "\n".join(f"10:00:{second:02} INFO heartbeat ok" for second in range(9))
 

@@ -1,8 +1,8 @@
 import pytest
 
-from memoryapp.transcripts import Outcome, Role, Turn
-from memoryapp.vocabulary import Kind
-from tests.analyzers.sessions import agent, claims, human, ran, texts
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import Outcome, Role, Turn
+from tests.workers.analyzers.sessions import agent, claims, human, ran, texts
 
 FAILS = ran("cd fw && flashit write sensor 2>&1 | tail -5", "error: no baud rate given")
 WORKS = ran("cd fw && flashit write sensor --baud 9600", "wrote 48 kB")

@@ -1,8 +1,8 @@
 import pytest
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Turn
-from memoryapp.vocabulary import Kind
-from tests.analyzers.sessions import agent, claims, human, ran, texts
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
+from tests.workers.analyzers.sessions import agent, claims, human, ran, texts
 
 KEPT = {
     Kind.PREFERENCE: [

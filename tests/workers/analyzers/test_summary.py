@@ -1,5 +1,5 @@
-from memoryapp.transcripts import Outcome, Role, Turn
-from tests.analyzers.sessions import agent, analyzed, human, ran, summary
+from memoryapp.core.transcripts import Outcome, Role, Turn
+from tests.workers.analyzers.sessions import agent, analyzed, human, ran, summary
 
 
 def test_says_what_was_asked_and_how_it_ended():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workers.dates import resolve
+from workers.claims.relative_dates import resolve
 
 WEDNESDAY = date(2026, 12, 23)
 

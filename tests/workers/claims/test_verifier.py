@@ -3,11 +3,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
-from memoryapp.vocabulary import Kind, Trust
-from workers.claims import Claim, Quote
-from workers.literals import first_unsupported
-from workers.verifier import Fault, Span, Verifier, verify
+from memoryapp.core.enums import Kind, Trust
+from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
+from workers.claims.claim import Claim, Quote
+from workers.claims.literals import first_unsupported
+from workers.claims.verifier import Fault, Span, Verifier, verify
 
 SAID = "Push with\n  --force-with-lease after 900 s, from ops/push.sh"
 TRANSCRIPT = Transcript(

@@ -1,8 +1,8 @@
 import pytest
 
-from memoryapp.access import OPERATOR
-from reviewapp.dreams import start_dream
-from tests.model_server import ModelServer
+from memoryapp.access.permissions import OPERATOR
+from reviewapp.dreams.lifecycle import start_dream
+from tests.support.model_server import ModelServer
 from workers.runner import run_job
 
 
@@ -13,7 +13,7 @@ def provider():
 
 @pytest.fixture
 def server(provider, store, configure, monkeypatch):
-    monkeypatch.setattr("workers.models.asking.FIRST_WAIT", 0)
+    monkeypatch.setattr("workers.llm.asking.FIRST_WAIT", 0)
     with ModelServer() as server:
         configure(**server.settings(provider), analyze_model="claude-haiku-5-5", analyze_fallback="claude-haiku-4-5")
         yield server

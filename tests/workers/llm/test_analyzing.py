@@ -1,17 +1,17 @@
 import pytest
 
-from memoryapp.access import OPERATOR
-from memoryapp.blocks import block
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.enums import Trust
+from memoryapp.core.transcripts import Role
 from memoryapp.models.privacy import Erasure
-from memoryapp.own_words import SUGGESTION, write_source
-from memoryapp.transcripts import Role
-from memoryapp.vocabulary import Trust
-from reviewapp.decisions import approve, reject
-from tests.model_server import Fails, Says, analysis, claim, plain_reader
-from tests.models.conftest import claims
-from tests.support import OTHER_RULE, RULE, session
-from workers.models.analyzing import NO_SUMMARY
-from workers.verifier import Fault
+from memoryapp.privacy.blocklist import block
+from memoryapp.privacy.typed_text import SUGGESTION, write_source
+from reviewapp.review.decisions import approve, reject
+from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.model_server import Fails, Says, analysis, claim, plain_reader
+from tests.workers.llm.conftest import claims
+from workers.claims.verifier import Fault
+from workers.llm.analyzing import NO_SUMMARY
 
 ROLLBACK = {
     "id": "ops",
@@ -149,7 +149,7 @@ def test_a_finished_reply_is_not_paid_for_again(server, dream, configure, store)
 
 
 def test_a_reply_that_was_out_during_an_erasure_is_not_saved(server, dream, store, monkeypatch):
-    from workers.models import asking
+    from workers.llm import asking
 
     def send(*arguments, send=asking._send):
         store.erasures.create(kind=Erasure.Kind.PHRASE, state=Erasure.State.DONE)

@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript, Turn
-from tests.model_server import Asked
-from workers.models.chunks import chunks_of, pieces_of, render
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
+from tests.support.model_server import Asked
+from workers.llm.chunks import chunks_of, pieces_of, render
 
 LOG = "\n".join(f"compiling module number {number} of the service" for number in range(20))
 LINES = st.sampled_from([LOG, "ok", "", "日志" * 400, "x" * 2500]) | st.text(max_size=60)

@@ -1,7 +1,7 @@
 import threading
 
-from tests.model_server import Fails, ModelServer, plain_reader
-from tests.support import OTHER_RULE, RULE, session, wait_for, write
+from tests.support.helpers import OTHER_RULE, RULE, session, wait_for, write
+from tests.support.model_server import Fails, ModelServer, plain_reader
 
 
 def test_check_tries_every_model_and_names_the_one_that_fails(server, cli):

@@ -1,6 +1,6 @@
 """Starting a dream from the console, when a model would be paid for it."""
 
-from tests.support import RULE, session
+from tests.support.helpers import RULE, session
 from workers.runner import finish_dream
 
 STARTS = 'action="/s/default/dream/"'

@@ -2,11 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memoryapp.errors import DreamdeskError
-from memoryapp.vocabulary import Kind
-from tests.model_server import Says
-from workers.models.judging import judge_for
-from workers.relations import Case, Docket, Judgement, Ruling, Standing, Statement, Topic, Verdict
+from memoryapp.core.enums import Kind
+from memoryapp.core.errors import DreamdeskError
+from tests.support.model_server import Says
+from workers.claims.judge_contract import Case, Docket, Judgement, Ruling, Standing, Statement, Topic, Verdict
+from workers.llm.judging import judge_for
 
 AT = datetime(2026, 3, 1, tzinfo=UTC)
 DOCKET = Docket(

@@ -6,9 +6,9 @@ from decimal import Decimal
 import pytest
 
 from reviewapp.models.spending import ModelCall
-from tests.model_server import KEY, Fails, Says, plain_reader
-from tests.models.conftest import claims
-from tests.support import OTHER_RULE, RULE, free_port, session
+from tests.support.helpers import OTHER_RULE, RULE, free_port, session
+from tests.support.model_server import KEY, Fails, Says, plain_reader
+from tests.workers.llm.conftest import claims
 
 
 @pytest.fixture(params=["anthropic", "openai"])
@@ -64,7 +64,7 @@ PASSING = {
 def test_a_passing_fault_is_tried_again(server, dream, configure, monkeypatch, fault):
     if fault in ("silence", "only pings"):
         configure(model_timeout_seconds=1)
-        monkeypatch.setattr("workers.models.wire.TIMEOUTS_IN_ALL", 1.5)
+        monkeypatch.setattr("workers.llm.wire.TIMEOUTS_IN_ALL", 1.5)
     server.script = [PASSING[fault]]
     done = dream(session(RULE))
     assert claims(done) == [RULE]
@@ -77,7 +77,7 @@ def test_a_passing_fault_is_tried_again(server, dream, configure, monkeypatch, f
 @pytest.mark.parametrize("header", [{"retry-after": "7"}, {"retry-after-ms": "7000"}])
 def test_retry_after_is_waited_out(server, dream, monkeypatch, header):
     waits = []
-    monkeypatch.setattr("workers.models.asking.sleep", waits.append)
+    monkeypatch.setattr("workers.llm.asking.sleep", waits.append)
     server.script = [Fails(429, headers=header)]
     assert claims(dream(session(RULE))) == [RULE]
     assert waits == [7]

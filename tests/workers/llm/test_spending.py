@@ -7,14 +7,14 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from memoryapp.errors import DreamdeskError
-from memoryapp.stores import ensure_store
-from reviewapp.estimates import estimate, estimate_unread, month_spend
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import DreamdeskError
 from reviewapp.models.spending import ModelCall
-from reviewapp.prices import Usage, listed_price, own_table
-from reviewapp.spending import Account, CapReached
-from tests.models.conftest import claims
-from tests.support import RULE, session, write
+from reviewapp.spending.caps import Account, CapReached
+from reviewapp.spending.estimates import estimate, estimate_unread, month_spend
+from reviewapp.spending.prices import Usage, listed_price, own_table
+from tests.support.helpers import RULE, session, write
+from tests.workers.llm.conftest import claims
 
 CENT = Decimal("0.01")
 
@@ -63,7 +63,7 @@ def test_the_estimate_is_free_without_a_model_and_near_the_mark_with_one(server,
     ],
 )
 def test_nothing_is_sent_until_it_is_set_up(store, dream, configure, hand_in, monkeypatch, settings_, words):
-    monkeypatch.setattr("workers.models.asking._send", lambda *_: pytest.fail("a request was sent"))
+    monkeypatch.setattr("workers.llm.asking._send", lambda *_: pytest.fail("a request was sent"))
     configure(**settings_)
     hand_in(session(RULE))
     assert words in estimate_unread(store).warning
@@ -116,7 +116,7 @@ def test_a_request_that_was_lost_with_its_worker_counts_in_full(store, configure
 
 @pytest.mark.django_db(transaction=True)
 def test_parallel_requests_use_the_cap_up_and_never_pass_it(store, configure, monkeypatch):
-    monkeypatch.setattr("reviewapp.spending.POLL_SECONDS", 0.005)
+    monkeypatch.setattr("reviewapp.spending.caps.POLL_SECONDS", 0.005)
     configure(dream_cap_usd=20 * CENT)
     account, together, booked = Account(store, "a"), threading.Barrier(6), []
 

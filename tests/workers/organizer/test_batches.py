@@ -5,24 +5,26 @@ from datetime import timedelta
 
 import pytest
 
-from memoryapp.access import OPERATOR, SCHEDULE
-from memoryapp.jobs import due_jobs
+from memoryapp.access.permissions import OPERATOR, SCHEDULE
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.db.jobs import due_jobs
 from memoryapp.models import Source
-from memoryapp.revisions import states
-from memoryapp.stores import ensure_store
-from reviewapp import branches, dreams
-from reviewapp.branches import edits_for, steps
-from reviewapp.decisions import approve, approve_all, pending_changes, reject
-from reviewapp.dreams import dream_jobs, parked, start_dream
+from memoryapp.rows.revisions import states
+from reviewapp.auditing.verification import verify_store
+from reviewapp.changes import branches
+from reviewapp.changes.branches import edits_for, steps
+from reviewapp.dreams import lifecycle
+from reviewapp.dreams.lifecycle import dream_jobs, parked, start_dream
 from reviewapp.models import Reading
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.scripting import ops, scripted_claims
-from tests.support import git, session, write
-from workers import publishing, reading, runner
-from workers.claims import Claim, Quote
-from workers.organizing.slots import gist
-from workers.organizing.wording import wording_of
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve, approve_all, pending_changes, reject
+from tests.support.helpers import git, session, write
+from tests.support.scripting import ops, scripted_claims
+from workers import reading, runner
+from workers.claims.claim import Claim, Quote
+from workers.organizer import job
+from workers.organizer.slots import gist
+from workers.organizer.wording import wording_of
 
 pytestmark = pytest.mark.usefixtures("script")
 NAMES = ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir", "Gorse"]
@@ -30,7 +32,7 @@ NAMES = ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir", "Gorse"]
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(dreams, "FIRST_SOURCES", 1)
+    monkeypatch.setattr(lifecycle, "FIRST_SOURCES", 1)
     monkeypatch.setattr(runner, "RETRY_DELAY", timedelta(0))
 
 
@@ -92,7 +94,7 @@ def test_a_batch_that_fails_leaves_the_earlier_ones_published(store, hand_in, mo
     dream = start_dream(store, actor=OPERATOR)
     run_until(store, store.changes.exists)
     with monkeypatch.context() as broken:
-        broken.setattr(publishing, "assess", lambda *_: 1 / 0)
+        broken.setattr(job, "assess", lambda *_: 1 / 0)
         runner.finish_dream(dream)
     assert (dream.state, len(claims(store)), Source.objects.unread().count()) == ("failed", 2, 6)
     runner.finish_dream(start_dream(store, actor=OPERATOR))

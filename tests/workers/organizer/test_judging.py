@@ -4,21 +4,21 @@ import numpy as np
 import pytest
 
 from benchmarks.judge import pairs, verdict
-from memoryapp.access import OPERATOR
-from memoryapp.ingest import ingest
-from memoryapp.revisions import list_entries, states
-from memoryapp.vocabulary import Relation
-from reviewapp.decisions import approve_all, pending_changes, reject
-from reviewapp.dreams import start_dream
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.enums import Relation
+from memoryapp.ingest.files import ingest
+from memoryapp.rows.revisions import list_entries, states
+from reviewapp.auditing.verification import verify_store
+from reviewapp.dreams.lifecycle import start_dream
 from reviewapp.models.dreams import DroppedClaim
-from reviewapp.projection import project
-from reviewapp.verification import verify_store
-from tests.scripting import memory, ops
-from tests.support import tree, write
-from workers.analyzers.builtin.training.judge import fingerprint
-from workers.organizing.rivalry import WEIGHTS
-from workers.relations import Judgement, Ruling, Verdict
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve_all, pending_changes, reject
+from tests.support.helpers import tree, write
+from tests.support.scripting import memory, ops
+from workers.claims.judge_contract import Judgement, Ruling, Verdict
+from workers.organizer.rivalry import WEIGHTS
 from workers.runner import finish_dream
+from workers.training.judge import fingerprint
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def judge_says(monkeypatch):
             verdicts = dict.fromkeys(range(-1, len(docket.statements) + 1), said)
             return Judgement([Ruling(n, verdicts, 99) for n in range(len(docket.statements) + 1)], [(0, 99)])
 
-        monkeypatch.setattr("workers.organizing.judge.judge", judge)
+        monkeypatch.setattr("workers.organizer.judge.judge", judge)
 
     return judge_says
 
@@ -57,7 +57,7 @@ def test_the_judge_keeps_its_score_on_the_tuning_pairs(request, with_model):
 
 def test_its_weights_were_trained_from_the_examples_and_traits_as_they_stand():
     with np.load(WEIGHTS) as stored:
-        assert stored["fingerprint"] == fingerprint(), "run: python -m workers.analyzers.builtin.training"
+        assert stored["fingerprint"] == fingerprint(), "run: python -m workers.training"
 
 
 @pytest.mark.parametrize(
@@ -280,6 +280,6 @@ def test_instead_replaces_the_nearest_entry_alone(store, approved, embedder):
 
 
 def test_two_things_that_were_both_agreed_are_no_rivals(embedder, monkeypatch):
-    monkeypatch.setattr("workers.organizing.judge.odds_of_rivalry", lambda *_: 0.4)  # enough, were they on one topic
+    monkeypatch.setattr("workers.organizer.judge.odds_of_rivalry", lambda *_: 0.4)  # enough, were they on one topic
     later = "Tables now get a prefix, we agreed that in standup."
     assert verdict("We agreed that refunds need a second signature.", later, True) == "apart"

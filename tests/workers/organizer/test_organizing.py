@@ -5,19 +5,19 @@ from datetime import UTC, datetime
 import pytest
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.entry_state import Citation, EntryState
+from memoryapp.core.enums import Kind, Trust
+from memoryapp.core.transcripts import Role
 from memoryapp.recall import recall
-from memoryapp.revisions import list_entries, states
-from memoryapp.state import Citation, EntryState
-from memoryapp.transcripts import Role
-from memoryapp.vocabulary import Kind, Trust
-from reviewapp.decisions import approve, approve_all, pending_changes, reject
-from reviewapp.projection import project
-from reviewapp.traces import trace
-from reviewapp.verification import verify_store
-from tests.support import session, tree
-from workers.claims import Claim, Quote
-from workers.organizer import organize
+from memoryapp.rows.revisions import list_entries, states
+from reviewapp.auditing.traces import trace
+from reviewapp.auditing.verification import verify_store
+from reviewapp.repository.projection import project
+from reviewapp.review.decisions import approve, approve_all, pending_changes, reject
+from tests.support.helpers import session, tree
+from workers.claims.claim import Claim, Quote
+from workers.organizer.fold import organize
 
 
 @pytest.fixture(autouse=True)

@@ -7,18 +7,20 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
-from memoryapp.access import OPERATOR
-from memoryapp.errors import DATABASE_AWAY, DISK_FULL, DreamdeskError, outage
-from memoryapp.jobs import LEASE, SHARE, LeaseLost, announce_next, claim, job_requested, request_jobs, take_over
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import DATABASE_AWAY, DISK_FULL, DreamdeskError, outage
+from memoryapp.db.jobs import LEASE, SHARE, LeaseLost, announce_next, claim, job_requested, request_jobs, take_over
 from memoryapp.models import Source
-from memoryapp.revisions import states
-from memoryapp.stores import ensure_store
-from reviewapp.decisions import pending_changes, reject
-from reviewapp.dreams import start_dream
-from reviewapp.serializers import dream_json
-from tests.support import OTHER_RULE, RULE, session, wait_for
-from workers import analysis, publishing, runner
+from memoryapp.rows.revisions import states
+from reviewapp.auditing.json_shapes import dream_json
+from reviewapp.dreams.lifecycle import start_dream
+from reviewapp.review.decisions import pending_changes, reject
+from tests.support.helpers import OTHER_RULE, RULE, session, wait_for
+from workers import runner
 from workers.analyzers import builtin
+from workers.organizer import job as publishing
+from workers.tasks import analysis
 
 
 @pytest.fixture

@@ -6,15 +6,15 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
-from memoryapp.access import OPERATOR, Actor
-from memoryapp.errors import Forbidden
-from memoryapp.jobs import due_jobs
-from memoryapp.schedule import next_night, set_schedule
-from memoryapp.stores import ensure_store
-from memoryapp.watching import read_watched_folders, watch
-from tests.support import OTHER_RULE, RULE, session, write
-from workers.nights import start_due_nights
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.accounts.schedule import next_night, set_schedule
+from memoryapp.accounts.stores import ensure_store
+from memoryapp.core.errors import Forbidden
+from memoryapp.db.jobs import due_jobs
+from memoryapp.ingest.watched_folders import read_watched_folders, watch
+from tests.support.helpers import OTHER_RULE, RULE, session, write
 from workers.runner import run_job
+from workers.tasks.nights import start_due_nights
 
 
 @pytest.fixture

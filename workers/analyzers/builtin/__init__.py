@@ -1,6 +1,6 @@
 """The analyzer that needs no key. It reads a transcript's structure, and its sentences with a small classifier."""
 
-from memoryapp.transcripts import Outcome, Transcript
+from memoryapp.core.transcripts import Outcome, Transcript
 from workers.analyzers.builtin.adjustments import adjusted
 from workers.analyzers.builtin.buried import buried
 from workers.analyzers.builtin.classifier import fitting_embedder
@@ -8,7 +8,7 @@ from workers.analyzers.builtin.procedures import bundled, procedures
 from workers.analyzers.builtin.runs import runs
 from workers.analyzers.builtin.statements import statements
 from workers.analyzers.builtin.summary import summarize
-from workers.claims import Claim
+from workers.claims.claim import Claim
 
 
 def method() -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript, Turn
-from memoryapp.vocabulary import LONGEST_TEXT, Kind
+from memoryapp.core.enums import LONGEST_TEXT, Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.changes import is_update
 from workers.analyzers.builtin.classifier import Label, judge
@@ -17,8 +17,8 @@ from workers.analyzers.builtin.settings import LONGEST_CHAT, is_coding
 from workers.analyzers.builtin.shell import PLACE_FLAG, Command, main_command
 from workers.analyzers.builtin.uses import FOR_THE_MOMENT, occasion
 from workers.analyzers.builtin.wording import bare, leans_back, telling_words, tidy
-from workers.claims import Claim, Hints, Quote
-from workers.verifier import SHORTEST_QUOTE
+from workers.claims.claim import Claim, Hints, Quote
+from workers.claims.verifier import SHORTEST_QUOTE
 
 LONGEST_CONFIRMATION = 160
 SETS = re.compile(r"(?:^|[-_:])(?:set|config|configure|update|edit|patch|modify|put|alter|change|tune)(?:$|[-_:])")

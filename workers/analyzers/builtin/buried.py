@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript, Turn
-from memoryapp.vocabulary import LONGEST_TEXT, Kind
+from memoryapp.core.enums import LONGEST_TEXT, Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
 from workers.analyzers.builtin.classifier import judge
 from workers.analyzers.builtin.conclusions import REPORTS
 from workers.analyzers.builtin.cues import NAMING, cue
@@ -16,7 +16,7 @@ from workers.analyzers.builtin.settings import is_coding
 from workers.analyzers.builtin.shell import TIMESTAMP, is_shell, main_command
 from workers.analyzers.builtin.subjects import names_in
 from workers.analyzers.builtin.uses import WELL_KNOWN, occasion
-from workers.claims import Claim, Hints, Quote
+from workers.claims.claim import Claim, Hints, Quote
 
 MOST_CLAIMS, MOST_LINES, MOST_NOTICES = 2, 4, 3
 KNOWN_KEY, NOTICE_WEIGHT = 2, 3  # any other named value weighs 1, and needs company

@@ -1,4 +1,4 @@
-"""Says what a sentence is: a thing to remember, or talk. `python -m workers.analyzers.builtin.training` makes it."""
+"""Says what a sentence is: a thing to remember, or talk. `python -m workers.training` makes it."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from memoryapp.embeddings import Embedder, embedder
+from memoryapp.search.embeddings import Embedder, embedder
 from workers.analyzers.builtin.features import features, unquoted
 from workers.analyzers.builtin.languages import is_english
 

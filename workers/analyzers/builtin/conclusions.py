@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from memoryapp.transcripts import Role, Turn
+from memoryapp.core.transcripts import Role, Turn
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.classifier import Label, judge
 from workers.analyzers.builtin.repairs import CHATTY, Repair
@@ -17,7 +17,7 @@ from workers.analyzers.builtin.settings import is_coding
 from workers.analyzers.builtin.shell import Command
 from workers.analyzers.builtin.subjects import names_in
 from workers.analyzers.builtin.wording import bare, leans_back, telling_words
-from workers.claims import Quote
+from workers.claims.claim import Quote
 
 RECENT = 4  # runs
 MOST_LESSONS = 3

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left
 from dataclasses import replace
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.changes import is_update
 from workers.analyzers.builtin.corrections import corrected
@@ -14,8 +14,8 @@ from workers.analyzers.builtin.selection import Thought, is_barred, is_question
 from workers.analyzers.builtin.sentences import own_words, paragraphs, words
 from workers.analyzers.builtin.subjects import NAME, names_in
 from workers.analyzers.builtin.wording import bare, leans_back, speaks_of_self, telling_words, tidy
-from workers.claims import Claim, Hints, Quote
-from workers.verifier import SHORTEST_QUOTE
+from workers.claims.claim import Claim, Hints, Quote
+from workers.claims.verifier import SHORTEST_QUOTE
 
 LONGEST_QUESTION = 100
 LONGEST_TITLE = 60

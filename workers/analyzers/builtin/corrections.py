@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Turn
-from memoryapp.vocabulary import LONGEST_TEXT
+from memoryapp.core.enums import LONGEST_TEXT
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.runs import Run, is_planted
 from workers.analyzers.builtin.selection import is_barred, is_question
 from workers.analyzers.builtin.sentences import paragraphs, words
 from workers.analyzers.builtin.wording import leans_back, telling_words, tidy
-from workers.claims import Claim, Quote
+from workers.claims.claim import Claim, Quote
 
 NEARBY = 6  # turns
 LONGEST_REPLY = 240

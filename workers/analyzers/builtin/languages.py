@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
 from workers.analyzers.builtin.cues import cue
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role, Transcript
-from memoryapp.vocabulary import LONGEST_EPISODE, LONGEST_TEXT, Kind
+from memoryapp.core.enums import LONGEST_EPISODE, LONGEST_TEXT, Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.changes import is_update
 from workers.analyzers.builtin.conclusions import Conclusions
@@ -16,8 +16,8 @@ from workers.analyzers.builtin.sentences import own_words, paragraphs
 from workers.analyzers.builtin.shell import PLACE_FLAG, Command
 from workers.analyzers.builtin.uses import occasion, uses
 from workers.analyzers.builtin.wording import shorten, telling_words, tidy
-from workers.claims import Claim, Hints, Quote
-from workers.verifier import SHORTEST_QUOTE
+from workers.claims.claim import Claim, Hints, Quote
+from workers.claims.verifier import SHORTEST_QUOTE
 
 DEAD_ENDS = 2
 LONGEST_ERROR = 140

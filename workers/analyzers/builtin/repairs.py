@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from memoryapp.transcripts import Role, Turn
+from memoryapp.core.transcripts import Role, Turn
 from workers.analyzers.builtin.runs import Run
 from workers.analyzers.builtin.shell import DOES_LESS, PLACE_FLAG, Command, main_command
 

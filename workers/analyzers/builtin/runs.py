@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Turn
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
 from workers.analyzers.builtin.cues import PLANTED
 from workers.analyzers.builtin.shell import Command, failure, is_shell, main_command
-from workers.claims import Quote
-from workers.verifier import SHORTEST_QUOTE
+from workers.claims.claim import Quote
+from workers.claims.verifier import SHORTEST_QUOTE
 
 LONGEST_ARGUMENTS, LONGEST_VALUE = 600, 200
 EDITS = re.compile(r"edit|^write(?:_?(?:to_)?file)?$|patch|replace|create_?file", re.IGNORECASE)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import pairwise
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Turn
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
 from workers.analyzers.builtin import cues, languages
 from workers.analyzers.builtin.runs import is_edit, is_refusal
 from workers.analyzers.builtin.sentences import BULLET

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from memoryapp.transcripts import Turn
+from memoryapp.core.transcripts import Turn
 from workers.analyzers.builtin.cues import PLANTED
 
 LONGEST_LINE = 1000

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript, Turn
-from memoryapp.vocabulary import LONGEST_TEXT, Kind
+from memoryapp.core.enums import LONGEST_TEXT, Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
 from workers.analyzers.builtin import cues, languages
 from workers.analyzers.builtin.changes import is_update, old_value
 from workers.analyzers.builtin.classifier import Label, judge_closely
@@ -18,8 +18,8 @@ from workers.analyzers.builtin.settings import WRITTEN, Setting, is_licence, set
 from workers.analyzers.builtin.shell import main_command
 from workers.analyzers.builtin.subjects import place
 from workers.analyzers.builtin.wording import bare, leans_back, speaks_of_self, tidy
-from workers.claims import Claim, Hints, Quote
-from workers.verifier import SHORTEST_QUOTE
+from workers.claims.claim import Claim, Hints, Quote
+from workers.claims.verifier import SHORTEST_QUOTE
 
 PARALLEL_TURNS = 20  # how far a result may lie from its call
 FEWEST_EMBEDDED, CHARACTERS_PER_EMBEDDING = 6, 20_000  # so that time grows no faster than the transcript

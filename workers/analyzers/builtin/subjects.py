@@ -2,7 +2,7 @@
 
 import re
 
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.cues import cue
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
-from memoryapp.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.classifier import Label, judge
 from workers.analyzers.builtin.languages import is_english
@@ -14,7 +14,7 @@ from workers.analyzers.builtin.runs import is_edit, relayed, runs
 from workers.analyzers.builtin.sentences import own_words, paragraphs, words
 from workers.analyzers.builtin.settings import is_licence
 from workers.analyzers.builtin.wording import bare, leans_back, shorten, telling_words, tidy
-from workers.claims import Claim, Quote
+from workers.claims.claim import Claim, Quote
 
 LONGEST_PART = 130
 LONGEST_TITLE = 60

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from memoryapp.transcripts import MEMORY_MARKER, Role, Transcript, Turn
-from memoryapp.vocabulary import Kind
+from memoryapp.core.enums import Kind
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.classifier import Label, judge
 from workers.analyzers.builtin.repairs import CHATTY
@@ -12,7 +12,7 @@ from workers.analyzers.builtin.runs import Run
 from workers.analyzers.builtin.selection import is_barred
 from workers.analyzers.builtin.sentences import own_words, paragraphs, words
 from workers.analyzers.builtin.wording import bare, leans_back
-from workers.claims import Claim, Hints, Quote
+from workers.claims.claim import Claim, Hints, Quote
 
 MOST_USES = 2
 LONGEST_QUERY = 240

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from memoryapp.words import terms
+from memoryapp.core.text import terms
 from workers.analyzers.builtin.cues import cue
 from workers.analyzers.builtin.languages import is_english
 from workers.analyzers.builtin.sentences import CJK

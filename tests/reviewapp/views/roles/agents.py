@@ -1,6 +1,6 @@
-from memoryapp.access import OPERATOR
-from memoryapp.tokens import issue_token
-from tests.roles import anyone, get, post
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.tokens import issue_token
+from tests.reviewapp.views.roles import anyone, get, post
 
 PROFILE = {"name": "narrow", "budget": 2000}
 ROUTES = {

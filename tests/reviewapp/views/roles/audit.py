@@ -1,4 +1,4 @@
-from tests.roles import get, post
+from tests.reviewapp.views.roles import get, post
 
 READ = get(200, 403, 403, 200)
 ROUTES = {

@@ -1,6 +1,6 @@
-from memoryapp.access import OPERATOR
+from memoryapp.access.permissions import OPERATOR
 from reviewapp.cases.saving import save_case
-from tests.roles import get, post
+from tests.reviewapp.views.roles import get, post
 
 READ, WRITE = get(200, 403, 200, 200), (302, 403, 302, 403)
 TYPED = {"question": "What comes before a commit?", "expect": "linter"}

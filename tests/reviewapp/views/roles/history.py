@@ -1,4 +1,4 @@
-from tests.roles import get, post
+from tests.reviewapp.views.roles import get, post
 
 READ, CHANGE = get(200, 403, 200, 200), [get(200, 403, 403, 403), post(302, 403, 403, 403, data={"seen": 2})]
 ROUTES = {

@@ -1,4 +1,4 @@
-from tests.roles import get, post
+from tests.reviewapp.views.roles import get, post
 
 ROUTES = {
     "privacy-settings": [get(200, 403, 403, 403), post(302, 403, 403, 403, data={"transcript_days": 90})],

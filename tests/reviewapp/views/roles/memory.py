@@ -1,9 +1,9 @@
 from django.conf import settings
 
-from memoryapp.access import OPERATOR
-from memoryapp.invitations import invite
-from memoryapp.stores import grant_role
-from tests.roles import Ask, anyone, get, post, signed_in
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.invitations import invite
+from memoryapp.accounts.stores import grant_role
+from tests.reviewapp.views.roles import Ask, anyone, get, post, signed_in
 
 
 def entry(ids):

@@ -1,7 +1,7 @@
-from memoryapp.access import OPERATOR
-from memoryapp.blocks import block
-from memoryapp.holds import place_hold
-from tests.roles import get, post
+from memoryapp.access.permissions import OPERATOR
+from memoryapp.privacy.blocklist import block
+from memoryapp.privacy.legal_holds import place_hold
+from tests.reviewapp.views.roles import get, post
 
 OWNER_ONLY = (403, 403, 403)
 ROUTES = {

@@ -1,4 +1,4 @@
-from tests.roles import get, post, signed_in
+from tests.reviewapp.views.roles import get, post, signed_in
 
 INSPECTORS = get(200, 403, 200, 200)
 DECIDERS = post(302, 403, 302, 403)

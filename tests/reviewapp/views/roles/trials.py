@@ -1,5 +1,5 @@
-from memoryapp.profiles import find_profile
-from tests.roles import get, post
+from memoryapp.serving.profiles import find_profile
+from tests.reviewapp.views.roles import get, post
 
 READ, MANAGE = get(200, 403, 200, 200), (302, 403, 403, 403)
 ROUTES = {

@@ -1,0 +1,1 @@
+"""Plain data and text: no model, no query and no setting."""

@@ -1,0 +1,1 @@
+"""What the database and the broker need: locks, job rows, compaction and outages."""

@@ -1,0 +1,1 @@
+"""Changing live memory. Every change ends in `commit.py`."""

@@ -1,0 +1,1 @@
+"""Reading entries and pages: their names, links, history and versions."""

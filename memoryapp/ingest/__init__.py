@@ -1,0 +1,1 @@
+"""Handing in files, folders and uploads."""

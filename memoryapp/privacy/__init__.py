@@ -1,0 +1,1 @@
+"""What keeps text out or private: blocks, legal holds, closed and shared sessions."""

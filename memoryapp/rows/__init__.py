@@ -1,0 +1,1 @@
+"""Between stored revisions and the plain data that everything else works on."""

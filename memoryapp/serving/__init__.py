@@ -1,0 +1,1 @@
+"""What agents are served, as entries, pages and folders, and what is withheld from them."""

@@ -1,0 +1,1 @@
+"""Memory as Markdown files, as HTML, and in a Git repository."""

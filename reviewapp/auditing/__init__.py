@@ -1,0 +1,1 @@
+"""What an auditor asks for: traces, evidence packs and verification."""

@@ -1,0 +1,1 @@
+"""Starting and advancing a dream, and the ageing that it proposes."""

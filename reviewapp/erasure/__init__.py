@@ -1,0 +1,1 @@
+"""What an erasure, a legal hold and a ledger do to this app's rows."""

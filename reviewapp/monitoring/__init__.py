@@ -1,0 +1,1 @@
+"""How stores and nights stand: health, metrics, insights and digests."""

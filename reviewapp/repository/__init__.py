@@ -1,0 +1,1 @@
+"""Keeps each store's Git repository in step with the database."""

@@ -1,0 +1,1 @@
+"""Deciding on changes, and taking decisions back."""

@@ -1,0 +1,1 @@
+"""Model providers, their prices, and the caps on what a store may spend."""

@@ -1,0 +1,1 @@
+"""What an analyzer returns, and the checks that a claim must pass."""
