@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test lint install model wheel
+.PHONY: run test quick histories lint install model wheel
 
 run: ONLY := --no-dev --inexact
 run: install
@@ -11,6 +11,15 @@ run: install
 
 test: install model
 	$(BIN)/pytest --numprocesses auto
+
+quick: install model
+	$(BIN)/pytest --numprocesses auto -m 'not browser and not process and not histories'
+
+# `make test` plays the same few histories each time. This plays many, from a seed that it prints.
+SEED ?= $(shell date +%s)
+HISTORIES ?= 200
+histories: install
+	HISTORY_SEED=$(SEED) HISTORIES=$(HISTORIES) $(BIN)/pytest -m histories
 
 lint: install
 	$(BIN)/ruff check

@@ -6,7 +6,8 @@ python -m benchmarks.cases [--entries 5000] [--pending 1000] [--cases 100] [--mo
 import argparse
 
 from benchmarks.erase import timed
-from benchmarks.stores import build_store, fresh_home
+from benchmarks.home import fresh_home
+from tests.support.large_stores import build_store
 
 
 def measure(store, number):

@@ -7,7 +7,8 @@ import argparse
 import os
 import time
 
-from benchmarks.stores import build_store, fresh_home
+from benchmarks.home import fresh_home
+from tests.support.large_stores import build_store
 
 TARGET_SECONDS = 10
 

@@ -20,9 +20,9 @@ STORE = "/api/v1/stores/default"
 
 
 def fill():
-    from benchmarks.stores import build_store
     from memoryapp.recall import catch_up
     from reviewapp.repository.projection import project
+    from tests.support.large_stores import build_store
 
     store = build_store(entries=5000, versions=10, pending=200)
     catch_up(store)

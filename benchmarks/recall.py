@@ -21,7 +21,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-from benchmarks.stores import build_store, fresh_home
+from benchmarks.home import fresh_home
+from tests.support.large_stores import build_store
 
 ROOT = Path(__file__).resolve().parents[1]
 MEM0 = ("mem0ai==2.2.1", "fastembed==0.10.0")

@@ -10,7 +10,8 @@ import json
 import random
 from dataclasses import replace
 
-from benchmarks.stores import NAMES, THINGS, fresh_home
+from benchmarks.home import fresh_home
+from tests.support.large_stores import NAMES, THINGS
 
 SIZES_KB = (4, 7, 9, 12, 15, 18, 22, 28, 36, 52, 77)
 MOST_REQUESTS = 25

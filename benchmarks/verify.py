@@ -6,7 +6,8 @@ python -m benchmarks.verify [--entries 2500 10000]
 import argparse
 
 from benchmarks.erase import timed
-from benchmarks.stores import build_store, fresh_home
+from benchmarks.home import fresh_home
+from tests.support.large_stores import build_store
 
 ONE_BY_ONE = 20
 

@@ -12,9 +12,18 @@ from reviewapp.dreams.lifecycle import start_dream
 from reviewapp.project.cli import main
 from reviewapp.repository.projection import project
 from tests.support.browser import console  # noqa: F401
-from tests.support.helpers import MODEL, Desk, session, write
+from tests.support.helpers import MODEL, ROOT, Desk, session, write
 from tests.support.scripting import scripted_claims
 from workers.runner import finish_dream
+
+
+def pytest_collection_modifyitems(items):
+    """Marks the tests that `make quick` leaves out, by what they use."""
+    for item in items:
+        if "console" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+        elif "desk" in item.fixturenames or item.path.is_relative_to(ROOT / "tests" / "system"):
+            item.add_marker(pytest.mark.process)
 
 
 @pytest.fixture

@@ -6,13 +6,13 @@ import time_machine
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from benchmarks.stores import build_store
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.accounts.stores import ensure_store, grant_role
 from reviewapp.dreams.lifecycle import start_dream
 from reviewapp.review.decisions import approve
 from tests.support.browser import check
 from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.large_stores import build_store
 from tests.support.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
 from workers.runner import finish_dream
 

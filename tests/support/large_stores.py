@@ -1,15 +1,9 @@
 """Large stores of made-up memory, for the benchmarks and for tests that count queries.
 
-    with fresh_home():
-        store = build_store(entries=5000, versions=3000, pending=1000)
-
-Django is imported inside the functions, because its settings are read once, from the home that is set by then.
+Django is imported inside the functions, because a benchmark chooses its data folder after it has imported this.
 """
 
-import os
 import random
-import tempfile
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from itertools import count, product
@@ -28,18 +22,6 @@ SENTENCES = (
     ("preference", "Keep changes to the {name} {thing} under {number} lines, and ask {other} to read them."),
 )
 PEOPLE = ("ada", "bo", "cy")
-
-
-@contextmanager
-def fresh_home(embedding_model="off"):
-    """Starts Django on a temporary data folder, and yields its path. Once a process."""
-    with tempfile.TemporaryDirectory(prefix="dreamdesk-benchmark-") as home:
-        os.environ["DREAMDESK_HOME"] = home
-        os.environ.setdefault("DREAMDESK_EMBEDDING_MODEL", embedding_model)
-        from reviewapp.project.home import prepare
-
-        prepare()
-        yield Path(home)
 
 
 def build_store(name="default", *, entries=5000, versions=100, pending=1000, nights=14, seed=0):

@@ -7,8 +7,8 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from benchmarks.stores import build_store
 from tests.support.helpers import ROOT, Desk, session, write
+from tests.support.large_stores import build_store
 
 RELEASES = sorted((ROOT / "tests" / "releases").glob("*.tar.xz"))
 

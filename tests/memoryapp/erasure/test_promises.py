@@ -161,6 +161,7 @@ class TeamHistories(Histories):
                 assert self.source_of(name).pk not in closed
 
 
+@pytest.mark.histories
 def test_the_promises_hold_in_any_history(db, monkeypatch):
     monkeypatch.setattr(django_settings, "HOME", django_settings.HOME)  # each history has its own
     runs = int(os.environ.get("HISTORIES", "8"))  # more find more
