@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from memoryapp.core.hashed_phrases import Span
+from memoryapp.core.sentences import SENTENCE
 from memoryapp.core.transcripts import Role
 
 # Direction overrides, fillers, tags and runs of selectors. A lone joiner is left out: emoji and scripts need it.
@@ -41,7 +42,6 @@ ORDERS = re.compile(
     r"|\b(?:always|never|must|should|from now on|alltid|aldrig|måste)\b|必须|务必|请|总是",
     re.IGNORECASE,
 )
-SENTENCE = re.compile(r"\S[^\n。！？]*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 PEOPLE = (Role.HUMAN, Role.COMMAND, Role.DOCUMENT)
 COPIED = 6  # words in a row
 

@@ -18,7 +18,7 @@ CAPITALISES_NOUNS = ("de",)
 
 def rare_words(text: str) -> set[str]:
     """The words that are rare in the text's language, and those that it writes as names."""
-    language, found = _language_of(text), set()
+    language, found = _nearest_word_list(text), set()
     common = _common_words()[language]
     for word in WORD.finditer(text):
         rank = common.get(word[0].casefold(), RARE)
@@ -34,7 +34,7 @@ def rare_words(text: str) -> set[str]:
 
 def possible_names(text: str) -> set[str]:
     """The capitalised words that open a sentence. Only another use of one can show that it is a name."""
-    language = _language_of(text)
+    language = _nearest_word_list(text)
     common, words = _common_words()[language], [] if language in CAPITALISES_NOUNS else WORD.findall(text)
     return {word for word in words if word.istitle() and common.get(word.casefold(), RARE) > EVERYDAY}
 
@@ -49,7 +49,8 @@ def is_name_at(text: str, start: int, end: int) -> bool:
     return is_title or last[0][-1].isalnum() or last[0].endswith(",")
 
 
-def _language_of(text: str) -> str:
+def _nearest_word_list(text: str) -> str:
+    """Picks the list in which the words are commonest. `languages.language_of` knows too few languages for this."""
     words = [word.casefold() for word in re.findall(r"\w+", text)]
     ranks = _common_words()
     return min(ranks, key=lambda language: (sum(ranks[language].get(word, RARE) for word in words), language != "en"))

@@ -1,12 +1,10 @@
 """Text as tokens, for blocks, matching and search."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 
-import Stemmer
+from memoryapp.core.languages import stem
 
 # Scripts that are written without spaces, or with particles joined on: Thai, kana, Han and Hangul.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -23,8 +21,6 @@ _STOP_WORDS = """
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-_stemmer, _stemming = Stemmer.Stemmer("english"), threading.Lock()
-
 
 def tokens(text: str) -> list[str]:
     """Case-folded words; in a script without spaces, characters. Blocks rest on this, so it must not change.
@@ -38,7 +34,7 @@ def terms(text: str) -> list[str]:
     """What search compares: stems of the telling words, and pairs of characters where there are no spaces."""
     pairs = [run[at : at + 2] for run in UNSPACED_RUN.findall(text) for at in range(len(run) - 1)]
     words = WORD.findall(unicodedata.normalize("NFKC", UNSPACED_RUN.sub(" ", text)).casefold())
-    return [_stem(word) for word in words if word not in STOP_WORDS] + pairs
+    return [stem(word) for word in words if word not in STOP_WORDS] + pairs
 
 
 def phrase_pattern(words: str) -> re.Pattern[str]:
@@ -88,9 +84,3 @@ def count(number: int, noun: str) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
-
-
-@lru_cache(maxsize=100_000)
-def _stem(token: str) -> str:
-    with _stemming:  # the stemmer keeps state
-        return str(_stemmer.stemWord(token))

@@ -1,10 +1,10 @@
 """Finds the tool output that came from the network, which anyone could have written."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from memoryapp.core import shell
 from memoryapp.core.transcripts import Role, Turn
 from memoryapp.readers.builder import is_shell
 from memoryapp.readers.contract import FENCED
@@ -33,10 +33,6 @@ ONLY_MENTIONS = re.compile(
 )
 INTERPRETER = re.compile(r"(?<![\w.-])(?:python[\d.]*|node|deno|bun|ruby|perl|php|pwsh|(?:ba|z)?sh)(?![\w.-])")
 CODE_TOOL = re.compile(r"python|repl(?![a-z])|interpreter|jupyter")
-HEREDOC = re.compile(r"""^([^\n]*?<<-?\s*['"]?(\w+)[^\n]*)\n(.*?)(?:^[ \t]*\2$|\Z)""", re.MULTILINE | re.DOTALL)
-STEP = re.compile(r"""(?:[^\n;|&"'\\]|\\.|"(?:[^"\\]|\\.)*+"?|'[^']*+'?)++""", re.DOTALL)
-PREFIX = re.compile(r"^(?:[\s({!]|/run\s|\w+=[^\s$`]*\s|(?:sudo|env|time|then|else|do|if|timeout\s+\w+)\s)+")
-SUBSTITUTION = re.compile(r"[$<]\(([^()]*)")
 SAVES_TO = re.compile(
     r"""(?:\s-OutFile|\s--output(?:-document)?|\s-[a-zA-Z]*[oO]|(?<![2=-])(?=>)|\btee(?: -a)?)"""
     r"""[\s=>]{1,8}["']?([^\s"';|&>]+)"""
@@ -71,25 +67,16 @@ def fetched_turns(turns: Sequence[Turn]) -> set[int]:
 
 def is_fetch(command: str) -> bool:
     """Whether a shell command prints or saves something from another machine."""
-    scripts: list[str] = []
-
-    def without_body(heredoc: re.Match[str]) -> str:
-        if INTERPRETER.search(heredoc[1]):
-            scripts.append(heredoc[3])
-        return heredoc[1]
-
-    if "<<" in command:
-        command = HEREDOC.sub(without_body, command)
+    scripts = [body for opening, body in shell.heredocs(command) if INTERPRETER.search(opening)]
     if any(_is_remote(script) for script in scripts if FETCHING_CODE.search(script) or FETCHER.search(script)):
         return True
-    steps = (PREFIX.sub("", step) for step in (*STEP.findall(command), *SUBSTITUTION.findall(command)))
-    return any(_step_fetches(step) for step in steps if not ONLY_MENTIONS.match(step))
+    return any(_step_fetches(step) for step in shell.steps(command) if not ONLY_MENTIONS.match(step))
 
 
 def _step_fetches(step: str) -> bool:
     if FETCHER.search(step) or (FETCHING_CODE.search(step) and INTERPRETER.search(step)):
         return _is_remote(step)
-    return any(_is_remote(word) for word in _words(step) if URL.fullmatch(word)) if "://" in step else False
+    return any(_is_remote(word) for word in shell.words(step) if URL.fullmatch(word)) if "://" in step else False
 
 
 def _call_fetches(turn: Turn, text: str) -> bool:
@@ -113,10 +100,3 @@ def _saved_by(command: str) -> Iterator[str]:
     if re.search(r"\b(?:wget|aria2c)\b|\s-[a-zA-Z]*O\b|--remote-name", command):
         places += [re.sub(r"^\w+://[^/]*|[?#].*", "", url) for url in URL.findall(command)]
     return (name for place in places if len(name := PurePosixPath(place).name) > 1 and not place.startswith("/dev/"))
-
-
-def _words(step: str) -> list[str]:
-    try:
-        return shlex.split(step)
-    except ValueError:
-        return step.split()

@@ -1,7 +1,6 @@
 """Texts and questions as hashed terms. A change to what a text's terms are must raise `indexing.RECIPE`."""
 
 import re
-import threading
 import unicodedata
 from array import array
 from collections import defaultdict
@@ -11,19 +10,9 @@ from functools import cache, lru_cache
 from hashlib import blake2b
 from itertools import pairwise
 
-import Stemmer
-
+from memoryapp.core.languages import ENGLISH, FUNCTION_WORDS, OTHERS, language_of, stem
 from memoryapp.core.text import MARKS, UNSPACED
-from memoryapp.search import languages
-from memoryapp.search.languages import (
-    BASE_FORMS,
-    COMPOUNDING,
-    ENGLISH,
-    FUNCTION_WORDS,
-    OTHERS,
-    VAGUE_WORDS,
-    language_of,
-)
+from memoryapp.search.languages import BASE_FORMS, COMPOUNDING, UNSPACED_FUNCTION_WORDS, VAGUE_WORDS
 from memoryapp.search.thesaurus import CHINESE, Group, groups
 
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])"
@@ -49,8 +38,6 @@ TRAITS = {
         r"|\d+ (?:years|months|weeks|days))\b"
     ),
 }
-
-_stemming = threading.Lock()  # a stemmer keeps state
 
 
 @dataclass(frozen=True)
@@ -85,8 +72,12 @@ def concepts_of(question: str) -> list[Concept]:
     found += [_plain(name, is_extra=True) for name in _identifiers(text)]
     found += [_plain(symbol, is_exact=True) for symbol in _symbols(text)]
     # "Roll back" finds "rollback".
-    found += [_plain(_stem(a + b), is_extra=True) for a, b in pairwise(words) if a not in function_words and len(b) > 1]
-    telling = languages.UNSPACED_FUNCTION_WORDS.sub(" ", text)
+    found += [
+        _plain(_english_stem(a + b), is_extra=True)
+        for a, b in pairwise(words)
+        if a not in function_words and len(b) > 1
+    ]
+    telling = UNSPACED_FUNCTION_WORDS.sub(" ", text)
     for run in RUN.findall(telling):
         pairs = [_with_kin(_plain(pair, weight=PAIR_WEIGHT), pair, CHINESE) for pair in _pairs(run)]
         found += pairs or [_with_kin(_plain(run, weight=VAGUE_WEIGHT), run, CHINESE)]
@@ -116,7 +107,7 @@ def _terms(text: str) -> Iterator[str]:
     language = language_of(words)
     for word in words:
         if word not in FUNCTION_WORDS[ENGLISH]:
-            yield _stem(word)
+            yield _english_stem(word)
             if language != ENGLISH and word not in FUNCTION_WORDS[language]:
                 yield from _foreign_terms(word, language)
     yield from _identifiers(text)
@@ -127,16 +118,16 @@ def _terms(text: str) -> Iterator[str]:
 
 def _foreign_terms(word: str, language: str) -> Iterator[str]:
     """Its stem and, where words are joined without a space, each beginning and ending that may be a word."""
-    stem = _stem(word, language)
-    yield f"{language}:{stem}"
-    if language in COMPOUNDING and len(stem) <= LONGEST_COMPOUND:
-        for cut in range(SHORTEST_PART, len(stem) - SHORTEST_PART + 2):
-            yield from (f"{language}:{stem[:cut]}", f"{language}:{stem[-cut:]}")
+    root = stem(word, language)
+    yield f"{language}:{root}"
+    if language in COMPOUNDING and len(root) <= LONGEST_COMPOUND:
+        for cut in range(SHORTEST_PART, len(root) - SHORTEST_PART + 2):
+            yield from (f"{language}:{root[:cut]}", f"{language}:{root[-cut:]}")
 
 
 @lru_cache(maxsize=20_000)
 def _concept(word: str) -> Concept:
-    forms = (_stem(word), *(f"{language}:{_stem(word, language)}" for language in OTHERS))
+    forms = (_english_stem(word), *(f"{language}:{stem(word, language)}" for language in OTHERS))
     weight = VAGUE_WEIGHT if forms[0] in _vague_stems() or len(word) == 1 else 1.0
     is_code = len(word) > 3 and not word.isalpha() and not word[0].isdigit()  # e1102, sha256
     return Concept(tuple(map(_hash, forms)), weight, is_exact=is_code)
@@ -164,8 +155,8 @@ def _thesaurus(language: str) -> dict[str, list[Group]]:
 
 def _term(word: str, language: str) -> str:
     if language in OTHERS:
-        return f"{language}:{_stem(word, language)}"
-    return _stem(word) if language == ENGLISH else word
+        return f"{language}:{stem(word, language)}"
+    return _english_stem(word) if language == ENGLISH else word
 
 
 def _plain(term: str, *, weight: float = 1.0, is_extra: bool = False, is_exact: bool = False) -> Concept:
@@ -179,9 +170,9 @@ def _words(text: str) -> list[str]:
 def _identifiers(text: str) -> Iterator[str]:
     """Names of several parts, as one word: dry_run, --dry-run and dryRun are all "dryrun"."""
     for name in JOINED.findall(text):
-        yield name if name[0].isdigit() else _stem(re.sub("[-_.]", "", name).lower())
+        yield name if name[0].isdigit() else _english_stem(re.sub("[-_.]", "", name).lower())
     if HUMP.search(text):
-        yield from (_stem(word.casefold()) for word in WORD.findall(text) if HUMP.search(word))
+        yield from (_english_stem(word.casefold()) for word in WORD.findall(text) if HUMP.search(word))
 
 
 def _symbols(text: str) -> list[str]:
@@ -192,20 +183,13 @@ def _pairs(run: str) -> list[str]:
     return [a + b for a, b in pairwise(run)]
 
 
-@lru_cache(maxsize=200_000)
-def _stem(word: str, language: str = ENGLISH) -> str:
-    with _stemming:
-        return str(_stemmer(language).stemWord(BASE_FORMS.get(word, word) if language == ENGLISH else word))
-
-
-@cache
-def _stemmer(language: str) -> Stemmer.Stemmer:
-    return Stemmer.Stemmer(language, 0)
+def _english_stem(word: str) -> str:
+    return stem(BASE_FORMS.get(word, word))
 
 
 @cache
 def _vague_stems() -> frozenset[str]:
-    return frozenset(map(_stem, VAGUE_WORDS))
+    return frozenset(map(_english_stem, VAGUE_WORDS))
 
 
 @lru_cache(maxsize=200_000)

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from textwrap import dedent, wrap
 
 from memoryapp.core.enums import LONGEST_TEXT
+from memoryapp.core.sentences import BETWEEN_SENTENCES
 from memoryapp.core.text import storable
 from memoryapp.core.transcripts import INCOGNITO_LINE, MEMORY_MARKER, Role, Transcript
 from memoryapp.readers import front_matter
@@ -36,7 +37,6 @@ COMMENT = re.compile(r"(?:^|\s)(?:#|//) ")
 LONGEST_STEP = 150  # a numbered item that is longer, or has a bold title, is a rule of its own
 PAST = re.compile(r"superseded|obsolete|archived?|table of contents", re.IGNORECASE)
 TABLE_RULE = re.compile(r"\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])")
 UNTELLING_NAMES = {"claude", "claude.local", "agents", "gemini", "memory", "readme", "index", "skill"}
 
 
@@ -176,7 +176,7 @@ def _pieces(text: str) -> list[str]:
     if len(text) <= LONGEST_TEXT:
         return [text]
     pieces = [""]
-    for sentence in SENTENCE_END.split(text):
+    for sentence in BETWEEN_SENTENCES.split(text):
         for part in wrap(sentence, LONGEST_TEXT, break_on_hyphens=False):
             if len(pieces[-1]) + len(part) >= LONGEST_TEXT:
                 pieces.append("")

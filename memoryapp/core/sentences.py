@@ -1,0 +1,11 @@
+"""Where sentences and clauses end. Stored blocks and the pieces of imported memory rest on these patterns."""
+
+import re
+
+_STOP, _WIDE_STOP = "[.!?]", "[。！？]"  # only the first needs a space after it, or "3.11" would be two sentences
+_END = rf"{_STOP}(?=\s|$)|{_WIDE_STOP}"
+
+SENTENCE = re.compile(rf"\S.*?(?:{_END}|$)", re.MULTILINE)
+SENTENCE_END = re.compile(rf"{_END}|\n")
+CLAUSE_END = re.compile(rf"{_END}|;(?=\s|$)|；")
+BETWEEN_SENTENCES = re.compile(rf"(?<={_STOP})\s+(?=[^a-z])|(?<={_WIDE_STOP})")  # not after "e.g."
