@@ -1,6 +1,6 @@
-from benchmarks.stores import build_store
 from memoryapp.wiki.repository import Repository
 from reviewapp.repository.projection import project
+from tests.support.large_stores import build_store
 
 
 def test_one_pass_gives_the_commits_that_writing_branch_by_branch_gives(store):

@@ -1,11 +1,11 @@
 import pytest
 
-from benchmarks.stores import build_store
 from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.core.enums import Kind
 from memoryapp.editing.by_hand import add_entries
 from memoryapp.rows.revisions import list_entries
 from memoryapp.views.graph_layout import BY_HAND, MOST_NODES, Focus, Key, graph
+from tests.support.large_stores import build_store
 
 
 @pytest.fixture
