@@ -7,7 +7,6 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from benchmarks.stores import build_store
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.accounts.stores import ensure_store, grant_role
 from memoryapp.models import Turn
@@ -16,6 +15,7 @@ from reviewapp.review.cards import reworded
 from reviewapp.review.decisions import approve, approve_all, pending_changes
 from reviewapp.review.queue_order import Section, outline
 from tests.support.helpers import OTHER_RULE, RULE, session
+from tests.support.large_stores import build_store
 from tests.support.proposals import NEW, OLD, memory, one_of_each, propose, quarantine, remember, state_of
 
 QUEUE = "/s/default/review/"

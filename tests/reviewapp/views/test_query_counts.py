@@ -1,8 +1,8 @@
-from benchmarks.console import decisions, pages, queries_of, signed_in
-from benchmarks.stores import build_store
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.accounts.stores import ensure_store, grant_role
+from tests.support.console_requests import decisions, pages, queries_of, signed_in
 from tests.support.helpers import RULE
+from tests.support.large_stores import build_store
 from tests.support.proposals import propose
 
 SLACK = 3  # a query is spared where a page happens to have no row of some kind
