@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
@@ -34,6 +35,11 @@ def withhold_replaced(store: Store, *, actor: Actor) -> None:
     record_events(store, events, actor=actor)
     if store.exports.exists():
         request_job(store, Task.MIRROR)
+
+
+def end_withholdings(store: Store, going: QuerySet[Change]) -> None:
+    """Releases the entries that these changes withhold. Call it before the changes are deleted."""
+    store.withholdings.filter(cause=CAUSE, cause_id__in=going.values("pk")).delete()
 
 
 @receiver(post_delete, sender=Change)
