@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from workers.organizer.lexicon import SETTINGS, SYNONYMS
+from workers.judge.lexicon import SETTINGS, SYNONYMS
 
 CODE = re.compile(r"`([^`]+)`")
 WRAPPERS = {"sudo", "env", "time", "nice"}

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from functools import cached_property
 from itertools import pairwise
 
-from workers.organizer import lexicon
-from workers.organizer.wording import Sort, Term, Wording, stem
+from workers.judge import lexicon
+from workers.judge.wording import Sort, Term, Wording, stem
 
 NAME_WEIGHT = 1.5
 ORDERING = ("to", "into", "till", "before", "after", "over", "than", "from", "innan", "före")

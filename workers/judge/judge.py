@@ -7,11 +7,11 @@ from math import inf, isnan, nan
 
 from memoryapp.core.enums import Kind
 from workers.claims.judge_contract import Docket, Judgement, Ruling, Standing, Statement, Verdict
-from workers.organizer import lexicon
-from workers.organizer.commands import Command, commands_in
-from workers.organizer.comparison import Comparison
-from workers.organizer.rivalry import LEAST_COSINE, odds_of_rivalry
-from workers.organizer.wording import Wording, wording_of
+from workers.judge import lexicon
+from workers.judge.commands import Command, commands_in
+from workers.judge.comparison import Comparison
+from workers.judge.rivalry import LEAST_COSINE, odds_of_rivalry
+from workers.judge.wording import Wording, wording_of
 
 ABOUT_THE_CALL = 0.4  # the share of the longer statement's words that both must have
 # Odds of rivalry. They run low, since most of the pairs that it learned from are not rivals.

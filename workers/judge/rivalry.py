@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from workers.organizer.comparison import Comparison
-from workers.organizer.traits import traits
+from workers.judge.comparison import Comparison
+from workers.judge.traits import traits
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 LEAST_COSINE = 0.35  # for two that share no word

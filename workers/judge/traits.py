@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from workers.organizer import lexicon
-from workers.organizer.comparison import Comparison
-from workers.organizer.wording import Sort, Term, Wording
+from workers.judge import lexicon
+from workers.judge.comparison import Comparison
+from workers.judge.wording import Sort, Term, Wording
 
 LONGEST_SUBJECT = 3  # terms
 MANY = 4

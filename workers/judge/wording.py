@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 import Stemmer
 
 from memoryapp.core.text import STOP_WORDS, UNSPACED
-from workers.organizer import lexicon
+from workers.judge import lexicon
 
 PIECE = re.compile(
     rf"""

@@ -12,10 +12,10 @@ from memoryapp.search.snapshots import Snapshot
 from memoryapp.serving.briefs import Succession, asked_in, linked_answers
 from reviewapp.changes.operations import Op
 from reviewapp.models import Change
+from workers.judge.wording import Wording
 from workers.organizer.load import Known
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Plan, Slot
-from workers.organizer.wording import Wording
 
 MOST_QUESTIONS = 200  # the most recently asked
 MOST_PROPOSED = 5  # changes a night, beside the links that new questions bring along

@@ -11,9 +11,9 @@ from memoryapp.core.enums import Kind
 from memoryapp.core.text import terms
 from memoryapp.search.embeddings import Vectors
 from workers.claims.judge_contract import Case, Statement
-from workers.organizer import lexicon
-from workers.organizer.commands import CODE
-from workers.organizer.wording import language_of
+from workers.judge import lexicon
+from workers.judge.commands import CODE
+from workers.judge.wording import language_of
 
 BY_WORDS = 8
 BY_MEANING = 4

@@ -25,6 +25,7 @@ from reviewapp.dreams.lifecycle import (
     ready_readings,
 )
 from reviewapp.models import Dream, Reading
+from workers.judge.wording import wording_of
 from workers.organizer.arranging import arrange
 from workers.organizer.briefs import propose_briefs
 from workers.organizer.feedback import take_reports
@@ -35,7 +36,6 @@ from workers.organizer.load import Known, load_claims, load_known, load_reports
 from workers.organizer.risk import assess, drop_reasons, echoes, is_suspect
 from workers.organizer.saving import save_plan
 from workers.organizer.slots import Briefing, Plan, Slot, gist
-from workers.organizer.wording import wording_of
 
 ECHOED = (Risk.QUARANTINED, "It repeats part of a quarantined claim.")
 

@@ -16,7 +16,7 @@ from reviewapp.models import Dream
 from reviewapp.spending.providers import BUILTIN
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Docket, Statement
-from workers.organizer import judge as builtin
+from workers.judge import judge as builtin
 from workers.organizer.hearing import Findings, Hearing
 from workers.organizer.load import Known
 

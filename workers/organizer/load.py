@@ -20,8 +20,8 @@ from reviewapp.changes.operations import AGEING, CLAIMING, TIDYING, Op
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.models.dreams import DroppedClaim
 from workers.claims.claim import Hints
+from workers.judge.lexicon import HEDGED
 from workers.organizer.feedback import Report
-from workers.organizer.lexicon import HEDGED
 from workers.organizer.questions import Said, recurring
 from workers.organizer.slots import Dropped, Slot, gist
 from workers.tasks.analysis import claims_of

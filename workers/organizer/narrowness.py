@@ -9,7 +9,7 @@ from memoryapp.core.symbols import first_contradicted
 from memoryapp.core.text import tokens
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
-from workers.organizer.lexicon import CHANGED, EXCLUSIVE
+from workers.judge.lexicon import CHANGED, EXCLUSIVE
 from workers.organizer.slots import gist
 
 

@@ -10,7 +10,7 @@ from memoryapp.core.enums import Kind
 from memoryapp.core.symbols import spelled_out
 from memoryapp.core.text import shorten, slug, terms
 from memoryapp.wiki.page_moves import LONGEST_NAME, NOTES, clear_of, page_slug, skill_page
-from workers.organizer.wording import Wording
+from workers.judge.wording import Wording
 
 FEWEST_FOR_A_PAGE = 3  # entries that name a thing, where the analyzer named no subject
 GENERAL = "General"

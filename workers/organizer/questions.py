@@ -9,7 +9,7 @@ from datetime import datetime
 from memoryapp.core.entry_state import Citation, EntryState
 from memoryapp.core.enums import Kind, Trust
 from memoryapp.core.transcripts import MEMORY_MARKER
-from workers.organizer.wording import Wording
+from workers.judge.wording import Wording
 
 FEWEST_SESSIONS = 3
 ALIKE = 0.7

@@ -7,7 +7,7 @@ from typing import Any
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import LONGEST_TEXT, Kind
 from memoryapp.core.text import shorten
-from workers.organizer.wording import Sort, Wording
+from workers.judge.wording import Sort, Wording
 
 JOINT = re.compile(r"(?<=[.!?;])\s+|,? (?:and|plus|och|samt) |[；。，]")
 LEANING = re.compile(

@@ -11,7 +11,7 @@ from memoryapp.core.symbols import exact_tokens
 from reviewapp.changes.operations import Op, joined
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
-from workers.organizer.lexicon import is_about_speaker
+from workers.judge.lexicon import is_about_speaker
 
 FILLERS = {"a", "an", "the", "please"}
 

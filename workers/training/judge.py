@@ -13,11 +13,11 @@ from workers.analyzers.builtin.changes import is_update
 from workers.analyzers.builtin.classifier import LASTING, Label
 from workers.analyzers.builtin.wording import tidy
 from workers.claims.judge_contract import Verdict
-from workers.organizer.comparison import Comparison
-from workers.organizer.lexicon import CHANGED
-from workers.organizer.rivalry import WEIGHTS, is_comparable
-from workers.organizer.traits import traits
-from workers.organizer.wording import language_of, wording_of
+from workers.judge.comparison import Comparison
+from workers.judge.lexicon import CHANGED
+from workers.judge.rivalry import WEIGHTS, is_comparable
+from workers.judge.traits import traits
+from workers.judge.wording import language_of, wording_of
 from workers.training import examples
 from workers.training.pairs import Setting, settings
 

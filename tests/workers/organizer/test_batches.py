@@ -22,9 +22,9 @@ from tests.support.helpers import git, session, write
 from tests.support.scripting import ops, scripted_claims
 from workers import reading, runner
 from workers.claims.claim import Claim, Quote
+from workers.judge.wording import wording_of
 from workers.organizer import job
 from workers.organizer.slots import gist
-from workers.organizer.wording import wording_of
 
 pytestmark = pytest.mark.usefixtures("script")
 NAMES = ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir", "Gorse"]

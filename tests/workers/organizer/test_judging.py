@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.judge import pairs, verdict
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.core.enums import Relation
 from memoryapp.ingest.files import ingest
@@ -14,9 +13,10 @@ from reviewapp.models.dreams import DroppedClaim
 from reviewapp.repository.projection import project
 from reviewapp.review.decisions import approve_all, pending_changes, reject
 from tests.support.helpers import tree, write
+from tests.support.judge_pairs import pairs, verdict
 from tests.support.scripting import memory, ops
 from workers.claims.judge_contract import Judgement, Ruling, Verdict
-from workers.organizer.rivalry import WEIGHTS
+from workers.judge.rivalry import WEIGHTS
 from workers.runner import finish_dream
 from workers.training.judge import fingerprint
 
@@ -40,7 +40,7 @@ def judge_says(monkeypatch):
             verdicts = dict.fromkeys(range(-1, len(docket.statements) + 1), said)
             return Judgement([Ruling(n, verdicts, 99) for n in range(len(docket.statements) + 1)], [(0, 99)])
 
-        monkeypatch.setattr("workers.organizer.judge.judge", judge)
+        monkeypatch.setattr("workers.judge.judge.judge", judge)
 
     return judge_says
 
@@ -280,6 +280,6 @@ def test_instead_replaces_the_nearest_entry_alone(store, approved, embedder):
 
 
 def test_two_things_that_were_both_agreed_are_no_rivals(embedder, monkeypatch):
-    monkeypatch.setattr("workers.organizer.judge.odds_of_rivalry", lambda *_: 0.4)  # enough, were they on one topic
+    monkeypatch.setattr("workers.judge.judge.odds_of_rivalry", lambda *_: 0.4)  # enough, were they on one topic
     later = "Tables now get a prefix, we agreed that in standup."
     assert verdict("We agreed that refunds need a second signature.", later, True) == "apart"
