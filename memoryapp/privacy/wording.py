@@ -1,6 +1,5 @@
 """Which words go with an entry or a source."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from django.db.models import QuerySet
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import MASK, Finder, Span, letters
+from memoryapp.core.sentences import SENTENCE_END
 from memoryapp.core.text import tokens
 from memoryapp.core.transcripts import Role
 from memoryapp.models import Content, EntryRevision, Evidence, Source, Store, Turn
@@ -20,7 +20,6 @@ from memoryapp.rows.revisions import current_claims
 SHORTEST_TEXT, SHORTEST_QUOTE = 8, 16
 RUN = 3  # words; a summary or a title that has this many in a row from an entry mentions it
 LONGEST_REST = 200  # of a sentence, on either side of the part that is quoted
-SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[\n。！？]")
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from memoryapp.search.languages import ENGLISH
+from memoryapp.core.languages import ENGLISH
 
 CHINESE = "chinese"
 COLUMNS = (ENGLISH, "swedish", CHINESE)
