@@ -6,7 +6,6 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from celery import Celery
 from django.conf import settings
@@ -15,17 +14,16 @@ from kombu.transport.sqlalchemy import Transport
 
 from memoryapp.core.errors import describe, outage
 from memoryapp.db import broker
-from memoryapp.db.jobs import LEASE, Task, announce_next, job_requested
+from memoryapp.db.jobs import LEASE, Task, announce_next, announce_with
 from memoryapp.models import Job
 from workers import runner
-from workers.tasks import hooks
+from workers.tasks.table import WITHOUT_DISK
 
 logger = logging.getLogger(__name__)
 
 # As a transport option this would be passed on to SQLAlchemy, which refuses it.
 Transport.polling_interval = 0.2
 
-WITHOUT_DISK = (Task.ANALYZE, Task.ORGANIZE, Task.INDEX, Task.TRIAL)
 BACKLOG = 500  # messages in a queue
 PAUSE_SECONDS = 1  # after a message that the broker did not take, or each of a batch would wait out its own timeout
 
@@ -69,13 +67,15 @@ def run_job(job_id: int) -> None:
 @app.task(name="dreamdesk.tick")
 @_noting_outages()
 def tick() -> None:
+    from workers.tasks.ticks import TICKS  # loads the redaction scanner, which beat is spared
+
     # Nobody could renew a lease during an outage, so those who are still at work get the time to.
     is_settled = time.monotonic() - _last_outage > LEASE.total_seconds()
     without_disk = Q(task__in=WITHOUT_DISK)
     for queue, among in ((settings.ANALYSIS_QUEUE, without_disk), (settings.GIT_QUEUE, ~without_disk)):
         runner.sweep(with_running=is_settled, with_queued=not is_backlogged(queue), among=among)
-    for hook in hooks("tick"):
-        hook()
+    for request_due_jobs in TICKS:
+        request_due_jobs()
     broker.drop_delivered()
 
 
@@ -88,12 +88,11 @@ def is_backlogged(*queues: str) -> bool:
         return True
 
 
-def send_job(job_id: int, task: str = "", **_: Any) -> None:
-    """What is not sent is found by a later sweep."""
+def send_job(job_id: int, task: str) -> None:
+    """Puts the job's id in its queue. What is not sent is found by a later sweep."""
     global _last_refusal
     if time.monotonic() - _last_refusal < PAUSE_SECONDS:
         return
-    task = task or Job.objects.filter(pk=job_id).values_list("task", flat=True).first() or ""
     queue = settings.ANALYSIS_QUEUE if task in WITHOUT_DISK else settings.GIT_QUEUE
     try:
         run_job.apply_async((job_id,), retry=False, queue=queue)
@@ -114,4 +113,4 @@ def run_beat() -> None:
     app.start(["--quiet", "beat"])
 
 
-job_requested.connect(send_job)
+announce_with(send_job)  # every process that loads Celery sends the jobs that it requests

@@ -14,13 +14,13 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from memoryapp.core.errors import DreamdeskError, describe, outage
-from memoryapp.db.jobs import LEASE, UNFINISHED, Lease, LeaseLost, announce, claim, due_jobs, foremost
+from memoryapp.db.jobs import LEASE, UNFINISHED, Lease, LeaseLost, Task, announce, claim, due_jobs, foremost
 from memoryapp.db.outages import outlast
 from memoryapp.models import Job
 from reviewapp.dreams.lifecycle import dream_jobs
 from reviewapp.models import Dream, Reading
 from reviewapp.spending.providers import BUILTIN
-from workers.tasks import task_named
+from workers.tasks.table import handler_for
 
 MOST_TRIES = 3
 MODEL_THREADS = 4
@@ -48,12 +48,12 @@ def run_job(job_id: int) -> Job | None:
 
 
 def _try(lease: Lease) -> None:
-    task = task_named(lease.job.task)
+    handler = handler_for(Task(lease.job.task))
     try:
         if lease.job.tries > MOST_TRIES:
             raise DreamdeskError(f"Its worker died {MOST_TRIES} times. It may need more memory.")
         with _renewing(lease):
-            task.run(lease)
+            handler.run(lease)
     except Exception as error:  # one job's fault must not end the night
         if isinstance(error, LeaseLost) or outage(error):
             raise
@@ -62,8 +62,8 @@ def _try(lease: Lease) -> None:
             lease.retry(RETRY_DELAY * lease.job.tries, message)
             return
         with lease.commit(message):
-            if hasattr(task, "give_up"):
-                task.give_up(lease, message)
+            if handler.give_up:
+                handler.give_up(lease, message)
 
 
 def _hand_back(lease: Lease, error: str) -> None:

@@ -1,6 +1,15 @@
-"""Job rows with leases. The row is the truth; a broker message only says that one is waiting."""
+"""Background jobs, as rows with leases.
 
-from collections.abc import Iterable, Iterator
+The danger: a broker loses messages and repeats them, a worker can be killed at any line, and one that seemed dead can
+come back after its job was given to another. Work would then be dropped, done twice, or saved over an erasure.
+
+The principle: the row is the truth, and a message only says that one is waiting. A job is requested in the transaction
+that makes it necessary. A worker claims it with a lease, and a sweep announces again whatever was lost. Each claim or
+takeover raises `attempt`, and `Lease.commit` saves the result and ends the job in one transaction, only if the attempt
+still holds. So whatever a job does outside that block must be safe to do again.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,7 +19,6 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet, Window
 from django.db.models.functions import RowNumber
-from django.dispatch import Signal
 from django.utils import timezone
 
 from memoryapp.models import Job, Store
@@ -20,12 +28,12 @@ LEASE = timedelta(seconds=settings.CONFIG.lease_seconds)
 SHARE = 32
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 
-# Sent with `job_id` and `task` after the commit. Commands have no receiver: they do their jobs themselves.
-job_requested = Signal()
+# None in a command, which does its jobs itself or leaves them to a worker's sweep.
+_send: Callable[[int, str], None] | None = None
 
 
 class Task(StrEnum):
-    """Each is done by the module of its name in `workers.tasks`."""
+    """The kinds of job. `workers.tasks.table` says who does each."""
 
     NIGHT = "night"
     ANALYZE = "analyze"
@@ -52,7 +60,7 @@ class Lease:
         return Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
 
     def check(self) -> None:
-        """Before a step that cannot be taken back, such as sending text to a model."""
+        """Raises if the job was taken over. Call it before a step that cannot be undone, such as asking a model."""
         if not self._held().exists():
             raise LeaseLost
 
@@ -64,7 +72,7 @@ class Lease:
 
     @transaction.atomic
     def hand_back(self, error: str) -> None:
-        """After an outage, which is not the job's fault. The try is given back even if another holds it by now."""
+        """Queues the job again after an outage, and gives its try back even if another holds it by now."""
         Job.objects.filter(pk=self.job.pk, tries__gt=0).update(tries=F("tries") - 1)
         self.retry(LEASE / 3, error)
 
@@ -92,18 +100,24 @@ def request_job(store: Store, task: str, target: int = 0) -> Job:
 
 
 def request_jobs(store: Store, task: str, new_targets: Iterable[int]) -> None:
-    """The targets come in rising order."""
+    """Queues a job for each target, in rising order, and announces the first `SHARE` of them."""
     for job in Job.objects.bulk_create(Job(store=store, task=task, target=target) for target in new_targets)[:SHARE]:
         announce(job.pk, task)
 
 
-def announce(job_id: int, task: str = "") -> None:
-    # Robust, since a broker that is down only delays the job until the next sweep.
-    transaction.on_commit(lambda: job_requested.send_robust(Job, job_id=job_id, task=task))
+def announce_with(send: Callable[[int, str], None]) -> None:
+    """Sets how this process hands a job's id and task to the broker."""
+    global _send
+    _send = send
+
+
+def announce(job_id: int, task: str) -> None:
+    """Tells the broker of the job after the commit. A broker that is down only delays it until the next sweep."""
+    transaction.on_commit(lambda: _send and _send(job_id, task), robust=True)
 
 
 def announce_next(ended: Job) -> None:
-    """Gives its place in the broker to the job that stands a share behind it."""
+    """Announces the job that is `SHARE` places behind the one that ended, to keep the store's share filled."""
     behind = Job.objects.filter(store=ended.store_id, task=ended.task, target__gt=ended.target).order_by("target")
     for job_id, state in behind.values_list("pk", "state")[SHARE - 1 : SHARE]:
         if state == Job.State.QUEUED:
@@ -111,13 +125,13 @@ def announce_next(ended: Job) -> None:
 
 
 def foremost(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    """Each store's share of them."""
+    """The first `SHARE` of the jobs, for each store and task."""
     place = Window(RowNumber(), partition_by=(F("store"), F("task")), order_by=("target", "pk"))
     return jobs.alias(place=place).filter(place__lte=SHARE).order_by("pk")
 
 
 def due_jobs() -> QuerySet[Job]:
-    """Those that wait, and those whose lease has run out."""
+    """The jobs that wait, and those whose lease has run out."""
     return Job.objects.filter(state__in=UNFINISHED, due_at__lte=timezone.now()).order_by("pk")
 
 

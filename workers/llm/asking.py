@@ -4,7 +4,6 @@ import random
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib import import_module
 from time import sleep
 from typing import Generic
 
@@ -21,7 +20,8 @@ from reviewapp.models import Reading
 from reviewapp.models.spending import ModelCall, SavedReply
 from reviewapp.spending.caps import Account
 from reviewapp.spending.prices import Usage
-from reviewapp.spending.providers import BYTES_PER_TOKEN, ModelRole, NotNow, Provider, configured_provider
+from reviewapp.spending.providers import BYTES_PER_TOKEN, ModelRole, NotNow, configured_provider
+from workers.llm.clients import sender_for
 from workers.llm.wire import Answer, Ending, Request
 from workers.prompts import Prompt, R
 
@@ -145,7 +145,9 @@ class Asker:
         except Exception:
             call.delete()
             raise
-        answer, reply = _send(self.provider, replace(request, instructions=instructions, data=data)), None
+        send = sender_for(self.provider)
+        answer = send(self.provider, replace(request, instructions=instructions, data=data))
+        reply = None
         if answer.ending == Ending.ANSWERED:
             reply, answer.detail = _read(answer.text, prompt, objection)
             answer.ending = Ending.INVALID if reply is None else Ending.ANSWERED
@@ -202,12 +204,6 @@ class Asker:
             seconds=provider.timeout_seconds,
             reply_tokens=request.reply_tokens,
         )
-
-
-def _send(provider: Provider, request: Request) -> Answer:
-    # Each SDK takes a second to load, so only the one in use is.
-    answer: Answer = import_module(f"workers.llm.{provider.name}_api").send(provider, request)
-    return answer
 
 
 def _read(text: str, prompt: Prompt[R], objection: Callable[[R], str]) -> tuple[R | None, str]:

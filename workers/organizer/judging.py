@@ -32,7 +32,7 @@ def have_judged(dream: Dream, claims: Mapping[EntryState, Hints], known: Known, 
     docket = hearing.docket(known.pages, partial(vectors_for, dream.store), bool(model and model.is_multilingual))
     if dream.analyzer == BUILTIN:
         return hearing.findings(docket, builtin.judge(docket))
-    from workers.llm.judging import judge_for  # loads the providers' SDKs
+    from workers.llm.judging import judge_for  # loads pydantic
 
     # An erasure takes the job over, so the lease shows whether what was loaded may still be sent.
     judge = judge_for(dream, lease.check)

@@ -24,7 +24,6 @@ from workers.judge.lexicon import HEDGED
 from workers.organizer.feedback import Report
 from workers.organizer.questions import Said, recurring
 from workers.organizer.slots import Dropped, Slot, gist
-from workers.tasks.analysis import claims_of
 
 QUESTION_SOURCES = 500  # the latest so many sessions are searched for recurring questions
 LONGEST_QUESTION_TURN = 400
@@ -154,7 +153,7 @@ def load_claims(
     store = dream.store
     claims: dict[EntryState, Hints] = {}
     for reading in readings:
-        for claim, saved in zip(claims_of(reading), reading.findings, strict=True):
+        for claim, saved in zip(_claims_of(reading), reading.findings, strict=True):
             hints = Hints(**saved.get("hints", {}))
             if reading.source.format == DOCUMENT and reading.first_turn:  # what is new in it was written to change it
                 hints = replace(hints, is_update=True)
@@ -273,4 +272,25 @@ def load_reports(store: Store) -> list[Report]:
         .exclude(source__is_incognito=True, source__turn_count__gt=0)  # excluded, under a legal hold
         .order_by("pk")
         .values_list(*fields)
+    ]
+
+
+def _claims_of(reading: Reading) -> list[EntryState]:
+    """The saved findings as entries that have no id or page yet."""
+    source = reading.source
+    return [
+        EntryState(
+            id=0,
+            page="",
+            kind=Kind(saved["kind"]),
+            trust=Trust(saved["trust"]),
+            observed_at=datetime.fromisoformat(saved["observed_at"]),
+            evidence=tuple(sorted(Citation(source.pk, **span) for span in saved["spans"])),
+            episodes=tuple(saved["episodes"]),
+            about=tuple(saved.get("about", ())),
+            project=source.project,
+            opens=((reading.first_turn, reading.end_turn),) if saved["kind"] == Kind.SESSION else (),
+            **{name: saved[name] for name in ("text", "subject", "attribute", "person")},
+        )
+        for saved in reading.findings
     ]

@@ -1,3 +1,5 @@
+"""Writes a store's new versions and dreams to its Git repository."""
+
 from memoryapp.db.jobs import Lease
 from reviewapp.repository.projection import project
 

@@ -9,11 +9,12 @@ from reviewapp.models.trials import TrialTask
 from reviewapp.spending.caps import CapReached
 from reviewapp.trials.running import advance, stop_trial
 from reviewapp.trials.tasks import readable
+from workers.trials.answering import answer_all
+from workers.trials.judging import judge_all
+from workers.trials.sitting import Interrupted, NoReply, Sitting
 
 
 def run(lease: Lease) -> None:
-    from workers.trials.sitting import Interrupted  # every worker's tick loads this module
-
     if task := _task(lease):
         try:
             with suppress(Interrupted):  # the task still waits, and is handed out again when the trial runs
@@ -36,10 +37,6 @@ def _task(lease: Lease) -> TrialTask | None:
 
 
 def _do(lease: Lease, task: TrialTask) -> None:
-    from workers.trials.answering import answer_all
-    from workers.trials.judging import judge_all
-    from workers.trials.sitting import NoReply, Sitting
-
     sitting = Sitting(lease, task)
     with sitting.saving():
         # Answers from before an erasure may tell what it took, and one that was blanked cannot be judged.

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from importlib import import_module
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -18,6 +17,7 @@ from reviewapp.spending.prices import Usage
 from reviewapp.spending.providers import ModelRole
 from reviewapp.trials.tasks import taken_out
 from workers.llm.asking import Asker, ModelFailed
+from workers.llm.clients import sender_for
 from workers.llm.wire import Ending
 from workers.prompts import Prompt, R
 
@@ -70,7 +70,7 @@ class Sitting:
         account, role = _Metered(self.store, self.trial.run, answer=row), ModelRole.ANALYZE
         asker = Asker(account, self._before_sending)
         asker.provider = replace(asker.provider, models={role: (model,)})  # no fallback: arms share one model
-        import_module(f"workers.llm.{asker.provider.name}_api")  # or its loading would be timed as latency
+        sender_for(asker.provider)  # loads the SDK now, or that would be timed as latency
         # A saved reply serves this step alone, so that each arm and each trial is measured for itself.
         key = f"{self.trial.run} {self.task.number} {self.erasures} {step}\n{data}"
         try:

@@ -63,7 +63,7 @@ def test_the_estimate_is_free_without_a_model_and_near_the_mark_with_one(server,
     ],
 )
 def test_nothing_is_sent_until_it_is_set_up(store, dream, configure, hand_in, monkeypatch, settings_, words):
-    monkeypatch.setattr("workers.llm.asking._send", lambda *_: pytest.fail("a request was sent"))
+    monkeypatch.setattr("workers.llm.asking.sender_for", lambda *_: pytest.fail("a request was sent"))
     configure(**settings_)
     hand_in(session(RULE))
     assert words in estimate_unread(store).warning

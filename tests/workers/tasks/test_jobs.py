@@ -10,7 +10,7 @@ from django.utils import timezone
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.accounts.stores import ensure_store
 from memoryapp.core.errors import DATABASE_AWAY, DISK_FULL, DreamdeskError, outage
-from memoryapp.db.jobs import LEASE, SHARE, LeaseLost, announce_next, claim, job_requested, request_jobs, take_over
+from memoryapp.db.jobs import LEASE, SHARE, LeaseLost, announce_next, claim, request_jobs, take_over
 from memoryapp.models import Source
 from memoryapp.rows.revisions import states
 from reviewapp.auditing.json_shapes import dream_json
@@ -20,7 +20,7 @@ from tests.support.helpers import OTHER_RULE, RULE, session, wait_for
 from workers import runner
 from workers.analyzers import builtin
 from workers.organizer import job as publishing
-from workers.tasks import analysis
+from workers.tasks.analyze import run as run_analysis
 
 
 @pytest.fixture
@@ -45,9 +45,9 @@ def test_a_job_is_held_by_one_until_its_lease_runs_out(store, dream):
     with time_machine.travel(timezone.now() + LEASE * 2):
         second = claim(job_id)
     with pytest.raises(LeaseLost):
-        analysis.analyze(first)
+        run_analysis(first)
     assert not dream.readings.filter(state="read").exists()
-    analysis.analyze(second)
+    run_analysis(second)
     assert dream.readings.filter(state="read").count() == 1
 
 
@@ -62,7 +62,7 @@ def test_a_new_dream_takes_over_at_once_and_keeps_finished_work(store, dream, ha
     assert sorted(proposed(store)) == [RULE, "Never commit generated files.", OTHER_RULE]
     assert not Source.objects.unread().exists()
     with pytest.raises(LeaseLost):
-        analysis.analyze(dead_workers)
+        run_analysis(dead_workers)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -123,19 +123,14 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(store, dream):
 
 
 @pytest.fixture
-def announced(django_capture_on_commit_callbacks):
+def announced(django_capture_on_commit_callbacks, monkeypatch):
     """The ids of the jobs that a call sends to the broker."""
 
     def announced(function, *arguments, **options):
         heard = []
-
-        def listen(job_id, **_):
-            heard.append(job_id)
-
-        job_requested.connect(listen)
+        monkeypatch.setattr("memoryapp.db.jobs._send", lambda job_id, task: heard.append(job_id))
         with django_capture_on_commit_callbacks(execute=True):
             function(*arguments, **options)
-        job_requested.disconnect(listen)
         return heard
 
     return announced

@@ -14,7 +14,7 @@ from memoryapp.db.jobs import due_jobs
 from memoryapp.ingest.watched_folders import read_watched_folders, watch
 from tests.support.helpers import OTHER_RULE, RULE, session, write
 from workers.runner import run_job
-from workers.tasks.nights import start_due_nights
+from workers.tasks import night
 
 
 @pytest.fixture
@@ -34,8 +34,8 @@ def beat(clock, store):
 
     def beat(day, hour):
         clock.move_to(datetime(2026, 6, day, hour, 1, tzinfo=UTC))
-        start_due_nights()
-        start_due_nights()
+        night.tick()
+        night.tick()
         while job := due_jobs().first():
             run_job(job.pk)
         return [night.outcome for night in store.nights.order_by("pk")]

@@ -1,0 +1,23 @@
+"""Chooses the client for a provider.
+
+A new provider is a module beside `anthropic_api` with a `send`, and a branch here. Its name and defaults go in
+`reviewapp.spending.providers`, and among the choices of the setting `model_provider`.
+"""
+
+from collections.abc import Callable
+
+from reviewapp.spending.providers import ANTHROPIC, OPENAI, Provider
+from workers.llm.wire import Answer, Request
+
+
+def sender_for(provider: Provider) -> Callable[[Provider, Request], Answer]:
+    """Loads only this provider's SDK, since each takes a second."""
+    if provider.name == ANTHROPIC:
+        from workers.llm import anthropic_api
+
+        return anthropic_api.send
+    if provider.name == OPENAI:
+        from workers.llm import openai_api
+
+        return openai_api.send
+    raise ValueError(f"There is no client for the provider {provider.name}.")

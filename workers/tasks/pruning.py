@@ -1,3 +1,0 @@
-from reviewapp.repository.pruning import prune as nightly
-
-__all__ = ["nightly"]
