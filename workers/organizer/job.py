@@ -17,14 +17,10 @@ from memoryapp.search.vectors import drop_recent
 from memoryapp.sources.rewound_turns import quarantine_changes
 from reviewapp.changes.operations import Op, Risk
 from reviewapp.dreams.ageing import due_entries
-from reviewapp.dreams.lifecycle import (
-    changes_published,
-    dream_ended,
-    first_waiting_batch,
-    organize_when_read,
-    ready_readings,
-)
+from reviewapp.dreams.lifecycle import first_waiting_batch, organize_when_read, ready_readings
 from reviewapp.models import Dream, Reading
+from reviewapp.review.withholding import withhold_replaced
+from reviewapp.triage import triage
 from workers.judge.wording import wording_of
 from workers.organizer.arranging import arrange
 from workers.organizer.briefs import propose_briefs
@@ -136,7 +132,7 @@ def _publish(batch: Batch) -> None:
     dream.batches_published += 1
     dream.commit = ""  # its branch is written again, and ends further on
     dream.save(update_fields=["dropped", "base_version", "batches_published", "commit"])
-    changes_published.send(Dream, store=store, dream=dream, changes=changes)
+    triage(store, changes)
     if batch.is_last:
         _finish(dream, Dream.State.DONE)
     request_job(store, Task.PROJECT)
@@ -173,4 +169,4 @@ def _finish(dream: Dream, state: str) -> None:
     dream.state, dream.finished_at = state, timezone.now()
     dream.save(update_fields=["state", "finished_at", "error"])
     record_event(dream.store, f"dream.{state}", actor=WORKER, dream=dream.pk)
-    dream_ended.send(Dream, store=dream.store, dream=dream)
+    withhold_replaced(dream.store, actor=WORKER)
