@@ -11,11 +11,12 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from memoryapp.core.sentences import CLAUSE_END
+
 Rule = tuple[re.Pattern[str], Callable[[re.Match[str], date], str]]
 
 UNITS = (relativedelta(days=1), relativedelta(weeks=1), relativedelta(months=1), relativedelta(years=1))
 KEPT = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|”[^”]*”|(?<!\w)\'[^\']*\'(?!\w)')
-SENTENCE = re.compile(r"(?:[^.!?;。！？；]|[.!?;](?=\S))+")
 HABIT = re.compile(
     r"\b(?:always|never|every|each|whenever|daily|nightly|weekly|monthly|usually|often|regularly|by default|defaults"
     r"|alltid|aldrig|varje|dagligen|brukar)\b|每|总是|总要|一律|经常",
@@ -166,8 +167,8 @@ def _is_from_today(found: re.Match[str]) -> bool:
         return True
     if NOT_FROM_TODAY.search(before):
         return False
-    sentence = next((each[0] for each in SENTENCE.finditer(text) if each.start() <= at < each.end()), text)
-    return not HABIT.search(sentence)
+    clause = CLAUSE_END.split(before)[-1] + CLAUSE_END.split(text[at:])[0]
+    return not HABIT.search(clause)
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -226,7 +227,7 @@ def _in_so_long() -> Rule:
     english = LANGUAGES[0]
 
     def resolve(found: re.Match[str], today: date) -> str:
-        before = re.split(r"[.!?;] ", found.string[: found.start()])[-1]
+        before = CLAUSE_END.split(found.string[: found.start()])[-1]
         if not ONCE.search(f"{before} {found[0]}"):
             return found[0]
         day = english.counted(1)(found, today)

@@ -1,15 +1,13 @@
 """A statement taken apart: its words, the things that it names, its values, and what it denies."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 
-import Stemmer
-
+from memoryapp.core import languages
 from memoryapp.core.text import STOP_WORDS, UNSPACED
 from workers.judge import lexicon
 
@@ -37,8 +35,6 @@ CHANGED_FROM = re.compile(
 )
 DENIED_REACH = 4  # words
 LONGEST_VALUE = 5  # words after a colon; more are a sentence under a heading
-
-_stemmers, _stemming = {name: Stemmer.Stemmer(name) for name in ("english", "swedish")}, threading.Lock()
 
 
 class Sort(Enum):
@@ -133,8 +129,7 @@ def stem(word: str, language: str) -> str:
     word = lexicon.SYNONYMS.get(word, word)
     if any(word in each for each in lexicon.SETTINGS):
         return word
-    with _stemming:  # a stemmer keeps state
-        stemmed = str(_stemmers["swedish" if language == "swedish" else "english"].stemWord(word))
+    stemmed = languages.stem(word, "swedish" if language == "swedish" else "english")
     return re.sub("(?<=...)(?:et|n)$", "", stemmed) if language == "swedish" else stemmed
 
 
