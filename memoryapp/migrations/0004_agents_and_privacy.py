@@ -252,7 +252,7 @@ class Migration(migrations.Migration):
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="mirror",
-                        to="memoryapp.serving.export",
+                        to="memoryapp.export",
                     ),
                 ),
                 (

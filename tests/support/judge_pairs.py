@@ -22,8 +22,8 @@ def verdict(earlier: str, later: str, with_model: bool) -> str:
     from memoryapp.core.enums import Kind
     from memoryapp.search.embeddings import embedder
     from workers.claims.judge_contract import Docket, Standing, Statement, Verdict
+    from workers.judge.judge import judge
     from workers.organizer.candidates import find_cases
-    from workers.organizer.judge import judge
 
     statements = [
         Statement(
