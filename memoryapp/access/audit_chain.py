@@ -43,8 +43,13 @@ def record_events(store: Store, events: Iterable[tuple[str, Mapping[str, Detail]
     chain.update(audit_length=number, audit_head=head)
 
 
+def chain_end(store: Store) -> tuple[int, str]:
+    """Returns the log's length and its last hash, as they are in the database now."""
+    return Store.objects.values_list("audit_length", "audit_head").get(pk=store.pk)
+
+
 def chain_faults(store: Store) -> Iterator[str]:
-    length, head = Store.objects.values_list("audit_length", "audit_head").get(pk=store.pk)
+    length, head = chain_end(store)
     number, previous = 0, ""
     for event in store.audit_events.filter(number__lte=length).order_by("number").iterator():
         if event.number != number + 1:
@@ -69,7 +74,7 @@ def hash_of_seals(seals: Sequence[tuple[object, ...]]) -> str:
 
 def chain_head(store: Store) -> str:
     """Kept elsewhere, it shows later that the log up to here has not been rewritten."""
-    length, head = Store.objects.values_list("audit_length", "audit_head").get(pk=store.pk)
+    length, head = chain_end(store)
     return f"{length}:{head}"
 
 

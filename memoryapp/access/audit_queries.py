@@ -62,8 +62,8 @@ def find_events(store: Store, wanted: Filter) -> QuerySet[AuditEvent]:
         events = events.filter(Q(action=wanted.action) | Q(action__startswith=f"{wanted.action}."))
     if wanted.actor:
         events = events.filter(Q(user__username=wanted.actor) | Q(actor_kind=wanted.actor))
-    for kind in ("entry", "source", "token"):
-        if (pk := getattr(wanted, kind)) is not None:
+    for kind, pk in (("entry", wanted.entry), ("source", wanted.source), ("token", wanted.token)):
+        if pk is not None:
             events = events.filter(naming(kind, [pk]))
     return events
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from django.db import transaction
 
-from memoryapp.access.audit_chain import SEAL_FIELDS, SEALS, hash_of_seals
+from memoryapp.access.audit_chain import SEAL_FIELDS, SEALS, chain_end, hash_of_seals
 from memoryapp.access.sealed_rows import KINDS, RowKind
 from memoryapp.access.seals import MISMATCH, all_mismatches
 from memoryapp.db.jobs import lock_store
@@ -38,7 +38,7 @@ def _logged_rows(store: Store) -> Iterator[str]:
 
 
 def _altered_seals(store: Store) -> Iterator[str]:
-    length = Store.objects.values_list("audit_length", flat=True).get(pk=store.pk)
+    length, _ = chain_end(store)
     events = store.audit_events.filter(number__lte=length, details__has_key=SEALS)
     carried = {number: details[SEALS] for number, details in events.values_list("number", "details").iterator()}
     seals = store.seals.filter(event__lte=length).order_by("event", "pk").values_list("event", *SEAL_FIELDS)

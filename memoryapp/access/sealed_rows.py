@@ -21,6 +21,11 @@ ROWS_AT_ONCE = 2000
 CONTENT = " ".join(field.name for field in Content._meta.fields)
 CITATION = [f"evidence__{name}" for name in ("source", "turn", "start", "end", "quote")]
 DECISION = "state decided_by decided_at edited_text reason is_private kept version reverted_in"
+CHANGE = f"{CONTENT} dream op target {DECISION}"
+REVISION = f"{CONTENT} valid_from valid_to status superseded_at counterpart is_pinned confirmed_at"
+VERSION = "actor cause cause_id change_ids source_ids"
+PAGE = "valid_to path name description moved_to"
+MEMBERSHIP = "role user__username user__is_superuser"
 DECIDED = ~Q(state__in=("pending", "outdated", "replaced")) | ~Q(decided_by="")
 
 
@@ -61,47 +66,13 @@ class RowKind:
 
 
 KINDS = (
+    RowKind("revision", "memoryapp.EntryRevision", "entry", "entry", "Revision {row} of entry {subject}", REVISION),
+    RowKind("decision", "reviewapp.Change", "id", "change", "The decision on change {subject}", CHANGE, only=DECIDED),
+    RowKind("version", "memoryapp.Version", "number", "version", "Version {subject}", VERSION),
     RowKind(
-        "revision",
-        "memoryapp.EntryRevision",
-        "entry",
-        "entry",
-        "Revision {row} of entry {subject}",
-        f"{CONTENT} valid_from valid_to status superseded_at counterpart is_pinned confirmed_at",
+        "page", "memoryapp.PageRevision", "valid_from", "version", "Page revision {row}, of version {subject},", PAGE
     ),
-    RowKind(
-        "decision",
-        "reviewapp.Change",
-        "id",
-        "change",
-        "The decision on change {subject}",
-        f"{CONTENT} dream op target {DECISION}",
-        only=DECIDED,
-    ),
-    RowKind(
-        "version",
-        "memoryapp.Version",
-        "number",
-        "version",
-        "Version {subject}",
-        "actor cause cause_id change_ids source_ids",
-    ),
-    RowKind(
-        "page",
-        "memoryapp.PageRevision",
-        "valid_from",
-        "version",
-        "Page revision {row}, of version {subject},",
-        "valid_to path name description moved_to",
-    ),
-    RowKind(
-        "membership",
-        "memoryapp.Membership",
-        "user",
-        "member",
-        "The membership of {subject}",
-        "role user__username user__is_superuser",
-    ),
+    RowKind("membership", "memoryapp.Membership", "user", "member", "The membership of {subject}", MEMBERSHIP),
     RowKind("hold", "memoryapp.Hold", "id", "hold", "Hold {subject}", "source reason placed_by released_at"),
 )
 

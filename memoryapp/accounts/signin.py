@@ -97,4 +97,5 @@ def _digest(kind: str, value: str) -> str:
 
 
 def hash_token(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+    """Hashes a token for storage. Tokens are random and long, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

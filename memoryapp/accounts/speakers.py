@@ -44,9 +44,8 @@ def link_speaker(store: Store, username: str, name: str, *, actor: Actor) -> str
         if link.membership == membership:
             return f"{link.name} was linked to {username} already."
         raise DreamdeskError(f"The name {link.name} is linked to {link.membership.user.username}. Unlink it first.")
-    spoken = next(
-        (found for found in list_speakers(store, actor=actor) if name_key(found.name) == name_key(name)), None
-    )
+    speakers = {name_key(speaker.name): speaker for speaker in list_speakers(store, actor=actor)}
+    spoken = speakers.get(name_key(name))
     link = membership.speaker_links.create(name=spoken.name if spoken else name)
     _record(store, LINKED, link, actor)
     return f"{link.name} is now linked to {username}: {spoken.holdings if spoken else 'no session has that name yet'}."

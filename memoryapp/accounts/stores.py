@@ -81,10 +81,8 @@ def set_settings(store: Store, *, actor: Actor, instructions: str | None = None,
     wanted: dict[str, int | str] = {**numbers}
     if instructions is not None:
         wanted["instructions"] = instructions = clean_lines(store, instructions)
-        if len(instructions) > LONGEST_INSTRUCTIONS:
-            raise DreamdeskError(
-                f"Shorten the instructions from {len(instructions)} characters to {LONGEST_INSTRUCTIONS}."
-            )
+        if (length := len(instructions)) > LONGEST_INSTRUCTIONS:
+            raise DreamdeskError(f"Shorten the instructions from {length} characters to {LONGEST_INSTRUCTIONS}.")
     if changed := {name: value for name, value in wanted.items() if value != getattr(store, name)}:
         Store.objects.filter(pk=store.pk).update(**changed)
         store.refresh_from_db()

@@ -1,6 +1,5 @@
 """Tokens. Each is for one store and one profile, and only its hash is kept."""
 
-import hashlib
 import secrets
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from django.utils import timezone
 
 from memoryapp.access.audit_chain import record_event, record_events
 from memoryapp.access.permissions import RIGHTS, Actor, Grant, Right, require, rights_of
+from memoryapp.accounts.signin import hash_token
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.db.jobs import lock_store
 from memoryapp.models import Membership, Store, Token, User
@@ -61,7 +61,7 @@ def issue_token(
         user = user or actor.user
     secret = PREFIX + secrets.token_urlsafe(32)
     token = store.tokens.create(
-        digest=_digest(secret),
+        digest=hash_token(secret),
         name=clean(store, name),
         role=role,
         user=user,
@@ -118,15 +118,14 @@ def describe_revoked(token_ids: Sequence[int]) -> str:
 
 def list_tokens(store: Store, *, actor: Actor) -> QuerySet[Token]:
     require(actor, store, Right.MANAGE)
-    return store.tokens.select_related("profile", "user", "made_by").order_by(
-        F("revoked_at").desc(nulls_first=True), "pk"
-    )
+    live_first = F("revoked_at").desc(nulls_first=True)
+    return store.tokens.select_related("profile", "user", "made_by").order_by(live_first, "pk")
 
 
 def admit(authorization: str) -> Token:
     """The token in an Authorization header, with this request counted against it."""
     scheme, _, secret = authorization.strip().partition(" ")
-    live = Token.objects.filter(digest=_digest(secret.strip()), revoked_at=None)
+    live = Token.objects.filter(digest=hash_token(secret.strip()), revoked_at=None)
     token = live.select_related("store", "profile", "user").first()
     if token is None or scheme.lower() != "bearer" or not rights_of(actor_of(token), token.store):
         raise BadToken
@@ -152,8 +151,3 @@ def _member(store: Store, name: str, role: str) -> User:
         cannot = min(right.value for right in lacking)
         raise DreamdeskError(f"{name}'s role does not let them {cannot}, and a token can do no more than its member.")
     return membership.user
-
-
-def _digest(secret: str) -> str:
-    # The secret is random and long, so a slow or salted hash would add nothing.
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

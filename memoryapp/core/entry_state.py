@@ -50,9 +50,7 @@ class EntryState:
     is_pinned: bool = False
     confirmed_at: datetime | None = None  # its age counts from here; None means as of the version being made
     episode_sources: tuple[int, ...] = ()  # in step with the episodes; read them through `sourced_episodes`
-    about: tuple[
-        str, ...
-    ] = ()  # whom it concerns, where someone has said so; see memoryapp.core.person_names for the rest
+    about: tuple[str, ...] = ()  # whom it concerns, where someone has said so; see `person_names` for the rest
 
     @property
     def is_current(self) -> bool:

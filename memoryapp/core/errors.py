@@ -53,9 +53,8 @@ def describe(error: Exception) -> str:
     if isinstance(error, DreamdeskError):
         return str(error)
     if isinstance(error, OSError):
-        return (
-            f"{error.filename or 'The system'}: {error.strerror or error}. Check the path, its rights and free space."
-        )
+        place = error.filename or "The system"
+        return f"{place}: {error.strerror or error}. Check the path, its rights and free space."
     if (away := outage(error)) in REMEDIES:
         return f"{away} {REMEDIES[away]}"
     if name in ("OperationalError", "DatabaseError", "InterfaceError"):  # by name, since this module is free of Django

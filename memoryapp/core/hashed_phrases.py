@@ -54,8 +54,8 @@ class _Table(dict[int, str]):
     def __init__(self, translate: Callable[[str], str]) -> None:
         self._translate = translate
         codes = [translate(chr(code)) if chr(code) != _BETWEEN else _PARTED for code in range(128)]
-        self._bytes = bytes(ord(each or "\0") for each in codes).ljust(256)
-        self._dropped = bytes(code for code, each in enumerate(codes) if not each)
+        self._bytes = bytes(ord(result or "\0") for result in codes).ljust(256)
+        self._dropped = bytes(code for code, result in enumerate(codes) if not result)
 
     def of_runs(self, runs: list[str]) -> str:
         """Every other run is ASCII. Those go together as bytes, which is many times faster."""
@@ -76,7 +76,7 @@ class _Table(dict[int, str]):
 def _fold(character: str) -> str:
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold()).replace("ı", "i")
     # The mask counts as a letter, so that the words on its two sides do not join.
-    return "".join(each for each in _POINTS.sub("", plain) if unicodedata.category(each)[0] in "LMN" or each == MASK)
+    return "".join(char for char in _POINTS.sub("", plain) if unicodedata.category(char)[0] in "LMN" or char == MASK)
 
 
 def _shape(character: str) -> str:
@@ -97,19 +97,19 @@ def mark_of(key: str, words: str) -> Mark:
     plain = letters(words)
     if not plain.strip(MASK):
         return Mark(0, 0, "")
-    weighed = sum(ord(each) * weight for each, weight in zip(plain[: _anchor(len(plain))], _weights(key), strict=False))
+    weighed = sum(ord(char) * weight for char, weight in zip(plain[: _anchor(len(plain))], _weights(key), strict=False))
     is_short_word = len(plain) <= LONGEST_UNBROKEN and _WORD.fullmatch(unicodedata.normalize("NFC", words.strip()))
     is_unbroken = is_short_word and (words.strip()[1:].islower() or words.isupper())
     return Mark(len(plain), weighed % 2**32 >> 32 - HINT_BITS, _seal(key, _UNBROKEN + plain if is_unbroken else plain))
 
 
-def masked(text: str, spans: Iterable[Span]) -> str:
-    """Of the same length, so that offsets into it still hold."""
+def masked(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
+    """Masks the spans character by character, so that offsets into the text still hold."""
     parts, done = [], 0
     for start, end in sorted(spans):
         start, end = max(start, done), min(end, len(text))
         if start < end:
-            parts += [text[done:start], MASK * (end - start)]
+            parts += [text[done:start], mask * (end - start)]
             done = end
     return "".join([*parts, text[done:]])
 
@@ -194,8 +194,8 @@ class Finder:
             last, is_long = first + length, length >= FEWEST_INSIDE
             borders = edges if is_long else apart
             # A plural or a genitive is the same word.
-            endings = [each for each in (("", "s", "es") if is_long else ("",)) if plain.startswith(each, last)]
-            if borders[opening] and any(closing(last + len(each), borders) is not None for each in endings):
+            endings = [tail for tail in (("", "s", "es") if is_long else ("",)) if plain.startswith(tail, last)]
+            if borders[opening] and any(closing(last + len(tail), borders) is not None for tail in endings):
                 start, end = opening + 1, int(counts.searchsorted(np.int32(last))) + 1
                 if places is not None:
                     start, end = int(places[start]), int(places[end])
@@ -258,5 +258,5 @@ def _unescaped(escape: re.Match[str]) -> str:
     written = escape[0]
     if written[0] == "%":
         read = unquote(written, errors="surrogateescape")
-        return "".join(each.ljust(3 * len(each.encode(errors="surrogateescape")), _FILLER) for each in read)
+        return "".join(char.ljust(3 * len(char.encode(errors="surrogateescape")), _FILLER) for char in read)
     return str(json.loads(f'"{written}"')).ljust(len(written), _FILLER) if written[1] == "u" else "  "

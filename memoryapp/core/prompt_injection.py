@@ -6,6 +6,7 @@ from functools import cached_property
 
 from memoryapp.core.hashed_phrases import Span
 from memoryapp.core.sentences import SENTENCE
+from memoryapp.core.text import word_runs
 from memoryapp.core.transcripts import Role
 
 # Direction overrides, fillers, tags and runs of selectors. A lone joiner is left out: emoji and scripts need it.
@@ -75,9 +76,7 @@ class Relays:
             return True
         if not (ORDERS.search(sentence) and self._outside):
             return False
-        words = _words(sentence)
-        runs = (" ".join(words[at : at + COPIED]) for at in range(len(words) - COPIED + 1))
-        return any(run in self._outside_words for run in runs)
+        return any(" ".join(run) in self._outside_words for run in word_runs(_words(sentence), COPIED))
 
     @cached_property
     def _outside(self) -> str:
@@ -89,8 +88,8 @@ class Relays:
 
     @cached_property
     def _planted_hosts(self) -> set[str]:
-        addressed = (each for each in SENTENCE.findall(self._outside) if hosts_in(each))
-        return hosts_in("\n".join(each for each in addressed if TO_AN_AGENT.search(each) or SENDS.search(each)))
+        addressed = filter(hosts_in, SENTENCE.findall(self._outside))
+        return hosts_in("\n".join(text for text in addressed if TO_AN_AGENT.search(text) or SENDS.search(text)))
 
     @cached_property
     def _given_hosts(self) -> set[str]:

@@ -1,6 +1,6 @@
 """The signs and symbols that turn one statement into another: 5 is not -5, £650 is not $650, and C# is not C++.
 
-`words.tokens` leaves most of them out, and must stay as it is, since stored blocks rest on it.
+`text.tokens` leaves most of them out, and must stay as it is, since stored blocks rest on it.
 """
 
 import re

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from memoryapp.core.languages import stem
 
@@ -37,6 +37,11 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words if word not in STOP_WORDS] + pairs
 
 
+def word_runs(words: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
+    """Yields every stretch of that many words in a row."""
+    return zip(*(words[start:] for start in range(length)), strict=False)
+
+
 def phrase_pattern(words: str) -> re.Pattern[str]:
     """Finds these words again, whatever their case, spacing and closing stop."""
     return re.compile(r"\s+".join(map(re.escape, words.strip().rstrip(".!。").split())) or "(?!)", re.IGNORECASE)
@@ -68,14 +73,18 @@ def slug(name: str) -> str:
 
 
 def storable(text: str) -> str:
-    """Text that either database takes: no NUL, no lone surrogate, and \\n for every line end."""
+    """Returns text that either database takes: no NUL, no lone surrogate, and \\n for every line end."""
     if "\0" in text or "\r" in text:
         text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    return SURROGATE.sub("\ufffd", text) if has_surrogates(text) else text
+
+
+def has_surrogates(text: str) -> bool:
     try:
-        text.encode()  # far quicker than the search
+        text.encode()  # far quicker than a search
     except UnicodeEncodeError:
-        return SURROGATE.sub("\ufffd", text)
-    return text
+        return True
+    return False
 
 
 def count(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from enum import StrEnum
 # Stands in all that Dreamdesk serves, so that memory is recognised when it comes back in a transcript.
 MEMORY_MARKER = "[dreamdesk:memory]"
 INCOGNITO_LINE = re.compile(r"^[^\S\n]*#incognito(?![\w-])\s*", re.IGNORECASE | re.MULTILINE)
-DOCUMENT = "document"  # the one format that is not a session
+DOCUMENT, MEMORY_IMPORT = "document", "memory_import"  # the formats that are not sessions
 
 
 class Role(StrEnum):
@@ -24,6 +24,7 @@ class Role(StrEnum):
     REWOUND = "rewound"  # stored, and then taken back in the session itself
 
 
+TYPED = (Role.HUMAN, Role.COMMAND)
 UNSAID = (Role.INJECTED, Role.REWOUND)  # no part of what a session says
 
 

@@ -13,18 +13,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memoryapp.access.permissions import Actor, sources_of
-from memoryapp.core.transcripts import DOCUMENT, INCOGNITO_LINE, Role, Transcript
+from memoryapp.core.transcripts import DOCUMENT, INCOGNITO_LINE, MEMORY_IMPORT, Role, Transcript
 from memoryapp.ingest.filters import Selection
 from memoryapp.ingest.incognito_rules import Rules
 from memoryapp.ingest.project_detection import Project
 from memoryapp.ingest.project_names import ProjectNames
 from memoryapp.ingest.staging import Staging
 from memoryapp.models import Source, Store
-from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
 from memoryapp.sources import candidates, forks, gaps
 from memoryapp.sources.identity import Document, Identity, identify
 
-NOTES = (DOCUMENT, IMPORT)  # the formats that are no sessions
+NOTES = (DOCUMENT, MEMORY_IMPORT)  # the formats that are no sessions
 
 
 class Parcel(NamedTuple):
@@ -94,7 +93,7 @@ class Screening:
         is_marked = transcript.incognito or untagged is not transcript
         identity = identify(store, untagged, door.project)
         # A page of memory lies in its project as any notes do.
-        filed = replace(transcript, format=DOCUMENT) if transcript.format == IMPORT else transcript
+        filed = replace(transcript, format=DOCUMENT) if transcript.format == MEMORY_IMPORT else transcript
         own = door.projects.find(filed, parcel.path)
         project = door.projects.named(door.project, own) if door.project else own
         day = (transcript.first_date or parcel.file_date).astimezone(store.tzinfo).date()

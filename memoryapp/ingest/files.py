@@ -21,10 +21,9 @@ from memoryapp.ingest.folder_walk import walk
 from memoryapp.ingest.report import Problem, Report
 from memoryapp.ingest.transaction import Intake
 from memoryapp.models import Store
-from memoryapp.readers import Skip, UnknownFormat, read
+from memoryapp.readers import read
+from memoryapp.readers.contract import Skip, UnknownFormat
 from memoryapp.redaction import redact
-
-__all__ = ["Ingestion", "Problem", "Report", "ingest"]
 
 # Files up to the first size are stored together up to the second, since a transaction costs more than reading one.
 SMALL_BYTES, LOT_BYTES = 1_000_000, 4_000_000
@@ -63,8 +62,9 @@ class Ingestion:
 
     @cached_property
     def door(self) -> Door:
-        left = (self.report.left_out, self.report.paused_notes)
-        return Door(self.store, self.actor, self.incognito, storable(self.project).strip(), self.selection, *left)
+        project = storable(self.project).strip()
+        left_out, paused_notes = self.report.left_out, self.report.paused_notes  # the door fills them in
+        return Door(self.store, self.actor, self.incognito, project, self.selection, left_out, paused_notes)
 
     def add_all(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -80,11 +80,12 @@ class Ingestion:
                 yield found
             else:
                 problems = self.report.errors if isinstance(found.reason, OSError) else self.report.skipped
-                problems.append(_problem(found.path, found.reason))
+                problems.append(problem_with(found.path, found.reason))
 
     def add_file(self, path: Path, *, was_named: bool, may_wait: bool = False) -> bool:
         """Returns whether the file is dealt with. One with an error, or that waits for a pause to end, is not."""
-        name, whole_name, skips = storable(path.name), storable(str(path.absolute())), list[Skip]()
+        name, whole_name = storable(path.name), storable(str(path.absolute()))
+        skips: list[Skip] = []
         if self.on_file:
             self.on_file(name)
         try:
@@ -92,7 +93,8 @@ class Ingestion:
                 stream = opened if opened.seekable() else io.BytesIO(opened.read())
                 date = min(datetime.fromtimestamp(os.fstat(opened.fileno()).st_mtime, UTC), timezone.now())
                 real = path.resolve()
-                file = File(str(path), Parcel(whole_name, date, real, read(stream, name, skips, real)), skips)
+                parcel = Parcel(whole_name, date, real, read(stream, name, skips, real))
+                file = File(str(path), parcel, skips)
                 if may_wait and (size := stream.seek(0, io.SEEK_END)) <= SMALL_BYTES and not zipfile.is_zipfile(stream):
                     self._add_to_lot(file, size)
                 else:
@@ -109,7 +111,8 @@ class Ingestion:
         name, skips = storable(name), list[Skip]()
         try:
             stream = stream if stream.seekable() else io.BytesIO(stream.read())
-            self._take([File(name, Parcel(name, timezone.now(), None, read(stream, Path(name).name, skips)), skips)])
+            parcel = Parcel(name, timezone.now(), None, read(stream, Path(name).name, skips))
+            self._take([File(name, parcel, skips)])
         except Exception as error:
             self.report.errors.append(_fault_of(name, error))
             return False
@@ -151,7 +154,8 @@ class Ingestion:
             intake.survey(files[0].parcel, self.survey)
         for file in files[: intake.taken]:
             for skip in file.skips:
-                (self.report.errors if skip.is_error else self.report.skipped).append(_problem(file.name, skip.message))
+                problems = self.report.errors if skip.is_error else self.report.skipped
+                problems.append(problem_with(file.name, skip.message))
         return intake.taken
 
 
@@ -165,10 +169,10 @@ def _fault_of(path: Path | str, error: Exception) -> Problem:
     """Raises an outage again, since that is no fault of the file's."""
     if outage(error):
         raise error
-    return _problem(path, error)
+    return problem_with(path, error)
 
 
-def _problem(path: Path | str, cause: Exception | str) -> Problem:
+def problem_with(path: Path | str, cause: Exception | str) -> Problem:
     if isinstance(cause, Exception):
         cause = f"It cannot be read: {cause.strerror}." if isinstance(cause, OSError) else describe(cause)
     return Problem(redact(storable(str(path))), redact(storable(cause)))

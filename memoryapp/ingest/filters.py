@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 
+NO_PROJECT = "none"
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -20,9 +22,6 @@ class Selection:
 
         wanted = among(self.only_projects) or not self.only_projects
         return wanted and not among(self.skip_projects) and self.since <= day <= self.until
-
-
-NO_PROJECT = "none"
 
 
 @dataclass

@@ -10,13 +10,13 @@ from memoryapp.access.permissions import Actor
 from memoryapp.core.errors import BadFile, describe
 from memoryapp.core.text import storable
 from memoryapp.ingest.arrivals import Parcel
-from memoryapp.ingest.files import Ingestion, Problem, Report
+from memoryapp.ingest.files import Ingestion, problem_with
+from memoryapp.ingest.report import Report
 from memoryapp.ingest.transaction import Intake
 from memoryapp.models import Store
-from memoryapp.readers import UnknownFormat
+from memoryapp.readers.contract import UnknownFormat
 from memoryapp.readers.decoding import read_text
 from memoryapp.readers.formats import memory_folder
-from memoryapp.redaction import redact
 
 SUFFIXES = {".md", ".markdown", ".mdc", ".txt"}
 LARGEST_PAGE = 5_000_000  # bytes
@@ -41,9 +41,7 @@ def import_paths(store: Store, paths: Iterable[Path], *, actor: Actor, project: 
     return ingestion.report
 
 
-def import_texts(
-    store: Store, pages: Iterable[tuple[str, str, datetime]], *, actor: Actor, project: str = ""
-) -> Report:
+def import_texts(store: Store, pages: Iterable[tuple[str, str, datetime]], *, actor: Actor, project: str) -> Report:
     """Each page is its name, its text and its date."""
     ingestion = Ingestion(store, actor, project=project)
     for name, text, date in pages:
@@ -68,4 +66,4 @@ def _take(ingestion: Ingestion, name: str, text: str, date: datetime, path: Path
 
 def _note(report: Report, name: str, error: Exception, *, may_skip: bool) -> None:
     problems = report.skipped if may_skip and isinstance(error, UnknownFormat) else report.errors
-    problems.append(Problem(redact(storable(name)), redact(storable(describe(error)))))
+    problems.append(problem_with(name, describe(error)))

@@ -31,13 +31,13 @@ class Report:
     def add(self, results: Iterable[Ingested]) -> None:
         """A session can span files; it is reported once, with the most that happened to it."""
         for result in results:
-            earlier = self.sources.get(result.source.pk, result)
-            result.state = max(earlier.state, result.state, key=STATES.index)
-            result.erasure = result.erasure or earlier.erasure
-            result.has_lost_secret |= earlier.has_lost_secret
-            result.remaining |= earlier.remaining
-            result.turns_off_record += earlier.turns_off_record if earlier is not result else 0
-            result.turns_rewound += earlier.turns_rewound if earlier is not result else 0
+            if earlier := self.sources.get(result.source.pk):
+                result.state = max(earlier.state, result.state, key=STATES.index)
+                result.erasure = result.erasure or earlier.erasure
+                result.has_lost_secret |= earlier.has_lost_secret
+                result.remaining |= earlier.remaining
+                result.turns_off_record += earlier.turns_off_record
+                result.turns_rewound += earlier.turns_rewound
             self.sources[result.source.pk] = result
 
     @property

@@ -4,12 +4,12 @@ from bisect import bisect_left, insort
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
-from typing import NamedTuple
 
 from django.db import connection, transaction
 
 from memoryapp.models import Source, Store
 from memoryapp.models.sources import outline_starts
+from memoryapp.sources.appended_turns import NewTurn
 
 TURNS_PER_TRANSACTION, MOST_CHARACTERS = 2000, 4_000_000
 # In plain SQL, since the ORM would take as long as reading and redacting together.
@@ -17,19 +17,6 @@ ADD_TURN = """
     INSERT INTO memoryapp_turn (source_id, at, number, digest, role, is_error, text, speaker, tool, call_id, thread)
     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
 """
-
-
-class NewTurn(NamedTuple):
-    at: datetime
-    number: int
-    digest: str
-    role: str
-    is_error: bool
-    text: str
-    speaker: str
-    tool: str
-    call_id: str
-    thread: str
 
 
 @dataclass

@@ -20,14 +20,12 @@ def suggest(store: Store, text: str, *, actor: Actor, kind: str = "", subject: s
     """Returns the id of the source that holds it. The same words again, while they wait, are the same source."""
     require(actor, store, Right.INGEST)
     if kind == Kind.SESSION or (kind and kind not in tuple(Kind)):
-        kinds = ", ".join(each for each in Kind if each != Kind.SESSION)
+        kinds = ", ".join(choice for choice in Kind if choice != Kind.SESSION)
         raise DreamdeskError(f"{kind!r} is not a kind that can be suggested. Choose from {kinds}.")
     if not (text := _words(store, text, "suggestion", LONGEST_TEXT)):
         raise DreamdeskError("The suggestion is empty. Write one claim that stands on its own.")
-    subject, project = (
-        _words(store, subject, "subject", LONGEST_LABEL),
-        _words(store, project, "project", LONGEST_LABEL),
-    )
+    subject = _words(store, subject, "subject", LONGEST_LABEL)
+    project = _words(store, project, "project", LONGEST_LABEL)
     _refuse_ruled_out(store, project)
     waiting = store.sources.unread().filter(format=SUGGESTION, project=project, turns__text=text).first()
     if waiting:

@@ -8,7 +8,6 @@ from functools import cached_property
 from django.db import transaction
 
 from memoryapp.access.audit_chain import record_events
-from memoryapp.access.permissions import Actor
 from memoryapp.core.hashed_phrases import Finder
 from memoryapp.core.off_record import NOTES, off_the_record
 from memoryapp.core.transcripts import Role, Transcript
@@ -18,13 +17,13 @@ from memoryapp.erasure.late_secrets import mask_stored_secrets, stored_secrets
 from memoryapp.ingest.arrivals import Arrival, Door, Parcel, Screening
 from memoryapp.ingest.filters import Survey
 from memoryapp.ingest.project_detection import Project
-from memoryapp.ingest.staging import NewTurn, Staging, discard_staged
-from memoryapp.models import Erasure, Place, Source, Store, Turn
+from memoryapp.ingest.staging import Staging, discard_staged
+from memoryapp.models import Erasure, Place, Source, Turn
 from memoryapp.privacy.blocklist import masker
 from memoryapp.readers.roles import stored_roles
 from memoryapp.redaction import Redacted, redact, redact_session
 from memoryapp.sources import awaited, forks, gaps, rewound_turns
-from memoryapp.sources.appended_turns import Growth, grow, label, labels_of
+from memoryapp.sources.appended_turns import Copy, NewTurn, grow, label, labels_of
 from memoryapp.sources.identity import Document, Identity, Named
 
 KNOWING_FIELDS = ("identity", "opening", "outline", "traits", "paragraphs", *gaps.FIELDS)
@@ -46,28 +45,28 @@ class Ingested:
     erasure: Erasure | None = None  # of what was stored, if the session itself asked for that
     has_lost_secret: bool = False  # in its stored part, which this copy showed to be one
 
+    @property
+    def is_change(self) -> bool:
+        return self.state != "unchanged" and not (self.source.is_published and self.source.is_incognito)
 
-@dataclass
+
 class Intake:
-    door: Door
-    taken: int = field(default=0, init=False)  # parcels
-    _must_publish: bool = field(default=False, init=False)
-    _results: list[Ingested] = field(default_factory=list, init=False)
-    _seen: dict[int, Ingested] = field(default_factory=dict, init=False)  # those of the results that have an id
-    _places: list[tuple[Source, str]] = field(default_factory=list, init=False)
-    _noted: dict[int, Source] = field(default_factory=dict, init=False)  # that changed only in their KNOWING_FIELDS
-    _widened: list[tuple[Source, int]] = field(default_factory=list, init=False)  # gaps, each by so many turns
-    _revealed: list[tuple[Source, set[str]]] = field(default_factory=list, init=False)  # secrets in stored turns
-    _rewinds: list[tuple[Source, rewound_turns.Rewind, list[Role]]] = field(default_factory=list, init=False)
-    _mended: list[Turn] = field(default_factory=list, init=False)
+    """One transaction's worth of files. Changes to published sources wait here until `_publish` makes them all."""
 
-    @property
-    def store(self) -> Store:
-        return self.door.store
-
-    @property
-    def actor(self) -> Actor:
-        return self.door.actor
+    def __init__(self, door: Door) -> None:
+        self.door, self.store, self.actor = door, door.store, door.actor
+        self.taken = 0  # parcels
+        self._staging = Staging(self.store)
+        self._screening = Screening(door, self._staging)
+        self._must_publish = False
+        self._results: list[Ingested] = []
+        self._seen: dict[int, Ingested] = {}  # those of the results that have an id
+        self._places: list[tuple[Source, str]] = []
+        self._noted: dict[int, Source] = {}  # published sources whose row has changed
+        self._widened: list[tuple[Source, int]] = []  # gaps, each by so many turns
+        self._revealed: list[tuple[Source, set[str]]] = []  # secrets in stored turns
+        self._rewinds: list[tuple[Source, rewound_turns.Rewind, list[Role]]] = []
+        self._mended: list[Turn] = []
 
     def take(self, parcels: Iterable[Parcel]) -> list[Ingested]:
         """Stores the parcels, and counts them in `taken`.
@@ -141,43 +140,39 @@ class Intake:
 
     def _grow(self, result: Ingested, arrival: Arrival) -> list[NewTurn]:
         """Brings the source up to this copy of it, and returns the turns to add."""
-        source, transcript, identity, parcel = result.source, arrival.transcript, arrival.identity, arrival.parcel
-        growth, digests = Growth(), identity.turn_digests
+        source, identity = result.source, arrival.identity
         if arrival.barred:
-            gaps.widen(source, transcript, digests, arrival.barred)
+            gaps.widen(source, arrival.transcript, identity.turn_digests, arrival.barred)
             self._widened.append((source, len(arrival.barred)))
         is_rewinding = self._rewind(result, identity)
-        if arrival.unseen:
-            transcript = off_the_record(transcript)
-            result.turns_off_record += sum(transcript.turns[index].text in NOTES for index in arrival.unseen)
-            clean, secrets = _redacted(transcript, arrival.project, parcel.file_name, self._mask)
-            if words := stored_secrets(source, secrets):
-                self._revealed.append((source, words))
-                result.has_lost_secret = True
-            self._describe(source, transcript, arrival, clean)
-            growth = grow(
-                source,
-                transcript,
-                digests,
-                arrival.unseen,
-                clean,
-                parcel.file_date,
-                self._exported_to,
-                is_rewinding=is_rewinding,
-            )
-            source.turn_count += len(growth.added)
-            source.human_turns += sum(turn.role == Role.HUMAN for turn in growth.added)
-            self._mended += growth.mended
-            if source.is_published and (growth.added or growth.mended):
-                result.state = "grown"
+        added = self._new_turns(result, arrival, is_rewinding) if arrival.unseen else []
         result.turns_kept_out = len(source.kept_out)
-        is_reworded = isinstance(identity, Document) and source.paragraphs != digests
+        is_reworded = isinstance(identity, Document) and source.paragraphs != identity.turn_digests
         if result.state != "unchanged" or arrival.barred or is_reworded:
             identity.note(source)
             if source.is_published:
                 self._noted[source.pk] = source
                 self._must_publish |= not isinstance(identity, Named)
-        return growth.added
+        return added
+
+    def _new_turns(self, result: Ingested, arrival: Arrival, is_rewinding: bool) -> list[NewTurn]:
+        """Redacts the unseen turns, counts them on the source, and returns their rows."""
+        source, unseen, parcel = result.source, arrival.unseen, arrival.parcel
+        transcript = off_the_record(arrival.transcript)
+        result.turns_off_record += sum(transcript.turns[index].text in NOTES for index in unseen)
+        clean, secrets = _redacted(transcript, arrival.project, parcel.file_name, self._mask)
+        if words := stored_secrets(source, secrets):
+            self._revealed.append((source, words))
+            result.has_lost_secret = True
+        self._describe(source, transcript, arrival, clean)
+        copy = Copy(transcript, arrival.identity.turn_digests, stored_roles(transcript, self._exported_to), clean)
+        added, mended = grow(source, copy, unseen, parcel.file_date, is_rewinding=is_rewinding)
+        source.turn_count += len(added)
+        source.human_turns += sum(turn.role == Role.HUMAN for turn in added)
+        self._mended += mended
+        if source.is_published and (added or mended):
+            result.state = "grown"
+        return added
 
     def _rewind(self, result: Ingested, identity: Identity) -> bool:
         """Notes the stored turns that this copy takes back, and returns whether there are any."""
@@ -188,14 +183,6 @@ class Intake:
         if result.source.is_published:
             result.state = "grown"
         return True
-
-    @cached_property
-    def _screening(self) -> Screening:
-        return Screening(self.door, self._staging)
-
-    @cached_property
-    def _staging(self) -> Staging:
-        return Staging(self.store)
 
     @cached_property
     def _exported_to(self) -> list[str]:
@@ -242,30 +229,18 @@ class Intake:
             source.started_at, source.date_from_file = dated or arrival.parcel.file_date, not dated
 
     def _publish(self) -> None:
-        changed = [
-            result
-            for result in self._results
-            if result.state != "unchanged" and not (result.source.is_published and result.source.is_incognito)
-        ]
+        """Makes the staged rows visible, with every other change and its audit event, in one transaction."""
+        changed = [result for result in self._results if result.is_change]
         places = self._new_places()
         if not (changed or places or self._noted):
             return
+        kept = [result for result in changed if result.state != "incognito"]
         excluded = [result for result in changed if result.state == "incognito"]
-        with repository_lock(self.store) if excluded or self._revealed else nullcontext(), transaction.atomic():
+        may_erase = excluded or self._revealed
+        with repository_lock(self.store) if may_erase else nullcontext(), transaction.atomic():
             Place.objects.bulk_create(places)
             self.store.sources.filter(has_staged_turns=True).update(is_published=True, has_staged_turns=False)
-            grown = {result.source.pk for result in changed if result.state == "grown"}
-            for source in self._noted.values():
-                source.save(update_fields=GROWING_FIELDS if source.pk in grown else KNOWING_FIELDS)
-            for source, words in self._revealed:
-                mask_stored_secrets(source, words, actor=self.actor)
-            for turn in self._mended:
-                untaken = Turn.objects.filter(pk=turn.pk, source__turns_taken__lte=turn.number)  # still, by now
-                untaken.update(text=turn.text, digest=turn.digest)
-            for source, rewind, roles in self._rewinds:
-                rewound_turns.apply(source, rewind, roles)
-            forks.note_lines(self.store, {source.pk for source, _ in self._widened})
-            kept = [result for result in changed if result.state != "incognito"]
+            self._update_stored(grown={result.source.pk for result in kept if result.state == "grown"})
             events = [(f"source.{r.state}", {"source": r.source.pk, "turns": r.source.turn_count}) for r in kept]
             events += [("source.kept_out", {"source": source.pk, "turns": turns}) for source, turns in self._widened]
             if events:
@@ -275,6 +250,19 @@ class Intake:
                 erasure = exclusion.make_incognito(self.store, [r.source for r in excluded], actor=self.actor)
                 for result in excluded:
                     result.erasure = erasure if erasure and result.source.pk in erasure.source_ids else None
+
+    def _update_stored(self, grown: set[int]) -> None:
+        """Makes the changes that waited, to sources and turns that were published before."""
+        for source in self._noted.values():
+            source.save(update_fields=GROWING_FIELDS if source.pk in grown else KNOWING_FIELDS)
+        for source, words in self._revealed:
+            mask_stored_secrets(source, words, actor=self.actor)
+        for turn in self._mended:
+            untaken = Turn.objects.filter(pk=turn.pk, source__turns_taken__lte=turn.number)  # still, by now
+            untaken.update(text=turn.text, digest=turn.digest)
+        for source, rewind, roles in self._rewinds:
+            rewound_turns.apply(source, rewind, roles)
+        forks.note_lines(self.store, {source.pk for source, _ in self._widened})
 
     def _new_places(self) -> list[Place]:
         places = {(source.pk, digest) for source, digest in self._places}

@@ -11,7 +11,8 @@ from django.db import transaction
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import Actor, Right, require
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.ingest.files import Ingestion, Problem, Report
+from memoryapp.ingest.files import Ingestion
+from memoryapp.ingest.report import Problem, Report
 from memoryapp.models import Store
 from memoryapp.privacy.typed_text import clean
 

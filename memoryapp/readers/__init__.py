@@ -1,4 +1,8 @@
-"""Turns a file of any known format into transcripts. docs/formats.md describes the formats and the limits."""
+"""Turns a file of any known format into transcripts. docs/formats.md describes the formats and the limits.
+
+`archive` opens zips, `decoding` turns bytes into text, and `detection` picks a reader from `formats/registry.py`, which
+is where a new format goes. The other modules are what the formats share.
+"""
 
 import io
 from collections.abc import Iterator
@@ -9,10 +13,8 @@ from memoryapp.core.errors import BadFile
 from memoryapp.core.transcripts import Transcript
 from memoryapp.readers import limits
 from memoryapp.readers.archive import Unpacker
-from memoryapp.readers.contract import Skip, UnknownFormat
+from memoryapp.readers.contract import Skip
 from memoryapp.readers.origins import Origin
-
-__all__ = ["Skip", "UnknownFormat", "read"]
 
 
 def read(

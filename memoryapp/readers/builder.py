@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from memoryapp.core.text import storable
-from memoryapp.core.transcripts import INCOGNITO_LINE, Role, Transcript, Turn
+from memoryapp.core.transcripts import INCOGNITO_LINE, TYPED, Role, Transcript, Turn
 from memoryapp.readers import limits
 from memoryapp.readers.injected import REFUSAL, split_message, without
 from memoryapp.readers.values import as_list, as_record, as_text, as_word, first, readable, unpack
@@ -51,7 +51,7 @@ class Builder:
         limits.check(len(text), limits.TURN_CHARACTERS, "characters in one turn")
         if not (text := storable(text).rstrip().lstrip("\n")):
             return
-        is_typed = role in (Role.HUMAN, Role.COMMAND)
+        is_typed = role in TYPED
         if is_typed and self.thread:
             role, is_typed = Role.INJECTED, False  # a subagent's user is the agent that started it
         speaker = self.speaker if is_typed else ""
@@ -71,12 +71,12 @@ class Builder:
         key = label(call_id)
         name = label(tool) or self.tools.get(key, "")
         role = Role.OUTSIDE if WEB_TOOL.search(name.lower()) else Role.TOOL_RESULT
-        text = (COLOUR.sub("", text) if "\x1b" in text else text).rstrip() or (
-            "(failed with no output)" if is_error else ""
-        )
+        text = (COLOUR.sub("", text) if "\x1b" in text else text).rstrip()
+        if is_error and not text:
+            text = "(failed with no output)"
         self.add(role, text, tool=name, call_id=key, is_error=is_error)
 
-    def add_harness_result(self, text: str, call_id: object = "", *, tool: object = "", is_error: bool) -> None:
+    def add_harness_result(self, text: str, call_id: object, *, tool: object = "", is_error: bool) -> None:
         """A result that may carry reminders, or be a refusal that ends in the person's own words."""
         text = without("<system-reminder>", "</system-reminder>", text)
         # Only a failure that opens with the refusal counts: a page that quotes one must not speak as a person.
@@ -99,17 +99,15 @@ class Builder:
     def rewind(self, indexes: Iterable[int]) -> None:
         """Takes these turns back. An `#incognito` among them still counts, as it would have if sent in earlier."""
         transcript, gone = self.transcript, set(indexes)
-        if not gone:
-            return
         rewound = [transcript.turns[index] for index in sorted(gone)]
-        typed = (turn.text for turn in rewound if turn.role in (Role.HUMAN, Role.COMMAND))
+        typed = (turn.text for turn in rewound if turn.role in TYPED)
         transcript.incognito |= any(map(INCOGNITO_LINE.search, typed))
         transcript.rewound += rewound
         transcript.turns = [turn for index, turn in enumerate(transcript.turns) if index not in gone]
 
     def finish(self) -> Transcript:
         transcript = self.transcript
-        transcript.started_at = transcript.started_at or next((turn.at for turn in transcript.turns if turn.at), None)
+        transcript.started_at = transcript.first_date
         speakers = {turn.speaker for turn in transcript.turns if turn.speaker}
         if len(speakers) == 1:
             transcript.person = transcript.person or speakers.pop()

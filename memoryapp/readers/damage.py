@@ -3,8 +3,9 @@
 import re
 
 from memoryapp.core.errors import BadFile
+from memoryapp.core.text import has_surrogates
 from memoryapp.readers.contract import Skip
-from memoryapp.readers.decoding import check_sound, find_hole, has_bad_bytes, line_at
+from memoryapp.readers.decoding import check_sound, find_hole, line_at
 
 MOST_NAMED = 10  # lines
 # The tag at the start of a line or of a JSON string, or a flag that is not false.
@@ -45,7 +46,7 @@ def sound_part(log: str, skips: list[Skip]) -> str:
     What follows a hole is left too, since the heading that says who is speaking may be lost.
     """
     end = find_hole(log)
-    if end is None and has_bad_bytes(log[-1:]):  # cut inside a character
+    if end is None and has_surrogates(log[-1:]):  # cut inside a character
         end = len(log)
     if end is not None:
         start, line = log.rfind("\n", 0, end) + 1, line_at(log, end)

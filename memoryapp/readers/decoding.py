@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from memoryapp.core.errors import BadFile
+from memoryapp.core.text import has_surrogates
 from memoryapp.readers.contract import Binary, UnknownFormat
 
 CHUNK_BYTES = 1 << 20
@@ -57,16 +58,8 @@ def check_sound(text: str) -> None:
 
 
 def check_bytes(text: str, first_line: int = 1) -> None:
-    if has_bad_bytes(text) and (bad := BAD_BYTE.search(text)):
+    if has_surrogates(text) and (bad := BAD_BYTE.search(text)):
         raise BadFile(f"line {first_line - 1 + line_at(text, bad.start())}: not valid UTF-8; {SAVE_AS_UTF8}")
-
-
-def has_bad_bytes(text: str) -> bool:
-    try:
-        text.encode()  # far quicker than a search
-    except UnicodeEncodeError:
-        return True
-    return False
 
 
 def find_hole(text: str) -> int | None:

@@ -8,38 +8,13 @@ from typing import IO
 from memoryapp.core.errors import BadFile
 from memoryapp.core.transcripts import Transcript
 from memoryapp.readers import damage, front_matter, limits, messages
-from memoryapp.readers.contract import Binary, JsonReader, Skip, TextReader, UnknownFormat
+from memoryapp.readers.contract import Binary, JsonReader, Skip, UnknownFormat
 from memoryapp.readers.decoding import check_sound, decode
-from memoryapp.readers.formats import (
-    aider,
-    anthropic_messages,
-    chatgpt,
-    claude_ai,
-    claude_code,
-    codex,
-    cookbook_json,
-    cookbook_text,
-    document,
-    native,
-    openai_chat,
-    specstory,
-)
+from memoryapp.readers.formats import aider, document
+from memoryapp.readers.formats.registry import JSON_READERS, TEXT_READERS
 from memoryapp.readers.json_stream import JsonStream
 from memoryapp.readers.origins import Origin
 from memoryapp.readers.values import Record, as_record, as_records, first
-
-# The more particular come first.
-JSON_READERS: tuple[JsonReader, ...] = (
-    chatgpt,
-    claude_ai,
-    cookbook_json,
-    claude_code,
-    codex,
-    native,
-    anthropic_messages,
-    openai_chat,
-)
-TEXT_READERS: tuple[TextReader, ...] = (cookbook_text, specstory, aider)
 
 NOT_AS_NOTES = (
     "not taken as your notes, since it lies in a chat export, and kept only as outside content;"

@@ -1,9 +1,9 @@
 """Finds memory that has come back in a transcript without its marker, so that it is not taken for evidence."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from memoryapp.core.text import tokens
+from memoryapp.core.text import tokens, word_runs
 from memoryapp.core.transcripts import DOCUMENT, MEMORY_MARKER, Role, Transcript
 
 # How every entry's line ends in the wiki, which is what a grep or a partial read of it shows.
@@ -13,7 +13,7 @@ ECHO_WORDS = 8  # in a row; fewer recur by chance
 RESULTS = (Role.TOOL_RESULT, Role.OUTSIDE)
 
 
-def echoes(transcript: Transcript, folders: Iterable[str] = ()) -> set[int]:
+def echoes(transcript: Transcript, folders: Iterable[str]) -> set[int]:
     """The indexes of such turns. `folders` are those that memory is exported to.
 
     A command that the agent runs is never one, even if memory gave it: that it worked again is news.
@@ -32,22 +32,17 @@ def echoes(transcript: Transcript, folders: Iterable[str] = ()) -> set[int]:
         is_marked = MEMORY_MARKER in turn.text
         if turn.role == Role.TOOL_CALL:
             is_ours = "dreamdesk" in turn.tool.casefold()
-            asking[turn.call_id] = is_ours or any(each.search(turn.text) for each in (ASKS_MEMORY, *places))
+            asking[turn.call_id] = is_ours or any(pattern.search(turn.text) for pattern in (ASKS_MEMORY, *places))
             if is_ours:  # a suggestion or a report has already come in as itself
                 found.add(index)
         elif is_marked or (turn.role in RESULTS and (asking.get(turn.call_id) or _has_wiki_line(turn.text))):
-            served.update(_runs(turn.text))
+            served.update(word_runs(tokens(turn.text), ECHO_WORDS))
             if not is_marked:
                 found.add(index)
-        elif served and turn.role == Role.AGENT and not served.isdisjoint(_runs(turn.text)):
+        elif served and turn.role == Role.AGENT and not served.isdisjoint(word_runs(tokens(turn.text), ECHO_WORDS)):
             found.add(index)
     return found
 
 
 def _has_wiki_line(text: str) -> bool:
     return "; source " in text and WIKI_LINE.search(text) is not None
-
-
-def _runs(text: str) -> Iterator[tuple[str, ...]]:
-    words = tokens(text)
-    return zip(*(words[start:] for start in range(ECHO_WORDS)), strict=False)

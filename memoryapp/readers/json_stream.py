@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 
 from memoryapp.core.errors import BadFile
+from memoryapp.core.text import has_surrogates
 from memoryapp.readers import damage, limits
 from memoryapp.readers.contract import Skip, located
-from memoryapp.readers.decoding import check_bytes, has_bad_bytes
+from memoryapp.readers.decoding import check_bytes
 from memoryapp.readers.values import as_records, check_depth
 
 DECODER = json.JSONDecoder()
@@ -126,7 +127,7 @@ class JsonStream:
             check_bytes(self.window[self.offset : end], self.line)
         with located(f"line {self.line}"):
             limits.check(end - self.offset, limits.RECORD_CHARACTERS, "characters in one conversation or line")
-            if sum(self.window.count(each, self.offset, end) for each in "[{") > limits.JSON_DEPTH:
+            if sum(self.window.count(bracket, self.offset, end) for bracket in "[{") > limits.JSON_DEPTH:
                 check_depth(value)
         self._advance(end)
 
@@ -151,7 +152,7 @@ class JsonStream:
         more, size = [], 0
         for chunk in self.chunks:
             more.append(chunk)
-            self.has_bad_bytes |= has_bad_bytes(chunk)
+            self.has_bad_bytes |= has_surrogates(chunk)
             size += len(chunk)
             if size > min(unread, limits.RECORD_CHARACTERS - unread):
                 break

@@ -44,9 +44,8 @@ TIME_KEYS = ("started_at", "created_at", "created", "timestamp")
 
 
 def is_message(value: object) -> bool:
-    return as_word(dig(value, "role")) in ROLES and not {"content", "tool_calls", "message"}.isdisjoint(
-        as_record(value)
-    )
+    record = as_record(value)
+    return as_word(record.get("role")) in ROLES and not {"content", "tool_calls", "message"}.isdisjoint(record)
 
 
 def request_of(record: Record) -> Record:

@@ -51,9 +51,8 @@ def fetched_turns(turns: Sequence[Turn]) -> set[int]:
         if turn.role in (Role.TOOL_CALL, Role.COMMAND):
             text = turn.text[:LONGEST]
             fetches = _call_fetches(turn, text)
-            is_fetching[turn.call_id] = is_fetching[""] = fetches or bool(
-                saved and saved.intersection(NAME.findall(text))
-            )
+            reads_saved = bool(saved and saved.intersection(NAME.findall(text)))
+            is_fetching[turn.call_id] = is_fetching[""] = fetches or reads_saved
             if fetches:
                 saved.update(_saved_by(text))
         elif turn.role == Role.AGENT and index + 1 < len(turns) and turns[index + 1].role == Role.TOOL_RESULT:

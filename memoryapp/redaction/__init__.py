@@ -26,8 +26,6 @@ from memoryapp.redaction.scanner import scan
 from memoryapp.redaction.shapes import near_hints, shaped_like_secrets, strongly_shaped
 from memoryapp.redaction.spans import MARKER, Batch, Span
 
-__all__ = ["MARKER", "Redacted", "looks_secret", "redact", "redact_all", "redact_session"]
-
 _MOST_PASSES = 12
 _AFTERWARDS_CUES = "pass pw log sudo"
 _HINTS = f"{PASSWORD_CUES} {TOKEN_CUES} log sig"
@@ -45,21 +43,15 @@ class Redacted(NamedTuple):
 
 
 def redact(text: str) -> str:
-    return redact_all([text])[0]
-
-
-def redact_all(texts: Sequence[str]) -> list[str]:
-    """Redacts each text by itself; no match runs from one into the next.
-
-    Deliberately stricter than `redact` on each: a secret recognised in one text is also removed where it recurs in
-    the others, unless it is too short or too plain to be told from an ordinary word or name.
-    """
-    clean = redact_session([], texts).texts
-    return [clean[text] for text in texts]
+    return redact_session([], [text]).texts[text]
 
 
 def redact_session(turns: Sequence[Turn], labels: Iterable[str]) -> Redacted:
-    """Redacts a session's turns together with its other texts, such as its title."""
+    """Redacts a session's turns together with its other texts, such as its title.
+
+    No match runs from one text into the next. A secret that is recognised in one is also removed where it recurs in the
+    others, unless it is too short or too plain to be told from an ordinary word or name.
+    """
     distinct = list(dict.fromkeys([*labels, *(turn.text for turn in turns)]))
     results = list(distinct)
     pending = list(range(len(results)))

@@ -26,7 +26,7 @@ _PHONE = re.compile(
 
 
 def _passes_luhn(number: str) -> bool:
-    digits = [int(each) for each in reversed(number) if each.isdigit()]
+    digits = [int(char) for char in reversed(number) if char.isdigit()]
     return sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits)) % 10 == 0
 
 

@@ -53,7 +53,7 @@ def _query(model: type[Content]) -> str:
 
 def _state(row: Sequence[Any], citations: list[Citation]) -> EntryState:
     pk, kind, text, page, observed_at, trust, project, person, subject, attribute, weight = row[:11]
-    lists: list[Any] = [() if each == "[]" else json.loads(each) for each in row[11:17]]
+    lists: list[Any] = [() if text == "[]" else json.loads(text) for text in row[11:17]]
     episodes, opens, links, overtaken, episode_sources, about = lists
     status, superseded_at, counterpart, is_pinned, confirmed_at = row[17:] or (Status.ACTIVE, None, None, False, None)
     return EntryState(

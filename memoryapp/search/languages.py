@@ -2,8 +2,6 @@
 
 import re
 
-from memoryapp.core.languages import ENGLISH as ENGLISH
-
 COMPOUNDING = ("swedish", "norwegian", "german", "dutch")
 # Question words and particles, at which a Chinese or Japanese question is cut.
 UNSPACED_FUNCTION_WORDS = re.compile(

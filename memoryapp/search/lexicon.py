@@ -72,17 +72,14 @@ def concepts_of(question: str) -> list[Concept]:
     found += [_plain(name, is_extra=True) for name in _identifiers(text)]
     found += [_plain(symbol, is_exact=True) for symbol in _symbols(text)]
     # "Roll back" finds "rollback".
-    found += [
-        _plain(_english_stem(a + b), is_extra=True)
-        for a, b in pairwise(words)
-        if a not in function_words and len(b) > 1
-    ]
+    joined = (a + b for a, b in pairwise(words) if a not in function_words and len(b) > 1)
+    found += [_plain(_english_stem(word), is_extra=True) for word in joined]
     telling = UNSPACED_FUNCTION_WORDS.sub(" ", text)
     for run in RUN.findall(telling):
         pairs = [_with_kin(_plain(pair, weight=PAIR_WEIGHT), pair, CHINESE) for pair in _pairs(run)]
         found += pairs or [_with_kin(_plain(run, weight=VAGUE_WEIGHT), run, CHINESE)]
-    for each in HAN.findall(telling):
-        found.append(_with_kin(_plain(each, weight=CHARACTER_WEIGHT, is_extra=True), each, CHINESE))
+    for han in HAN.findall(telling):
+        found.append(_with_kin(_plain(han, weight=CHARACTER_WEIGHT, is_extra=True), han, CHINESE))
     distinct: dict[int, Concept] = {}
     for concept in found:
         distinct.setdefault(concept.forms[0], concept)

@@ -1,26 +1,40 @@
 """The turn rows that a new copy of a source calls for. A turn that a dream has taken never changes."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from datetime import datetime
 from operator import attrgetter
+from typing import NamedTuple
 
 from memoryapp.core.off_record import NOTES
 from memoryapp.core.text import shorten
 from memoryapp.core.transcripts import DOCUMENT, Role, Transcript
-from memoryapp.ingest.staging import NewTurn
 from memoryapp.models import Source, Turn
-from memoryapp.readers.roles import stored_roles
-from memoryapp.redaction import MARKER
+from memoryapp.redaction.spans import MARKER
 
 LONGEST_LABEL = 200
 labels_of = attrgetter("speaker", "tool", "call_id", "thread")
 
 
-@dataclass
-class Growth:
-    added: list[NewTurn] = field(default_factory=list)
-    mended: list[Turn] = field(default_factory=list)
+class NewTurn(NamedTuple):
+    at: datetime
+    number: int
+    digest: str
+    role: str
+    is_error: bool
+    text: str
+    speaker: str
+    tool: str
+    call_id: str
+    thread: str
+
+
+class Copy(NamedTuple):
+    """A transcript, with what has been worked out for each of its turns."""
+
+    transcript: Transcript
+    digests: list[str]
+    roles: list[Role]
+    clean: Mapping[str, str]  # the redacted form of each text
 
 
 def label(text: str) -> str:
@@ -28,24 +42,17 @@ def label(text: str) -> str:
 
 
 def grow(
-    source: Source,
-    transcript: Transcript,
-    digests: list[str],
-    unseen: list[int],
-    clean: Mapping[str, str],
-    file_date: datetime,
-    exported_to: Iterable[str],
-    *,
-    is_rewinding: bool,
-) -> Growth:
+    source: Source, copy: Copy, unseen: list[int], file_date: datetime, *, is_rewinding: bool
+) -> tuple[list[NewTurn], list[Turn]]:
+    """Returns the turns to add to the source, and the stored ones whose text this copy mends."""
+    transcript, digests, roles, clean = copy
     texts = [clean[turn.text] for turn in transcript.turns]
     new = {index: texts[index] for index in unseen}
-    growth = Growth()
-    roles = stored_roles(transcript, exported_to)
+    added, mended = [], []
     if source.turn_count:
-        growth.mended = _more_redacted(source, dict(zip(digests, texts, strict=True)))
+        mended = _more_redacted(source, dict(zip(digests, texts, strict=True)))
     if source.turn_count and not is_rewinding:  # a prompt that was reworded is not one that was cut
-        growth.mended += _complete_cut_turn(source, transcript, digests, roles, new)
+        mended += _complete_cut_turn(source, copy, new)
 
     is_document = transcript.format == DOCUMENT
     # A document's own date says when it was begun, and not when a paragraph was added.
@@ -54,8 +61,8 @@ def grow(
         turn = transcript.turns[index]
         at = turn.at or at
         labels = [raw and label(clean[raw]) for raw in labels_of(turn)]
-        growth.added.append(NewTurn(at, number, digests[index], roles[index].value, turn.is_error, text, *labels))
-    return growth
+        added.append(NewTurn(at, number, digests[index], roles[index].value, turn.is_error, text, *labels))
+    return added, mended
 
 
 def _more_redacted(source: Source, texts: Mapping[str, str]) -> list[Turn]:
@@ -69,22 +76,20 @@ def _more_redacted(source: Source, texts: Mapping[str, str]) -> list[Turn]:
     return mended
 
 
-def _complete_cut_turn(
-    source: Source, transcript: Transcript, digests: list[str], roles: list[Role], new: dict[int, str]
-) -> list[Turn]:
-    """A text file read while it is written can end inside a turn. Takes out of `new` what is stored of that turn."""
+def _complete_cut_turn(source: Source, copy: Copy, new: dict[int, str]) -> list[Turn]:
+    """Takes out of `new` what is stored of a turn that was cut, as when a text file is read while it is written."""
+    transcript, digests, roles, _ = copy
     index, text = next(iter(new.items()))
     stored = source.turns.filter(number=index, role=roles[index]).first()
     if stored is None or stored.digest in digests:
         return []
-    is_last, copy_ends_here = index == source.turn_count - 1, index == len(digests) - 1
+    is_last = index == source.turn_count - 1
+    copy_ends_here = index == len(digests) - 1
     if copy_ends_here and stored.text.startswith(text):  # this copy is the one that is cut
         del new[index]
     elif is_last and index >= source.turns_taken and (text.startswith(stored.text) or stored.text.startswith(text)):
         stored.text, stored.digest = new.pop(index), digests[index]
         return [stored]
-    elif (
-        is_last and text.startswith(stored.text) and text[len(stored.text) :].strip() and transcript.format != DOCUMENT
-    ):
-        new[index] = text[len(stored.text) :].strip()
+    elif is_last and text.startswith(stored.text) and transcript.format != DOCUMENT:
+        new[index] = text.removeprefix(stored.text).strip() or text
     return []

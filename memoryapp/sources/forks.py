@@ -11,11 +11,10 @@ from itertools import groupby, islice
 
 from django.db import connection
 
-from memoryapp.core.transcripts import UNSAID, Role, Transcript
+from memoryapp.core.transcripts import TYPED, UNSAID, Transcript
 from memoryapp.models import Place, Source, Store, Turn
 
 FIRST_TURNS = 50
-TYPED = (Role.HUMAN, Role.COMMAND)
 # In plain SQL, since it is asked of each new session in an export.
 IS_EXCLUDED = "SELECT 1 FROM memoryapp_place WHERE digest = %s"
 
@@ -56,7 +55,7 @@ def forks_of(source: Source) -> list[Source]:
     others = set(alike.exclude(source=source).values_list("source", flat=True))
     related = [pk for pk, theirs in _stored_lines(store, others) if theirs == line]
     stored, own = Source.objects.published().filter(pk__in=related, is_incognito=False), _spoken(source)
-    return [each for each in stored.order_by("pk") if own <= _spoken(each)]
+    return [fork for fork in stored.order_by("pk") if own <= _spoken(fork)]
 
 
 def _spoken(source: Source) -> Counter[str]:
@@ -71,8 +70,8 @@ def _stored_lines(store: Store, source_ids: Collection[int]) -> Iterator[tuple[i
 
 
 def _line(store: Store, turns: Iterator[Said]) -> str:
-    _, typed, began = next((each for each in turns if each[0] in TYPED), ("", "", None))
+    _, typed, began = next((said for said in turns if said[0] in TYPED), ("", "", None))
     for _, following, at in turns:
         if began and at and at > began:
-            return store.digest("line", typed, following, *(each.astimezone(UTC).isoformat() for each in (began, at)))
+            return store.digest("line", typed, following, *(when.astimezone(UTC).isoformat() for when in (began, at)))
     return ""

@@ -11,14 +11,12 @@ from dataclasses import dataclass, field
 from datetime import UTC
 
 from memoryapp.core.hashed_phrases import MASK
-from memoryapp.core.transcripts import DOCUMENT, Role, Transcript
+from memoryapp.core.transcripts import DOCUMENT, MEMORY_IMPORT, TYPED, Role, Transcript
 from memoryapp.models import Source, Store
 from memoryapp.models.sources import OUTLINE_STEP, OUTLINE_TURNS
-from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
 from memoryapp.redaction import redact
 from memoryapp.sources import rewound_turns
 from memoryapp.sources.appended_turns import label
-from memoryapp.sources.forks import TYPED
 
 OPENING_TURNS = 8
 # In the other formats the id is whatever the file's author chose.
@@ -227,12 +225,12 @@ class Document(Identity):
         return Counter(source.paragraphs) | Counter(source.kept_out)
 
 
-def identify(store: Store, transcript: Transcript, filed_under: str = "") -> Identity:
+def identify(store: Store, transcript: Transcript, filed_under: str) -> Identity:
     """`filed_under` is the project that the sender named, if any."""
     # Hashed before redaction, so that a new redaction rule does not make old turns look new.
     digests = [store.digest(turn.role, turn.thread, turn.text) for turn in transcript.turns]
-    if transcript.format == IMPORT:
-        return Identity(key=store.digest(IMPORT, transcript.external_id), turn_digests=digests)
+    if transcript.format == MEMORY_IMPORT:
+        return Identity(key=store.digest(MEMORY_IMPORT, transcript.external_id), turn_digests=digests)
     if transcript.external_id:
         return _named(store, transcript, digests, filed_under)
     if transcript.format == DOCUMENT:

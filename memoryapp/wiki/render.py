@@ -57,9 +57,8 @@ class Wiki:
 
     def glance(self, page: Page, added: int, retired: int | None) -> None:
         """Notes what a change to a page that is not rendered means for the others: the index, and where links lead."""
-        self._put(
-            (), [added] if retired is None else [added, retired], {} if page.path in self.pages else {page.path: page}
-        )
+        hidden = [added] if retired is None else [added, retired]
+        self._put((), hidden, {} if page.path in self.pages else {page.path: page})
         self._places[added] = page.path
 
     def apply(
@@ -122,7 +121,7 @@ class Wiki:
 
     def _put(self, entries: Sequence[EntryState], removed: Collection[int], pages: Revised) -> None:
         ids = [*(entry.id for entry in entries), *removed]
-        affected = [each for pk in ids for each in (pk, *self._linked_from.get(pk, ())) if each in self.entries]
+        affected = [end for pk in ids for end in (pk, *self._linked_from.get(pk, ())) if end in self.entries]
         for pk in affected:
             self._lines.pop(pk, None)
         for path in (*(self.entries[pk].page for pk in affected), *(entry.page for entry in entries), *pages):
@@ -181,9 +180,8 @@ def _skill_files(page: Page, blocks: list[str]) -> dict[str, str]:
     exact = [block for block, written in zip(blocks, escaped, strict=True) if block != written]
     if not exact:
         return _paged(page.path, head, blocks)
-    return _paged(page.path, head + skills.POINTER, escaped) | _paged(
-        skills.exact_path(page.path), NOTICE + "\n", exact
-    )
+    exact_files = _paged(skills.exact_path(page.path), NOTICE + "\n", exact)
+    return _paged(page.path, head + skills.POINTER, escaped) | exact_files
 
 
 def _head(page: Page, title: str) -> str:
@@ -198,13 +196,8 @@ def _entry_lines(entry: EntryState) -> str:
     if len(cited) > MOST_POINTERS:
         cited[MOST_POINTERS:] = [f"{len(cited) - MOST_POINTERS} more"]
     when = _day(entry.observed_at) + (f", superseded {_day(entry.superseded_at)}" if entry.superseded_at else "")
-    facts = [
-        when,
-        entry.project and f"project {entry.project}",
-        entry.person,
-        ", ".join(cited),
-        "pinned" * entry.is_pinned,
-    ]
+    project = entry.project and f"project {entry.project}"
+    facts = [when, project, entry.person, ", ".join(cited), "pinned" * entry.is_pinned]
     mark = "" if entry.status == Status.ACTIVE else f"{entry.status.upper()}: "
     line = f"- {mark}{_flat(entry.text)} ({_flat('; '.join(filter(None, facts)))})\n"
     return line + "".join(f"  - {_flat(episode)}\n" for episode in entry.episodes)

@@ -1,1 +1,1 @@
-"""One module for each format that can be handed in. `detection.py` lists them."""
+"""One module for each format that can be handed in. `registry.py` lists them, and says how to add one."""

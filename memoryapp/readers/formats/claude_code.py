@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from memoryapp.core.errors import BadFile
-from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript
+from memoryapp.core.transcripts import MEMORY_MARKER, TYPED, Role, Transcript
 from memoryapp.readers.blocks import add_content, as_blocks, kind_of, plain_text
 from memoryapp.readers.branches import ROOT, Branches, Line
 from memoryapp.readers.builder import Builder, label
@@ -168,7 +168,7 @@ def _typed_as(record: Record) -> Role | None:
     if not _is_from_person(record) or any(kind_of(block) == "tool_result" for block in blocks):
         return None
     parts = (part for block in blocks for part in split_message(as_text(block.get("text"))))
-    return next((role for role, text in parts if text and role in (Role.HUMAN, Role.COMMAND)), None)
+    return next((role for role, text in parts if text and role in TYPED), None)
 
 
 def _is_from_person(record: Record) -> bool:

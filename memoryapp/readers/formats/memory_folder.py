@@ -10,7 +10,7 @@ from textwrap import dedent, wrap
 from memoryapp.core.enums import LONGEST_TEXT
 from memoryapp.core.sentences import BETWEEN_SENTENCES
 from memoryapp.core.text import storable
-from memoryapp.core.transcripts import INCOGNITO_LINE, MEMORY_MARKER, Role, Transcript
+from memoryapp.core.transcripts import INCOGNITO_LINE, MEMORY_IMPORT, MEMORY_MARKER, Role, Transcript
 from memoryapp.readers import front_matter
 from memoryapp.readers.builder import COLOUR, Builder, label
 from memoryapp.readers.contract import UnknownFormat, located
@@ -18,7 +18,7 @@ from memoryapp.readers.dates import parse_time
 from memoryapp.readers.formats import document
 from memoryapp.readers.injected import without
 
-FORMAT = "memory_import"
+FORMAT = MEMORY_IMPORT
 DAY = r"(\d{4}-\d\d-\d\d)"
 DATES = (
     re.compile(rf"^[*_]*[\[(]{DAY}[\])][*_]*:?\s*"),
@@ -57,7 +57,7 @@ def read(text: str, name: str) -> Transcript:
     fields, body = front.fields, front.body
     with located("front matter"):
         dated = parse_time(fields.get("updated") or fields.get("date"))
-    builder = Builder(FORMAT, title=fields.get("name") or fields.get("title"), started_at=dated)
+    builder = Builder(MEMORY_IMPORT, title=fields.get("name") or fields.get("title"), started_at=dated)
     transcript = builder.transcript
     transcript.project = label(fields.get("project"))
     transcript.incognito = front.is_incognito or INCOGNITO_LINE.search(body) is not None
@@ -78,7 +78,7 @@ def _blocks(body: str, transcript: Transcript) -> Iterator[Block]:
         if heading := document.HEADING.fullmatch(paragraph):
             level = len(paragraph) - len(paragraph.lstrip("#")) or (1 if paragraph.endswith("=") else 2)
             words = label(heading[1] or heading[2]).strip("#*: ")
-            headings = [*(each for each in headings if each[0] < level), (level, words)]
+            headings = [*(outer for outer in headings if outer[0] < level), (level, words)]
             if level == 1 and not transcript.title:
                 transcript.title = _telling(words)
             continue
@@ -108,9 +108,7 @@ def _joined(blocks: Iterator[Block]) -> list[Block]:
     for block in blocks:
         if lead and (lead.heading != block.heading or not (block.is_item or block.joins)):
             lead = None
-        follows = (
-            last is not None and last.heading == block.heading and (last.joins or not (block.is_item or last.is_item))
-        )
+        follows = last and last.heading == block.heading and (last.joins or not (block.is_item or last.is_item))
         if last and follows and block.joins and last is not lead and len(last.text) + len(block.text) < LONGEST_TEXT:
             last.text, last.joins = f"{last.text} {block.text}", True
             continue

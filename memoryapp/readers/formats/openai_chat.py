@@ -23,8 +23,9 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 
 def _read_run(record: Record) -> Builder:
     builder = messages.start("openai-chat", record)
-    items = first(messages.request_of(record), *LIST_KEYS)
-    if "input" in (body := messages.request_of(record)):
+    body = messages.request_of(record)
+    items = first(body, *LIST_KEYS)
+    if "input" in body:
         add_content(builder, Role.INJECTED, body.get("instructions"))
     if "trajectory" in record or "trajectory_format" in record:
         _add_swe_agent(builder, record, as_records(items))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from memoryapp.core.hashed_phrases import masked
 from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.readers.builder import Builder, is_shell, label
 from memoryapp.readers.contract import unquoted
@@ -38,10 +39,9 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> Iterator[Transcript]:
-    tools = _tool_spans(text)
     # A tool's output can hold headings of its own, as when the agent reads an earlier history.
-    masked = _masked(text, tools)
-    headings = list(HEADING.finditer(masked))
+    without_tools = masked(text, _tool_spans(text), "\0")
+    headings = list(HEADING.finditer(without_tools))
     builder = _start(text[: headings[0].start() if headings else None][:2000])
     command_at = None
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
@@ -57,7 +57,7 @@ def read(text: str) -> Iterator[Transcript]:
                 builder.add_from_user(words)
             command_at = builder.at if words.startswith(COMMAND_OPENINGS) else None
             continue
-        for tool in re.finditer("\0+", masked[start:end]):
+        for tool in re.finditer("\0+", without_tools[start:end]):
             _add_prose(builder, text[start : heading.end() + tool.start()])
             start = heading.end() + tool.end()
             _add_tool(builder, text[heading.end() + tool.start() : start])
@@ -89,14 +89,6 @@ def _tool_spans(text: str) -> list[tuple[int, int]]:
                 spans.pop()
             spans.append((start, tag.end()))
     return spans
-
-
-def _masked(text: str, spans: list[tuple[int, int]]) -> str:
-    parts, position = [], 0
-    for start, end in spans:
-        parts += [text[position:start], "\0" * (end - start)]
-        position = end
-    return "".join(parts) + text[position:]
 
 
 def _add_prose(builder: Builder, text: str, *, is_early: bool = False) -> None:

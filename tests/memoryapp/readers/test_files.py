@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from memoryapp.core.errors import BadFile
-from memoryapp.readers import UnknownFormat, decoding, limits, read
+from memoryapp.readers import decoding, limits, read
+from memoryapp.readers.contract import UnknownFormat
 from tests.memoryapp.readers.samples import (
     AIDER,
     CLAUDE_CODE,

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from memoryapp.readers import UnknownFormat, read
+from memoryapp.readers import read
+from memoryapp.readers.contract import UnknownFormat
 from memoryapp.readers.network import fetched_turns, is_fetch
 from tests.memoryapp.readers.samples import chatgpt, claude, lines, message, read_one, tool_result, tool_use
 

@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memoryapp.redaction import MARKER, redact, redact_all
+from memoryapp.redaction import redact
+from memoryapp.redaction.spans import MARKER
+from tests.memoryapp.redaction.together import redact_all
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 

@@ -8,8 +8,10 @@ import pytest
 from mnemonic import Mnemonic
 
 from memoryapp.core.transcripts import Role, Turn
-from memoryapp.redaction import MARKER, looks_secret, redact, redact_all, redact_session
+from memoryapp.redaction import looks_secret, redact, redact_session
+from memoryapp.redaction.spans import MARKER
 from tests.memoryapp.erasure.support import everything
+from tests.memoryapp.redaction.together import redact_all
 from tests.support.helpers import session
 
 WORDS = ["Blue", "Tiger", "Maple", "River", "Falcon", "Copper", "Velvet", "Otter", "Quartz", "Pine"]
