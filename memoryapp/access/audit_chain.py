@@ -73,7 +73,7 @@ def hash_of_seals(seals: Sequence[tuple[object, ...]]) -> str:
 
 
 def chain_head(store: Store) -> str:
-    """Kept elsewhere, it shows later that the log up to here has not been rewritten."""
+    """Returns the log's length and last hash. Kept elsewhere, they show later that it has not been rewritten."""
     length, head = chain_end(store)
     return f"{length}:{head}"
 

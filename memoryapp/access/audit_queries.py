@@ -39,7 +39,7 @@ class Filter:
 
 
 def period(store: Store, since: date | None, until: date | None, field: str = "at") -> Q:
-    """Whole days in the store's zone."""
+    """Returns the condition for a span of whole days in the store's zone."""
     ends = (("gte", since, time.min), ("lte", until, time.max))
     return Q(**{f"{field}__{test}": datetime.combine(day, at, store.tzinfo) for test, day, at in ends if day})
 
@@ -49,7 +49,7 @@ def events_of(store: Store) -> QuerySet[AuditEvent]:
 
 
 def naming(kind: str, ids: Collection[int]) -> Q:
-    """For `events_of`. SQLite cannot look inside a JSON list, and both databases write one as the same text."""
+    """Returns the condition on `events_of` for events that name these rows. SQLite cannot look in JSON lists."""
     if not ids:
         return Q(pk=None)
     named = Q(words__regex=rf'"({DETAILS[kind]})": (\[([0-9]+, )*)?({"|".join(map(str, ids))})[],}}]')
@@ -69,7 +69,7 @@ def find_events(store: Store, wanted: Filter) -> QuerySet[AuditEvent]:
 
 
 def events_json(events: QuerySet[AuditEvent]) -> list[dict[str, Any]]:
-    """Each with all that its hash is made of, so that it can be checked without Dreamdesk."""
+    """Returns the events with all that their hashes are made of, so that they can be checked without Dreamdesk."""
     before = AuditEvent.objects.filter(store=OuterRef("store"), number=OuterRef("number") - 1)
     return [
         {
@@ -100,7 +100,7 @@ def as_csv(events: Iterable[dict[str, Any]]) -> str:
 
 
 def text_cell(text: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
+    """Escapes a cell that begins like a formula, which a spreadsheet would run."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 

@@ -102,7 +102,7 @@ def open_store(actor: Actor, name: str) -> Store:
 
 
 def sources_of(actor: Actor, store: Store) -> QuerySet[Source]:
-    """The sources that the actor may know of; a member knows only their own."""
+    """Returns the sources that the actor may know of; a member knows only their own."""
     sources = Source.objects.published().filter(store=store)
     if Right.INSPECT in rights_of(actor, store):
         return sources
@@ -128,7 +128,7 @@ def say_over_entries(actor: Actor, store: Store, *, to_correct: bool = False) ->
 
 
 def has_say_over_entry(actor: Actor, store: Store, entry: EntryState) -> bool:
-    """Owners over any; a member over one that they said, that is about them, or that rests on their sources alone."""
+    """Tells whether the actor may delete the entry: an owner any, and a member what `Person.may_delete` allows."""
     return say_over_entries(actor, store)(entry)
 
 
@@ -140,7 +140,7 @@ def has_say_over_source(actor: Actor, store: Store, source: Source) -> bool:
 
 
 def adds_about_self(actor: Actor, store: Store) -> bool:
-    """Whether the actor may add entries, but only about themselves."""
+    """Tells whether the actor may add entries, but only about themselves."""
     rights = rights_of(actor, store)
     return _is_member(actor, rights) and Right.INGEST in rights
 
@@ -160,7 +160,7 @@ def require_over_source(actor: Actor, store: Store, source: Source) -> None:
 
 
 def _is_member(actor: Actor, rights: frozenset[Right]) -> bool:
-    """Anyone but an owner, in person: a token acts for its member, but never changes memory by hand."""
+    """Tells whether this is anyone but an owner, in person. A token never changes memory by hand."""
     return bool(rights) and Right.MANAGE not in rights and actor.grant is None
 
 

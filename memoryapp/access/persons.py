@@ -96,7 +96,7 @@ class Person:
         return [entry for entry in states(rows) if self.may_delete(entry)]
 
     def is_subject(self, entry: EntryState) -> bool:
-        """Whether the entry is about them."""
+        """Tells whether the entry is about them."""
         if is_about_its_speaker(entry) and self.is_speaker(entry):
             return True
         return not self.keys.isdisjoint(self._known_names.subjects_of(entry))
@@ -107,23 +107,23 @@ class Person:
         return bool(self._known_names.subjects_of(entry).keys() - self.keys)
 
     def is_speaker(self, entry: EntryState) -> bool:
-        """Whether it stands under their name, or comes from their own sessions under no name or their user name."""
+        """Tells whether it stands under their name, or comes from their sessions under no name or their user name."""
         key = name_key(entry.person)
         if key in self.keys or key in self._linked_keys:
             return key in self.keys
         return key in ("", name_key(self.user.username)) and self._is_from_their_sources(entry)
 
     def may_correct(self, entry: EntryState) -> bool:
-        """What they said or wrote, and what is about them. Handing in another's words gives no right to change them."""
+        """Allows what they said or wrote, and what is about them. Handing in another's words gives no such right."""
         is_written_by_them = bool(entry.sources) and self._written.issuperset(entry.sources)
         return self.is_speaker(entry) or self.is_subject(entry) or is_written_by_them
 
     def may_delete(self, entry: EntryState) -> bool:
-        """Also what rests on their sessions alone, which they could exclude anyway."""
+        """Allows what they may correct, and what rests on their sessions alone, which they could exclude anyway."""
         return self._is_from_their_sources(entry) or self.may_correct(entry)
 
     def may_restore(self, entry: EntryState, forgotten_by: str) -> bool:
-        """Nobody brings back what another person may have wanted gone about themself."""
+        """Allows their own entries, but none that another person may have wanted gone about themself."""
         if forgotten_by == self.user.username:
             return self.is_subject(entry) or (self.may_delete(entry) and not self.is_about_others(entry))
         role = self._roles.get(forgotten_by)

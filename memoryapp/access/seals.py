@@ -77,7 +77,7 @@ def resealing(store: Store, *querysets: QuerySet[Any]) -> Iterator[None]:
 
 @contextmanager
 def resealing_all(store: Store) -> Iterator[None]:
-    """As `resealing`, for a block that may rewrite any row of the store, as an erasure does."""
+    """Lets the block rewrite any row of the store, as an erasure does. See `resealing`."""
     with transaction.atomic():
         _lock(store)
         seal_older_rows(store)
@@ -118,7 +118,7 @@ def seal_older_rows(store: Store) -> None:
 
 
 def seal_after_upgrade(**_: object) -> None:
-    """Runs after the last migration, since any of them may still rewrite rows."""
+    """Seals older stores once the last migration has run, since any of them may still rewrite rows."""
     from django.db.migrations.executor import MigrationExecutor  # slow to load, and every command loads this module
 
     executor = MigrationExecutor(connection)

@@ -52,20 +52,20 @@ def find_invitation(token: str) -> Invitation | None:
 
 
 def account_of(invitation: Invitation) -> User | None:
-    """Case is ignored, as it is when entries are matched to the person whom they are about."""
+    """Finds the invited name's account. Case is ignored, as it is when entries are matched to people."""
     users = named(User.objects.all(), "username", invitation.name)
     return min(users, key=lambda user: user.username != invitation.name, default=None)
 
 
 def named(rows: QuerySet[M], field: str, name: str) -> list[M]:
-    """In any case. PostgreSQL alone would also take ß for ss, and a dotless i for i."""
+    """Returns the rows with that name in any case. PostgreSQL alone would take ß for ss, and a dotless i for i."""
     alike = rows.filter(**{f"{field}__iexact": name}).order_by("pk")
     return [row for row in alike if getattr(row, field).lower() == name.lower()]
 
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
-    """For a user who has signed in by their own means."""
+    """Gives the invitation's role to a user who has signed in by their own means."""
     if user != account_of(invitation):
         raise Forbidden(f"This invitation is for {invitation.name}. Sign in under that name to accept it.")
     if not open_invitations().filter(pk=invitation.pk).delete()[0]:

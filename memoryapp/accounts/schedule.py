@@ -14,7 +14,7 @@ from memoryapp.models import Store
 
 
 def next_night(at: time, zone: ZoneInfo, after: datetime) -> datetime:
-    """One instant a local date: a time that the clocks skip comes an hour later, and one that repeats comes once."""
+    """Returns the next time to dream. One that the clocks skip comes an hour later; one that repeats comes once."""
     today = after.astimezone(zone).date()
     nights = (datetime.combine(today + timedelta(days), at, zone).astimezone(UTC) for days in range(-1, 3))
     return next(night for night in nights if night > after)

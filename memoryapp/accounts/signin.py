@@ -53,7 +53,7 @@ def redeem_link(token: str) -> User | None:
 
 
 def check_password(username: str, password: str, *, address: str) -> User | None:
-    """The user, if that is their password. A name that nobody has is throttled like any other."""
+    """Returns the user, if that is their password. A name that nobody has is throttled like any other."""
     name = _digest("name", username)
     # Counted before it is checked, or guesses made at once would all get through.
     attempts = _count_attempt({name: MOST_FOR_A_NAME, _digest("address", address): MOST_FROM_AN_ADDRESS})

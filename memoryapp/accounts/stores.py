@@ -29,12 +29,12 @@ LIMITS = {"stale_days": (1, 36_500), "most_entries": (1, 1_000_000), "restore_da
 
 
 def ensure_store(name: str) -> Store:
-    """The operator's store of that name, created if it is missing."""
+    """Returns the operator's store of that name, created if it is missing."""
     return Store.objects.filter(name=name).first() or _create_store(name, OPERATOR)
 
 
 def recreate_store(name: str, key: str) -> Store:
-    """An empty store with a lost one's key, so that it knows that store's keyed hashes."""
+    """Creates an empty store with a lost one's key, so that it knows that store's keyed hashes."""
     return _create_store(name, OPERATOR, key=key)
 
 
@@ -45,7 +45,7 @@ def may_create_stores(actor: Actor) -> bool:
 
 @transaction.atomic
 def create_store(name: str, *, actor: Actor) -> Store:
-    """Its creator becomes its owner."""
+    """Creates a store, and makes its creator its owner."""
     if not may_create_stores(actor):
         raise Forbidden("Only the operator, or an owner of a store, can create one.")
     if Store.objects.filter(name__iexact=name).exists() or (name.lower() in OPERATORS_STORES and not actor.owns_all):
@@ -71,7 +71,7 @@ def _create_store(name: str, actor: Actor, **fields: str) -> Store:
 
 @transaction.atomic
 def set_settings(store: Store, *, actor: Actor, instructions: str | None = None, **numbers: int) -> None:
-    """`numbers` are named in LIMITS. What is not given stays."""
+    """Changes the settings that are given. `numbers` are named in LIMITS."""
     require(actor, store, Right.MANAGE)
     lock_store(store)
     for name, value in numbers.items():
@@ -103,7 +103,7 @@ def check_membership(username: str, role: str) -> None:
 
 @transaction.atomic
 def grant_role(store: Store, username: str, role: str, *, actor: Actor) -> Membership:
-    """A person has one role in a store, so this replaces any earlier one."""
+    """Gives a person a role in the store, in place of any earlier one."""
     require(actor, store, Right.MANAGE)
     check_membership(username, role)
     lock_store(store)
@@ -115,7 +115,7 @@ def grant_role(store: Store, username: str, role: str, *, actor: Actor) -> Membe
 
 @transaction.atomic
 def change_role(store: Store, username: str, role: str, *, actor: Actor) -> Membership:
-    """Only of someone who is in the store. Others come in by an invitation that they accept."""
+    """Changes the role of someone who is in the store. Others come in by an invitation that they accept."""
     require(actor, store, Right.MANAGE)
     return grant_role(store, _membership(store, username).user.username, role, actor=actor)
 
@@ -134,7 +134,7 @@ def remove_member(store: Store, username: str, *, actor: Actor) -> None:
 
 
 def admit(store: Store, user: User, role: str, *, actor: Actor) -> Membership:
-    """For callers that have established the right to it."""
+    """Gives a user a role. The caller has checked the right to it."""
     with resealing(store, store.memberships.filter(user=user)):
         membership, _ = store.memberships.update_or_create(user=user, defaults={"role": role})
     store.invitations.filter(name__iexact=user.username).delete()
@@ -153,7 +153,7 @@ def _membership(store: Store, username: str) -> Membership:
 
 
 def _keep_an_owner(store: Store, leaving: str, actor: Actor) -> None:
-    """The operator owns every store, and so may take any owner away."""
+    """Refuses to take away the last owner, unless the operator asks, who owns every store."""
     owners = store.memberships.filter(role=Membership.Role.OWNER).values_list("user__username", flat=True)
     if not actor.owns_all and list(owners) == [leaving]:
         raise DreamdeskError(f"{leaving} is the last owner of {store.name}. Make someone else an owner first.")

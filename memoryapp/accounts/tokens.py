@@ -49,7 +49,7 @@ def issue_token(
     pinned_edit: int | None = None,
     member: str = "",
 ) -> tuple[Token, str]:
-    """The row, and the secret, which cannot be shown again. See `revoke_unsupported` for when it ends."""
+    """Creates a token and returns it with its secret, which cannot be shown again. See `revoke_unsupported`."""
     lock_store(store)  # or its maker could be removed meanwhile
     require(actor, store, Right.MANAGE)
     if len(name) > LONGEST_NAME:
@@ -111,7 +111,7 @@ def revocations(store: Store) -> Iterator[list[int]]:
 
 
 def describe_revoked(token_ids: Sequence[int]) -> str:
-    """A sentence for the end of a message about a role; empty if no token was revoked."""
+    """Returns a sentence for the end of a message about a role; empty if no token was revoked."""
     which = ", ".join(map(str, token_ids))
     return which and f" {'Token' if len(token_ids) == 1 else 'Tokens'} {which}, made by or for them, ended with that."
 
@@ -123,7 +123,7 @@ def list_tokens(store: Store, *, actor: Actor) -> QuerySet[Token]:
 
 
 def admit(authorization: str) -> Token:
-    """The token in an Authorization header, with this request counted against it."""
+    """Finds the token in an Authorization header, and counts this request against it."""
     scheme, _, secret = authorization.strip().partition(" ")
     live = Token.objects.filter(digest=hash_token(secret.strip()), revoked_at=None)
     token = live.select_related("store", "profile", "user").first()

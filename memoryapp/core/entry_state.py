@@ -91,7 +91,7 @@ class Page:
 
 
 def unopposed(entries: Mapping[int, EntryState | None]) -> dict[int, EntryState]:
-    """The sides of disputes whose other side is not among these entries, as active again."""
+    """Returns the sides of disputes whose other side is not among these entries, as active again."""
     sides = {pk: state for pk, state in entries.items() if state and state.status == Status.CONFLICT}
     opposed = {pk for side in sides.values() if side.counterpart in sides for pk in (side.id, side.counterpart)}
     return {

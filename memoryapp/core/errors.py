@@ -31,7 +31,7 @@ class BadFile(DreamdeskError):
 
 
 def outage(error: BaseException | None) -> str:
-    """The cause, if it is no fault of the work, which will succeed later. Anyone may be told it."""
+    """Returns the cause, if it is no fault of the work, which will succeed later. Anyone may be told it."""
     if error is None:
         return ""
     if earlier := outage(error.__cause__ or error.__context__):  # cleaning up after one tends to fail too
@@ -48,7 +48,7 @@ def outage(error: BaseException | None) -> str:
 
 
 def describe(error: Exception) -> str:
-    """One line for people. An unexpected error's own message may quote a transcript, so only its place is told."""
+    """Describes an error in one line. An unexpected one's message may quote a transcript, so only its place is told."""
     name = type(error).__name__
     if isinstance(error, DreamdeskError):
         return str(error)

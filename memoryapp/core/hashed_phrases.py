@@ -58,14 +58,14 @@ class _Table(dict[int, str]):
         self._dropped = bytes(code for code, result in enumerate(codes) if not result)
 
     def of_runs(self, runs: list[str]) -> str:
-        """Every other run is ASCII. Those go together as bytes, which is many times faster."""
+        """Translates runs, every other of which is ASCII. Those go together as bytes, which is many times faster."""
         done = [run.translate(self) if index % 2 else "" for index, run in enumerate(runs)]
         joined = _BETWEEN.join(runs[::2]).encode().translate(self._bytes, self._dropped)
         done[::2] = joined.decode("latin-1").split(_PARTED)
         return "".join(done)
 
     def of_ascii(self, joined: bytes) -> str:
-        """Of ASCII texts with `_BETWEEN` between them, as if they were joined by masks."""
+        """Translates ASCII texts with `_BETWEEN` between them, as if they were joined by masks."""
         return joined.translate(self._bytes, self._dropped).decode("latin-1").replace(_PARTED, self[ord(MASK)])
 
     def __missing__(self, code: int) -> Any:
@@ -146,7 +146,7 @@ class Finder:
         return result
 
     def spans_in(self, texts: Sequence[str]) -> dict[int, list[Span]]:
-        """By the index of each text that has any."""
+        """Returns the spans of the phrases, by the index of each text that has any."""
         found = defaultdict(set)
         for batch in _batches(texts) if self._seals else ():
             spans = list(self._search([text for _, text in batch]))
@@ -158,7 +158,7 @@ class Finder:
         return {index: sorted(spans) for index, spans in found.items()}
 
     def letters_in(self, texts: Iterable[str]) -> set[str]:
-        """The `letters` of each phrase that stands in any of the texts."""
+        """Returns the `letters` of each phrase that stands in any of the texts."""
         found: set[str] = set()
         for batch in _batches(texts) if self._seals else ():
             joined = MASK.join(readings := [text for _, text in batch])
@@ -203,7 +203,7 @@ class Finder:
                     yield start - 1, end - 1
 
     def _hints(self, codes: Any, firsts: Any) -> Iterator[tuple[int, int]]:
-        """The words that begin as some mark's do, by index, each with that mark's length."""
+        """Yields the words that begin as some mark's do, by index, each with that mark's length."""
         import numpy as np
 
         weighed = np.zeros(len(firsts), np.uint32)
@@ -217,7 +217,7 @@ class Finder:
 
 
 def _translated(texts: list[str]) -> tuple[str, str]:
-    """The letters and the shapes of the texts, joined by masks."""
+    """Returns the letters and the shapes of the texts, joined by masks."""
     joined = _BETWEEN.join(texts)
     if joined.isascii() and joined.count(_BETWEEN) < len(texts):
         return _FOLDED.of_ascii(joined.encode()), _SHAPES.of_ascii(joined.encode())
@@ -239,7 +239,7 @@ def _seal(key: str, plain: str) -> str:
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
-    """Each text as it stands and, since tool calls are JSON and addresses are quoted, with its escapes read."""
+    """Yields each text as it stands and, since tool calls are JSON and addresses are quoted, with its escapes read."""
     batch, size = [], 0
     for index, text in enumerate(texts):
         batch.append((index, text))
@@ -254,7 +254,7 @@ def _batches(texts: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    """As long as the escape."""
+    """Decodes an escape, and pads the result to the escape's length."""
     written = escape[0]
     if written[0] == "%":
         read = unquote(written, errors="surrogateescape")

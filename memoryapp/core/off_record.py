@@ -89,7 +89,7 @@ FEWEST_WORDS = 2  # telling ones, for the rest of a turn to be what its request 
 
 
 def covered_turns(turns: Sequence[Turn]) -> dict[int, Note]:
-    """The turns that someone asked to keep out, by number, each with the note that takes its place."""
+    """Returns the turns that someone asked to keep out, by number, each with the note that takes its place."""
     typed = [number for number, turn in enumerate(turns) if turn.role == Role.HUMAN and not turn.thread]
     pattern = WITH_TOOLS if any(turn.role == Role.TOOL_CALL for turn in turns) else WITHOUT_TOOLS
     notes: dict[int, Note] = {}
@@ -110,7 +110,7 @@ def covered_turns(turns: Sequence[Turn]) -> dict[int, Note]:
 
 
 def off_the_record(transcript: Transcript) -> Transcript:
-    """The transcript with a note in place of each covered turn. Its title goes too, since that may sum them up."""
+    """Puts a note in place of each covered turn. The title goes too, since it may sum them up."""
     if not (covered := covered_turns(transcript.turns)):
         return transcript
     turns = [replace(turn, text=str(covered.get(number, turn.text))) for number, turn in enumerate(transcript.turns)]
@@ -118,7 +118,7 @@ def off_the_record(transcript: Transcript) -> Transcript:
 
 
 def _echoes(turns: Sequence[Turn], told: Collection[int]) -> set[int]:
-    """The later turns that repeat a rare word which was first said off the record."""
+    """Returns the later turns that repeat a rare word which was first said off the record."""
     first = min(told)
     known = set(tokens(" ".join(turn.text for turn in turns[:first])))
     words = [word for number in told if turns[number].text not in NOTES for word in rare_words(turns[number].text)]
@@ -127,7 +127,7 @@ def _echoes(turns: Sequence[Turn], told: Collection[int]) -> set[int]:
 
 
 def _requests(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[Note, bool, set[str]]]:
-    """Each request's note, whether it also takes the next exchange, and the words of any topic that it names."""
+    """Yields each request's note, whether it also takes the next exchange, and the words of any topic that it names."""
     if text in NOTES:
         yield Note(text), False, set()
         return

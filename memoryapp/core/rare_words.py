@@ -17,7 +17,7 @@ CAPITALISES_NOUNS = ("de",)
 
 
 def rare_words(text: str) -> set[str]:
-    """The words that are rare in the text's language, and those that it writes as names."""
+    """Returns the words that are rare in the text's language, and those that it writes as names."""
     language, found = _nearest_word_list(text), set()
     common = _common_words()[language]
     for word in WORD.finditer(text):
@@ -33,14 +33,14 @@ def rare_words(text: str) -> set[str]:
 
 
 def possible_names(text: str) -> set[str]:
-    """The capitalised words that open a sentence. Only another use of one can show that it is a name."""
+    """Returns the capitalised words that open a sentence. Only another use of one can show that it is a name."""
     language = _nearest_word_list(text)
     common, words = _common_words()[language], [] if language in CAPITALISES_NOUNS else WORD.findall(text)
     return {word for word in words if word.istitle() and common.get(word.casefold(), RARE) > EVERYDAY}
 
 
 def is_name_at(text: str, start: int, end: int) -> bool:
-    """Whether this word is capitalised in the middle of a sentence."""
+    """Tells whether this word is capitalised in the middle of a sentence."""
     before = text[max(0, start - 20) : start]
     last = before.rpartition("\n")[2].split()[-1:] if before.endswith(" ") else []
     if not (last and text[start:end].istitle()):
@@ -57,7 +57,7 @@ def _nearest_word_list(text: str) -> str:
 
 
 def _between_common_words(run: str) -> Iterator[str]:
-    """Where no spaces part the words: the stretches that are left once the common words are taken out."""
+    """Yields what is left of text without spaces once the common words are taken out."""
     ranks, rest, at = [_common_words()[language] for language in ("zh", "ja", "ko")], "", 0
     while at < len(run):
         sizes = range(min(LONGEST_UNSPACED, len(run) - at), 0, -1)
@@ -70,7 +70,7 @@ def _between_common_words(run: str) -> Iterator[str]:
 
 @cache
 def _common_words() -> dict[str, dict[str, int]]:
-    """By language, how far below certainty each word lies that is not rare."""
+    """Returns, by language, how far below certainty each word lies that is not rare."""
     import wordfreq  # slow to load
 
     files = wordfreq.available_languages("small")

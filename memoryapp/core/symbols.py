@@ -107,7 +107,7 @@ def spelled_out(name: str) -> str:
 
 
 def _agree(first: Figure, second: Figure) -> bool:
-    """A unit or a comparison that only one of them shows may stand in the other's words."""
+    """Compares two figures. A unit or a comparison that only one shows may stand in the other's words."""
     optional = ((first.comparison, second.comparison), (first.unit, second.unit))
     return first.value == second.value and all(one == other or not (one and other) for one, other in optional)
 

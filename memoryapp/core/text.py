@@ -23,7 +23,7 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 def tokens(text: str) -> list[str]:
-    """Case-folded words; in a script without spaces, characters. Blocks rest on this, so it must not change.
+    """Splits text into case-folded words, or characters where it has no spaces. Stored blocks rest on this.
 
     What can turn a claim into another is kept: -d is not -D, C# is not C++, and < is not >.
     """
@@ -31,7 +31,7 @@ def tokens(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    """What search compares: stems of the telling words, and pairs of characters where there are no spaces."""
+    """Returns the stems of the telling words, and pairs of characters where there are no spaces."""
     pairs = [run[at : at + 2] for run in UNSPACED_RUN.findall(text) for at in range(len(run) - 1)]
     words = WORD.findall(unicodedata.normalize("NFKC", UNSPACED_RUN.sub(" ", text)).casefold())
     return [stem(word) for word in words if word not in STOP_WORDS] + pairs
@@ -67,7 +67,7 @@ def find_phrases(phrases: Iterable[str], text: str) -> list[tuple[int, int]]:
 
 
 def slug(name: str) -> str:
-    """Safe as a file name anywhere. Accents go; other scripts stay."""
+    """Makes a name safe as a file name anywhere. Accents go; other scripts stay."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))
     return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", plain))[:56].strip("-")
 

@@ -175,7 +175,7 @@ class Screening:
         return source.turns.filter(number=0, digest__in=identity.turn_digests[:1]).exists()
 
     def _is_kept_out_elsewhere(self, copies: list[Source], line: str) -> bool:
-        """Whether a new source would bring in what was kept out of another's copy, or of the session that it forks."""
+        """Tells whether a new source would bring in what was kept out of another's copy, or of what it forks."""
         if any(source.kept_out for source in copies):
             return True
         return bool(line) and (line in self._excluded_lines or forks.is_excluded(line))
@@ -194,12 +194,12 @@ class Screening:
 
 
 def _lies_at_path(transcript: Transcript, path: Path | None) -> bool:
-    """Whether these are notes that their path identifies. A pipe's path, or a zip's, does not."""
+    """Tells whether these are notes that their path identifies. A pipe's path, or a zip's, does not."""
     return transcript.format in NOTES and path is not None and path.is_file() and not zipfile.is_zipfile(path)
 
 
 def _without_tag(transcript: Transcript) -> Transcript:
-    """The transcript itself, if nobody typed the tag."""
+    """Removes the `#incognito` tag. Returns the transcript itself if nobody typed one."""
     turns = [
         replace(turn, text=INCOGNITO_LINE.sub("", turn.text).strip())
         if turn.role in (Role.HUMAN, Role.COMMAND, Role.DOCUMENT) and _has_tag(turn.text)

@@ -166,7 +166,7 @@ def ingest(store: Store, paths: Iterable[Path], *, actor: Actor, incognito: bool
 
 
 def _fault_of(path: Path | str, error: Exception) -> Problem:
-    """Raises an outage again, since that is no fault of the file's."""
+    """Words a file's error as a problem. An outage is raised again, since that is no fault of the file's."""
     if outage(error):
         raise error
     return problem_with(path, error)

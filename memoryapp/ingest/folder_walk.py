@@ -50,7 +50,7 @@ def walk(top: Path, is_open: Callable[[Path], bool] | None = None) -> Iterator[P
 
 
 def _refusal(link: Path, top: Path, is_open: Callable[[Path], bool] | None) -> str:
-    """Why a link is not followed. Empty if it is."""
+    """Says why a link is not followed. Empty if it is."""
     target, around = Path(os.path.realpath(link)), (top, link.parent)
     if is_open and not is_open(link):
         return "a link that leads outside the operator's watch_roots"

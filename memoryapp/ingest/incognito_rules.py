@@ -35,11 +35,11 @@ class Rules:
     def of(cls, store: Store) -> "Rules":
         rules = [(rule.kind, _folded(_usable(store, rule.pattern))) for rule in store.incognito_rules.all()]
         mask = masker(store) if any(MASK in pattern for _, pattern in rules) else None
-        paths, projects = ([pattern for kind, pattern in rules if kind == each] for each in IncognitoRule.Kind)
+        paths, projects = ([pattern for kind, pattern in rules if kind == wanted] for wanted in IncognitoRule.Kind)
         return cls(paths, projects, list(store.pauses.values_list("started_at", "ended_at")), mask)
 
     def match(self, projects: Iterable[str], paths: Iterable[str]) -> bool:
-        """A path's rule covers all that lies below it. One that is not absolute may begin at any folder."""
+        """Tells whether a rule applies. A path's covers all below it, and a relative one may begin at any folder."""
         # A rule for `api` also covers `globex/api`, whichever of two remotes came to have the plain name.
         projects = [form for name in projects for form in (name, name.rpartition("/")[2])]
         if mask := self.mask:
@@ -76,7 +76,7 @@ def add_rule(store: Store, kind: str, pattern: str, *, actor: Actor) -> Incognit
 
 @transaction.atomic
 def remove_rule(store: Store, rule_id: int, *, actor: Actor) -> None:
-    """The sessions that it has kept out stay out."""
+    """Removes a rule. The sessions that it has kept out stay out."""
     require(actor, store, Right.MANAGE)
     if not store.incognito_rules.filter(pk=rule_id).delete()[0]:
         raise NotFound(f"{store.name} has no rule {rule_id}. `dreamdesk incognito` lists them.")
@@ -118,7 +118,7 @@ def stored_matches(store: Store) -> list[Source]:
 
 
 def _usable(store: Store, pattern: str) -> str:
-    """Erasing a name must neither switch off its rule, nor widen it to every name as long.
+    """Adapts a rule with erased words, which must neither switch it off nor widen it to every name as long.
 
     So names are masked alike before they are compared. Only where no block could do that does a mask match anything.
     """
@@ -134,5 +134,5 @@ def _usable(store: Store, pattern: str) -> str:
 
 
 def _folded(text: str) -> str:
-    """Case and the kind of slash differ between systems, and a rule must err toward keeping out."""
+    """Evens out case and slashes, which differ between systems, since a rule must err toward keeping out."""
     return text.replace("\\", "/").casefold()

@@ -42,7 +42,7 @@ def import_paths(store: Store, paths: Iterable[Path], *, actor: Actor, project: 
 
 
 def import_texts(store: Store, pages: Iterable[tuple[str, str, datetime]], *, actor: Actor, project: str) -> Report:
-    """Each page is its name, its text and its date."""
+    """Imports pages, each given as its name, its text and its date."""
     ingestion = Ingestion(store, actor, project=project)
     for name, text, date in pages:
         try:

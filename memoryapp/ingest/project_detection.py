@@ -49,7 +49,7 @@ class Project:
 
 
 def find_project(transcript: Transcript, path: Path | None, known_roots: Mapping[str, str]) -> Project:
-    """`path` is where the file lies, and `known_roots` maps the roots that the store has seen to their projects."""
+    """Finds the project of a transcript that lies at `path`. `known_roots` maps roots seen before to their projects."""
     if transcript.project:
         return Project(transcript.project)
     path = path.resolve() if path and transcript.format in FILED_IN_PROJECTS else None
@@ -67,7 +67,7 @@ def find_project(transcript: Transcript, path: Path | None, known_roots: Mapping
 
 
 def remote_in(url: str) -> str:
-    """One spelling for a remote, such as `github.com/acme/api`, whatever its protocol. It holds no user or token."""
+    """Spells a remote one way, such as `github.com/acme/api`, whatever its protocol, and without user or token."""
     address = re.sub(r"[?#].*", "", url[:1000].strip().replace("\\", "/"))
     match = REMOTE_URL.fullmatch(address) or SCP_LIKE.fullmatch(address)
     host, path = (match[1].lower(), match[2] or "") if match else ("", address)
@@ -78,20 +78,20 @@ def remote_in(url: str) -> str:
 
 
 def remote_at(root: str) -> str:
-    """The remote of the repository at `root`, if that is on this disk."""
+    """Returns the remote of the repository at `root`, if that is on this disk."""
     found = _on_disk(root, {})
     return found.remote if found and found.root == root else ""
 
 
 def _own_place(transcript: Transcript, path: Path | None) -> str:
-    """Aider and SpecStory write into the project itself, so a file that is still there says where that is."""
+    """Returns the project folder that a file of Aider or SpecStory still lies in, since they write into it."""
     place = path.as_posix() if path and transcript.format in ("aider", "specstory") else ""
     match = re.match(r"(.+)/(\.specstory/|\.aider[^/]*$)", place)
     return match[1] if match and _can_be_project(match[1], is_repository=True) else ""
 
 
 def _from_folder(folder: str, remote: str, in_repository: bool, known_roots: Mapping[str, str]) -> Project:
-    """`remote` is the last part of the remote's address, if the transcript shows one."""
+    """Finds a folder's project. `remote` is the last part of the remote's address, if the transcript shows one."""
     found = _on_disk(folder, known_roots)
     folder, is_worktree = _main_folder(folder)
     if found := found or _on_disk(folder, known_roots):
@@ -118,7 +118,7 @@ def _main_folder(folder: str) -> tuple[str, bool]:
 
 
 def _above_subfolder(folder: str) -> str:
-    """With no disk to look at, the usual names of a repository's subfolders mark where it ends."""
+    """Guesses a repository's root from the usual names of its subfolders, where there is no disk to look at."""
     for place in reversed(_enclosing(folder)):
         parent = place.rpartition("/")[0]
         if _name_of(place).lower() in SUBFOLDERS and _can_be_project(parent, is_repository=False):
@@ -150,7 +150,7 @@ def _small_file(path: Path) -> str:
 
 
 def _shown_folder(transcript: Transcript) -> str:
-    """The folder that commands enter most, or that holds what a repository's root holds."""
+    """Returns the folder that commands enter most, or that holds what a repository's root holds."""
     if transcript.format not in FORMATS_THAT_SHOW_PATHS:
         return ""
     calls = (turn.text[:2000].replace("\\", "/") for turn in transcript.turns if turn.role is Role.TOOL_CALL)
@@ -179,14 +179,14 @@ def _can_be_project(folder: str, *, is_repository: bool) -> bool:
 
 
 def _normal(folder: str) -> str:
-    """One spelling for a folder, whichever system and tool wrote it."""
+    """Spells a folder one way, whichever system and tool wrote it."""
     folder = folder[:1000].replace("\\", "/").removeprefix("//?/")
     folder = re.sub(r"^/?([a-zA-Z]):", lambda match: match[1].upper() + ":", folder)
     return PurePosixPath(folder).as_posix() if folder else ""
 
 
 def _enclosing(folder: str) -> list[str]:
-    """The folder and those around it, from the innermost."""
+    """Returns the folder and those around it, from the innermost."""
     path = PurePosixPath(folder)
     return [place.as_posix() for place in (path, *path.parents) if place.name]
 

@@ -30,16 +30,16 @@ class ProjectNames:
         self._resolved: dict[tuple[str, str, str], str] = {}
 
     def find(self, transcript: Transcript, path: Path | None) -> Project:
-        """The project that a transcript belongs to in this store."""
+        """Returns the project that a transcript belongs to in this store."""
         found = find_project(transcript, path, self._roots)
         return self._resolve(Project(storable(found.name), storable(found.root), storable(found.remote)))
 
     def at(self, folder: Path) -> str:
-        """The name of the project that a session in that folder is filed under."""
+        """Returns the name of the project that a session in that folder is filed under."""
         return self.find(Transcript("", [], folder=str(folder)), None).name
 
     def named(self, name: str, found: Project | None = None) -> Project:
-        """The project that a sender asks for: by its name, or by the URL of its remote."""
+        """Returns the project that a sender asks for: by its name, or by the URL of its remote."""
         root = found.root if found else ""
         if "://" in name and (remote := remote_in(name)):
             return self._resolve(Project(self._roots.get(root, remote.rpartition("/")[2]), root, remote))
@@ -91,7 +91,7 @@ class ProjectNames:
         return free[0].name if free else found.remote
 
     def _holder(self, name: str, found: Project) -> Filing | None:
-        """The oldest filing under a name whose remote can be told, or else the oldest."""
+        """Returns the oldest filing under a name whose remote can be told, or else the oldest."""
         filings = [filing for filing in self._filings if filing.name.casefold() == name.casefold()]
         for filing in filings:
             if remote := filing.remote or self._remote_of(filing.root, found):

@@ -29,7 +29,7 @@ class Report:
     paused_notes: set[str] = field(default_factory=set)  # the names of the files among those that hold notes
 
     def add(self, results: Iterable[Ingested]) -> None:
-        """A session can span files; it is reported once, with the most that happened to it."""
+        """Adds results. A session that spans files is reported once, with the most that happened to it."""
         for result in results:
             if earlier := self.sources.get(result.source.pk):
                 result.state = max(earlier.state, result.state, key=STATES.index)
@@ -53,7 +53,7 @@ class Report:
         return [Receipt(erasure) for erasure in Erasure.objects.filter(pk__in=ids).order_by("pk")]
 
     def notices(self, *, offers_command: bool = True) -> list[str]:
-        """What the sender must know beyond each source's state. They name sources by id, and hold no text or path."""
+        """Returns what the sender must know beyond each source's state. Sources are named by id, never by path."""
         return [*self._remainders(offers_command), *map(_went, self.receipts), *self._others()]
 
     def _remainders(self, offers_command: bool) -> Iterator[str]:

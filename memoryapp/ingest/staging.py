@@ -28,7 +28,7 @@ class Staging:
     _characters: int = 0
 
     def add(self, source: Source, turns: list[NewTurn], outline: str) -> None:
-        """A new source has no id until it has been written. `outline` is what any copy of it must agree with."""
+        """Queues turns. A new source has no id until it is written; any copy of it must agree with `outline`."""
         self._waiting.append((source, turns))
         insort(self._outlines.setdefault(source.identity, []), outline)
         self._turns += len(turns) or 1
@@ -65,7 +65,7 @@ class Staging:
 
 
 def _as_sqlite_text(at: datetime) -> str:
-    """What Django would write, without the checks that it makes for each value."""
+    """Writes a time as Django would, without the checks that it makes for each value."""
     return at.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
 
 

@@ -125,7 +125,7 @@ class Intake:
             self._staging.add(source, turns, "" if isinstance(identity, Named) else outline)
 
     def _result_for(self, arrival: Arrival) -> Ingested:
-        """One for each source, however often the file has it."""
+        """Returns the one result of the arrival's source, however often the file has it."""
         source = arrival.source or self._new_source(arrival)
         if source.pk:
             self._staging.write()
@@ -272,7 +272,7 @@ class Intake:
 
 
 def _redacted(transcript: Transcript, project: Project, file_name: str, mask: Finder) -> Redacted:
-    """Each text's clean form. All at once, since a secret that one turn explains may stand bare in another."""
+    """Redacts all the texts at once, since a secret that one turn explains may stand bare in another."""
     about = [transcript.title, transcript.person, project.name, project.root, file_name, *transcript.skipped]
     labels = {name for turn in transcript.turns for name in labels_of(turn)}
     texts, secrets = redact_session(transcript.turns, [*about, *labels])

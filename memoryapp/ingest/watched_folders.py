@@ -18,12 +18,12 @@ from memoryapp.privacy.typed_text import clean
 
 
 def open_roots(store: Store) -> list[Path]:
-    """Where the operator lets this store's owners have folders watched."""
+    """Returns the roots under which the operator lets this store's owners have folders watched."""
     return [Path(root.replace("{store}", store.name)) for root in settings.CONFIG.watch_roots]
 
 
 def is_open(store: Store, path: Path) -> bool:
-    """By where it really leads, so that no link or `..` is a way out."""
+    """Tells whether a path really leads into an open root, so that no link or `..` is a way out."""
     real = Path(os.path.realpath(path))
     return any(map(real.is_relative_to, open_roots(store))) and not real.is_relative_to(settings.HOME)
 

@@ -20,7 +20,7 @@ from memoryapp.readers.origins import Origin
 def read(
     stream: BinaryIO, name: str, skips: list[Skip] | None = None, path: Path | None = None
 ) -> Iterator[Transcript]:
-    """The conversations in a seekable stream, one at a time. The format is found from the content.
+    """Yields the conversations in a seekable stream, one at a time. The format is found from the content.
 
     What is passed over is added to `skips`, which is complete once the last conversation is taken. `path` is where
     the file lies, if it is on this disk: the files around it can show that no person wrote it.

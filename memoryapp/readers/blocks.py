@@ -21,7 +21,7 @@ def kind_of(record: Record) -> str:
 
 
 def plain_text(content: object) -> str:
-    """Content as one text. Data that is not in blocks is laid out as fields."""
+    """Returns content as one text. Data that is not in blocks is laid out as fields."""
     return "\n".join(filter(None, map(_block_text, as_blocks(content))))
 
 

@@ -28,7 +28,7 @@ class Branches:
     _rivals: list[tuple[Line, Line]] = field(default_factory=list)
 
     def add(self, uuid: str, parent_uuid: str, *, is_message: bool, typed: Role | None) -> Line:
-        """`parent_uuid` is ROOT for a line that opens the conversation. `typed` is a prompt's role."""
+        """Adds a line to the chain. `parent_uuid` is ROOT if it opens the conversation; `typed` is a prompt's role."""
         parent, number = self.lines.get(parent_uuid), len(self.lines)
         follows = parent.follows if parent else ROOT if parent_uuid == ROOT else ""
         line = self.lines[uuid] = Line(number, parent, uuid if is_message else follows, number, is_message)

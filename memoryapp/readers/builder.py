@@ -20,7 +20,7 @@ WEB_TOOL = re.compile(
 
 
 def label(value: object) -> str:
-    """A name, a title or an id, on one line."""
+    """Returns a name, a title or an id, on one line."""
     return " ".join(storable(as_text(value)).split())
 
 
@@ -77,7 +77,7 @@ class Builder:
         self.add(role, text, tool=name, call_id=key, is_error=is_error)
 
     def add_harness_result(self, text: str, call_id: object, *, tool: object = "", is_error: bool) -> None:
-        """A result that may carry reminders, or be a refusal that ends in the person's own words."""
+        """Adds a result that may carry reminders, or be a refusal that ends in the person's own words."""
         text = without("<system-reminder>", "</system-reminder>", text)
         # Only a failure that opens with the refusal counts: a page that quotes one must not speak as a person.
         refusal = REFUSAL.fullmatch(text) if is_error else None
@@ -91,7 +91,7 @@ class Builder:
         self.transcript.skipped[name if re.fullmatch(r"[a-z][a-z_./ -]{0,58}\d{0,2}", name) else "unnamed"] += 1
 
     def note_copy(self, text: str) -> None:
-        """Another record of what was typed is no turn, but its `#incognito` counts, since the first may be lost."""
+        """Heeds the `#incognito` in a second record of what was typed, since the first may be lost. It adds no turn."""
         if "#" in text and not self.thread:
             typed = (part for role, part in split_message(text) if role is Role.HUMAN)
             self.transcript.incognito |= any(map(INCOGNITO_LINE.search, typed))

@@ -44,13 +44,13 @@ class TextReader(Protocol):
 
 
 def unquoted(text: str) -> str:
-    """Text less its fenced blocks. A format's marks in what is left show a transcript, and not notes about one."""
+    """Drops fenced blocks. A format's marks in what is left show a transcript, and not notes about one."""
     return FENCED.sub("", text)
 
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Put the place in front of any failure inside."""
+    """Puts the place in front of any failure inside."""
     try:
         yield
     except BadFile as error:

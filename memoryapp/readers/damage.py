@@ -41,7 +41,7 @@ def note_unfinished(log: str, skips: list[Skip]) -> None:
 
 
 def sound_part(log: str, skips: list[Skip]) -> str:
-    """A log in Markdown or plain text, up to the line in which it breaks off.
+    """Returns a log in Markdown or plain text, up to the line in which it breaks off.
 
     What follows a hole is left too, since the heading that says who is speaking may be lost.
     """

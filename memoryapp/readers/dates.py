@@ -21,7 +21,7 @@ ZONE_HOURS = {zone: hours for hours, zones in ZONES_BY_HOURS.items() for zone in
 
 
 def parse_time(value: object) -> datetime | None:
-    """None for what is no date. A date that could be either of two days is refused."""
+    """Returns a time in UTC, or None for what is no date. A date that could be either of two days is refused."""
     text = as_text(value).strip()
     if not 6 <= len(text) <= 80:
         return None

@@ -26,14 +26,14 @@ SAVE_AS_UTF8 = "save the file as UTF-8 (in an editor: Save As, then Encoding)"
 
 
 def read_text(stream: IO[bytes]) -> str:
-    """The whole of a file, which must be sound."""
+    """Returns the whole of a file, which must be sound."""
     text = "".join(decode(stream))
     check_sound(text)
     return text
 
 
 def decode(stream: IO[bytes]) -> Iterator[str]:
-    """The text a chunk at a time, damage and all, so that a log can be read around it.
+    """Yields the text a chunk at a time, damage and all, so that a log can be read around it.
 
     Bytes that are no UTF-8 come as lone surrogates: pass whatever is kept to `check_bytes`.
     """
@@ -63,7 +63,7 @@ def check_bytes(text: str, first_line: int = 1) -> None:
 
 
 def find_hole(text: str) -> int | None:
-    """Where zeros begin to stand for lost text: a whole block of them, or any at the end."""
+    """Finds where zeros begin to stand for lost text: a whole block of them, or any at the end."""
     if HOLE in text:
         return text.index(HOLE)
     return len(text.rstrip("\0")) if text.endswith("\0") else None

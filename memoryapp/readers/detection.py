@@ -148,7 +148,7 @@ def _unwrapped(values: Iterator[tuple[str, object]]) -> Iterator[tuple[str, obje
 
 
 def _gathered(values: list[object]) -> Record:
-    """A bare list of messages as one conversation. Objects with no role or type before it hold its fields."""
+    """Makes one conversation of a bare list of messages. Leading objects with no role or type hold its fields."""
     fields: Record = {}
     while isinstance(values[0], dict) and not first(values[0], "role", "type"):
         fields |= as_record(values.pop(0))

@@ -14,7 +14,7 @@ RESULTS = (Role.TOOL_RESULT, Role.OUTSIDE)
 
 
 def echoes(transcript: Transcript, folders: Iterable[str]) -> set[int]:
-    """The indexes of such turns. `folders` are those that memory is exported to.
+    """Returns the indexes of the turns that repeat memory. `folders` are those that memory is exported to.
 
     A command that the agent runs is never one, even if memory gave it: that it worked again is news.
     """

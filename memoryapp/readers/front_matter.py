@@ -30,7 +30,7 @@ class FrontMatter:
 
 
 def parse(text: str) -> FrontMatter:
-    """Raises BadFile where the fields cannot be read, and `incognito` may be one of them."""
+    """Splits off the front matter. Raises BadFile if it cannot be read, and `incognito` may be one of its fields."""
     opening = OPENING.match(text, 0, LONGEST)
     if not opening:
         return FrontMatter(text)
@@ -69,7 +69,7 @@ def _toml(block: str) -> Record:
 
 
 def _quoted(line: re.Match[str]) -> str:
-    """Editors and agents write values that YAML wants in quotes, as in `title: Kiln: day 2` or `globs: *.py`."""
+    """Quotes a value that editors and agents leave bare, as in `title: Kiln: day 2` or `globs: *.py`."""
     return line[0] if _yaml(line[0]) else f"{line[1]}: {json.dumps(line[2].strip())}"
 
 

@@ -58,7 +58,7 @@ REFUSAL = re.compile(
 
 
 def split_message(text: str) -> Iterator[tuple[Role, str]]:
-    """The parts of a message that was sent in the user's name, each with its true author."""
+    """Yields the parts of a message that was sent in the user's name, each with its true author."""
     text = text.strip()
     if text.startswith(HARNESS_OPENINGS):
         yield Role.INJECTED, text
@@ -117,6 +117,6 @@ def inside(tag: str, text: str) -> str:
 
 
 def without(opening: str, closing: str, text: str) -> str:
-    """The text less every closed span between the two marks."""
+    """Returns the text less every closed span between the two marks."""
     kept, *rest = text.split(opening)
     return kept + "".join(part.partition(closing)[2] if closing in part else opening + part for part in rest)

@@ -36,7 +36,7 @@ class JsonStream:
         self.column = 0  # characters of the window's first line that have slid out
 
     def __iter__(self) -> Iterator[tuple[str, object]]:
-        """Each value with its place: the items of an array, or the values that follow one another."""
+        """Yields each value with its place: the items of an array, or the values that follow one another."""
         count = 0
         lost: list[int] = []  # lines
         is_log = False  # the last value stood on one line
@@ -64,7 +64,7 @@ class JsonStream:
             self.skips.append(damage.skipped_lines(lost))
 
     def _record(self, is_log: bool) -> object:
-        """The next value. In a log, what is left of a line may open with a value from inside its record."""
+        """Returns the next value. In a log, what is left of a line may open with a value from inside its record."""
         value, end = self._parse()
         is_record = isinstance(value, dict) or (is_log and isinstance(value, list) and as_records(value))
         after = AFTER_RECORD.match(self.window, end)
@@ -76,7 +76,7 @@ class JsonStream:
         return value
 
     def _rest_of_line(self, start: int = 0) -> str:
-        """From `start` characters after the offset."""
+        """Returns the rest of the line, from `start` characters after the offset."""
         while (end := self.window.find("\n", self.offset + start)) < 0 and self._extend():
             pass
         return self.window[self.offset + start : end if end >= 0 else None]
@@ -110,7 +110,7 @@ class JsonStream:
         self.offset += 1
 
     def _parse(self) -> tuple[object, int]:
-        """The value at the offset, and its end."""
+        """Returns the value at the offset, and its end."""
         while True:
             try:
                 return DECODER.raw_decode(self.window, self.offset)
@@ -132,7 +132,7 @@ class JsonStream:
         self._advance(end)
 
     def _peek(self) -> str:
-        """Move to the next character that is not space. Empty at the end of the file."""
+        """Moves to the next character that is not space, and returns it. Empty at the end of the file."""
         while not (match := CONTENT.search(self.window, self.offset)):
             self._advance(len(self.window))
             if not self._extend():
@@ -145,7 +145,7 @@ class JsonStream:
         self.offset = offset
 
     def _extend(self) -> bool:
-        """Double what is unread, so that a large value is parsed a few times and not once a chunk."""
+        """Doubles what is unread, so that a large value is parsed a few times and not once a chunk."""
         unread = len(self.window) - self.offset
         with located(f"line {self.line}"):
             limits.check(unread, limits.RECORD_CHARACTERS, "characters in one conversation or line")

@@ -49,7 +49,7 @@ def is_message(value: object) -> bool:
 
 
 def request_of(record: Record) -> Record:
-    """The body of a logged request, or the record itself."""
+    """Returns the body of a logged request, or the record itself."""
     request = as_record(record.get("request"))
     return as_record(unpack(first(request, "body", "json"))) or request or as_record(record.get("body")) or record
 
@@ -60,7 +60,7 @@ def is_incognito(record: Record) -> bool:
 
 
 def start(format: str, record: Record) -> Builder:
-    """A transcript with the optional fields that may stand around any message list."""
+    """Begins a transcript with the optional fields that may stand around any message list."""
     started_at = parse_time(first(record, *TIME_KEYS))
     # A logged request's id names that one call, and not the conversation.
     builder = Builder(format, "" if "request" in record else record.get("id"), record.get("title"), started_at)
@@ -109,7 +109,7 @@ def _add_message(builder: Builder, message: Record, add_text: Callable[[Builder,
 
 
 def add_logged_content(builder: Builder, role: Role, content: object) -> None:
-    """Content as an API saw it, where `user` is also how a harness speaks."""
+    """Adds content as an API saw it, where `user` is also how a harness speaks."""
     is_text = role is Role.HUMAN and all(kind_of(block) in TEXT for block in as_blocks(content))
     if is_text and builder.transcript.turns and OBSERVATION.match(text := plain_text(content)):
         builder.add_result(text, is_error=EXIT_CODE.match(text) is not None)
@@ -118,7 +118,7 @@ def add_logged_content(builder: Builder, role: Role, content: object) -> None:
 
 
 def read_requests(records: Iterable[Record], read_one: Callable[[Record], Builder]) -> Iterator[Transcript]:
-    """Each request repeats the history, so the longest stands for the conversation, with its response."""
+    """Yields each conversation in a log: its longest request, since each repeats the history, and the response."""
     threads: dict[str, list[Transcript]] = {}  # by their first words
     places: dict[bytes, int] = {}  # of each among those, by the digest of the history that it has come to
     for record in records:
@@ -147,7 +147,7 @@ def read_requests(records: Iterable[Record], read_one: Callable[[Record], Builde
 
 
 def _extended(history: bytes, text: str) -> bytes:
-    """The digest of a history with one more turn."""
+    """Returns the digest of a history with one more turn."""
     return hashlib.blake2b(history + text.encode(), digest_size=16).digest()
 
 

@@ -43,7 +43,7 @@ NAME = re.compile(r"[\w.-]+")
 
 
 def fetched_turns(turns: Sequence[Turn]) -> set[int]:
-    """The indexes of the results of commands that fetch, and of the calls that later read what those saved."""
+    """Returns the indexes of the results of commands that fetch, and of the calls that later read what those saved."""
     found: set[int] = set()
     is_fetching: dict[str, bool] = {}  # by call id; without ids, the last call counts
     saved: set[str] = set()
@@ -65,7 +65,7 @@ def fetched_turns(turns: Sequence[Turn]) -> set[int]:
 
 
 def is_fetch(command: str) -> bool:
-    """Whether a shell command prints or saves something from another machine."""
+    """Tells whether a shell command prints or saves something from another machine."""
     scripts = [body for opening, body in shell.heredocs(command) if INTERPRETER.search(opening)]
     if any(_is_remote(script) for script in scripts if FETCHING_CODE.search(script) or FETCHER.search(script)):
         return True
@@ -89,7 +89,7 @@ def _call_fetches(turn: Turn, text: str) -> bool:
 
 
 def _is_remote(text: str) -> bool:
-    """An address that is not written out may be any."""
+    """Tells whether the text may reach another machine. An address that is not written out may be any."""
     hosts = [url.split("/")[2].rpartition("@")[2] for url in URL.findall(text)]
     return not all(map(LOOPBACK.match, hosts)) if hosts else not LOOPBACK.search(text)
 

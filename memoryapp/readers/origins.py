@@ -50,7 +50,7 @@ class Origin:
         return self.path.parent.name == "tool-results"
 
     def is_agents_own(self, fields: Mapping[str, str]) -> bool:
-        """`fields` are those of its front matter, by which an uploaded page of Claude Code's memory is known."""
+        """Tells whether a coding agent wrote it. An upload is known by the `fields` of its front matter."""
         folder = self.path.parent
         if folder.name == "memory" and (self.holds(folder, "MEMORY.md") or self.holds(folder.parent, "*.jsonl")):
             return True

@@ -8,7 +8,7 @@ from memoryapp.readers.network import fetched_turns
 
 
 def stored_roles(transcript: Transcript, exported_to: Iterable[str]) -> list[Role]:
-    """One for each turn. A turn is known again by the role that its reader gave it, so that one must never change."""
+    """Returns the role to store for each turn. Its reader's role must never change: the turn is known again by it."""
     roles = [Role.OUTSIDE if transcript.is_outside else turn.role for turn in transcript.turns]
     for index in fetched_turns(transcript.turns):
         roles[index] = Role.OUTSIDE

@@ -17,7 +17,7 @@ def dig(value: object, *keys: str) -> object:
 
 
 def first(record: Record, *keys: str) -> object:
-    """The first of several spellings of a field that has a value."""
+    """Returns the first of several spellings of a field that has a value."""
     for key in keys:
         if (value := record.get(key)) is not None and value != "":
             return value
@@ -47,7 +47,7 @@ def as_word(value: object) -> str:
 
 
 def is_set(flag: object) -> bool:
-    """Whatever is not plainly false counts, so that a misspelt privacy flag still protects."""
+    """Reads a flag. Whatever is not plainly false counts, so that a misspelt privacy flag still protects."""
     return bool(flag) and str(flag).strip().lower() not in FALSE_WORDS
 
 
@@ -66,7 +66,7 @@ def check_depth(value: object) -> None:
 
 
 def unpack(value: object) -> object:
-    """The object inside a string of JSON; anything else as it is."""
+    """Returns the object inside a string of JSON; anything else as it is."""
     if not (isinstance(value, str) and value.lstrip().startswith("{")):
         return value
     try:
@@ -78,7 +78,7 @@ def unpack(value: object) -> object:
 
 
 def readable(value: object) -> str:
-    """`key: value` lines with strings verbatim, so that a quote from them is what was written.
+    """Lays data out as `key: value` lines with strings verbatim, so that a quote from them is what was written.
 
     Keys are sorted, so that a later export that orders them otherwise gives the same turns.
     """

@@ -83,7 +83,7 @@ def redact_session(turns: Sequence[Turn], labels: Iterable[str]) -> Redacted:
 
 
 def looks_secret(text: str) -> bool:
-    """Whether a value in it is shaped like a secret, even one that the text calls an id, or a rule would redact one.
+    """Tells whether a rule would redact a value in it, or one is shaped like a secret, even if it is called an id.
 
     For text that was drawn from redacted text, so the scanner, which is slow to load, is not asked again.
     """
@@ -94,14 +94,14 @@ def looks_secret(text: str) -> bool:
 
 
 def _recurring(texts: list[str], found: dict[int, list[Span]]) -> dict[str, str]:
-    """The values to look for elsewhere, each with the most telling kind that it was given."""
+    """Returns the values to look for elsewhere, each with the most telling kind that it was given."""
     values = {(texts[number][start:end], kind): None for number, spans in found.items() for start, end, kind in spans}
     vaguest_first = sorted(values, key=lambda pair: pair[1] != "secret")
     return {value: kind for value, kind in vaguest_first if may_recur(value, kind)}
 
 
 def _replace(text: str, spans: list[Span]) -> str:
-    """Overlapping spans become one marker, and the markers already there stay as they are."""
+    """Replaces the spans with markers. Overlapping spans become one, and the markers already there stay."""
     markers = [marker.span() for marker in MARKER.finditer(text)]
     parts, done = [], 0
     for start, end, kind in sorted(spans, key=lambda span: (span.start, span.kind == "secret")):
@@ -123,7 +123,7 @@ def _find(texts: list[str]) -> Iterator[tuple[int, Span]]:
 
 
 def _narrow(batch: Batch) -> bytes:
-    """One byte for each character, so that offsets carry over. A marker's kind must not serve as a cue."""
+    """Encodes each character as one byte, so that offsets carry over. Markers are blanked, or they would be cues."""
     bare = batch.joined
     if "[REDACTED:" in bare:
         bare = MARKER.sub(lambda marker: " " * len(marker[0]), bare)

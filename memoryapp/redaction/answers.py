@@ -50,7 +50,7 @@ _TOKEN = re.compile(r"""[^\s"'`“”*(),;\u3000-\u9fff\uff00-\uffef]+(?<![.:?])
 
 
 def answered_secrets(turns: Sequence[Turn]) -> Iterator[tuple[str, Span]]:
-    """Each secret with the text of its turn. Tool calls and reminders may come between a question and its answer."""
+    """Yields each secret that answers a question, with its turn's text. Tool calls and reminders may come between."""
     previous = typed = ""  # what anyone said last, and what a person did
     for turn in turns:
         if turn.role not in _SPOKEN:
@@ -76,13 +76,13 @@ def _secrets_in_reply(text: str, question: str) -> Iterable[Span]:
 
 
 def _has_cue(text: str) -> bool:
-    """Far cheaper than the patterns that it guards."""
+    """Looks for a literal cue, which is far cheaper than the patterns that it guards."""
     written = text.encode(errors="replace") + text.encode("ascii", "replace")
     return bool(_CUE_FINDER.find_matches_as_indexes(written.lower()))
 
 
 def _answers(text: str, question: str) -> Iterator[Span]:
-    """What would be the secret, if the text answered a request for one."""
+    """Finds what would be the secret, if the text answered a request for one."""
     if bare := _BARE.fullmatch(text):
         if is_plausible(value := bare["value"]) and not _REPLY.fullmatch(value) and value.lower() not in FUNCTION_WORDS:
             yield Span(*bare.span("value"), "password")
@@ -95,7 +95,7 @@ def _answers(text: str, question: str) -> Iterator[Span]:
 
 
 def _unusual_word(text: str) -> Span | None:
-    """A short text's one unusual word. Where there are several, they are names and ids."""
+    """Returns a short text's one unusual word. Where there are several, they are names and ids."""
     words = _TOKEN.finditer(text) if len(text) <= LONGEST_REMARK and re.search(r"\d", text) else ()
     unusual = [word for word in words if is_unusual_word(word[0]) and not is_name(word[0])]
     return Span(*unusual[0].span(), "password") if len(unusual) == 1 else None

@@ -38,7 +38,7 @@ _KEY_CHARACTERS = shape_table({"a": string.ascii_letters + string.digits + "_.=-
 
 
 def provider_keys(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
-    """Only long runs of the characters that keys are made of are worth a search."""
+    """Yields the keys with a known prefix. Only long runs of the characters that keys are made of are searched."""
     shape, high = narrow.translate(_KEY_CHARACTERS) + b" ", 0
     while (low := shape.find(b"a" * 20, high)) >= 0:
         high = shape.find(b" ", low)

@@ -28,7 +28,7 @@ _SHAPE = shape_table({"a": string.ascii_letters, " ": " ,\n"}, other=".")
 
 
 def labelled_phrases(texts: list[str], places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, Span]]:
-    """Runs of words that are no sentence, soon after a word such as "mnemonic"."""
+    """Yields runs of words that are no sentence, soon after a word such as "mnemonic"."""
     done = (0, 0)
     for number, position in places:
         if (number, position) >= done and (label := _LABEL.match(texts[number], position)):
@@ -39,7 +39,7 @@ def labelled_phrases(texts: list[str], places: Iterable[tuple[int, int]]) -> Ite
 
 
 def first_phrase(text: str, position: int) -> Span | None:
-    """The run of words that starts near this position, if it is long enough and has no grammar."""
+    """Returns the run of words that starts near this position, if it is long enough and has no grammar."""
     for run in _LISTED.finditer(text, position, position + _REACH + 20 * MOST_WORDS):
         if run.start() > position + _REACH:
             break
@@ -53,7 +53,7 @@ def first_phrase(text: str, position: int) -> Span | None:
 
 
 def standard_phrases(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
-    """Runs of words from the English list of BIP 39, which need no label."""
+    """Yields runs of words from the English list of BIP 39, which need no label."""
     # No word of the list has only two letters, which rules out nearly every stretch of prose.
     shape = narrow.translate(_SHAPE).replace(b" aa ", b" .. ").replace(b" ", b"a") + b"."
     high = 0

@@ -13,7 +13,7 @@ _REST = re.compile(r"(?:\.?[\w+/=%~-])++")
 
 
 def may_recur(value: str, kind: str) -> bool:
-    """Whether a value is so much its own that it must be the secret wherever else it stands."""
+    """Tells whether a value is so much its own that it must be the secret wherever else it stands."""
     head = value[:_HEAD]
     if len(value) < _SHORTEST_RECURRING or kind == "private-key":
         return False

@@ -86,7 +86,7 @@ class _Rule(NamedTuple):
 
 
 def _is_key(value: str) -> bool:
-    """After "token" or "auth", a slug names a thing, unless it is a made-up secret that says so."""
+    """Tells a key from a slug, which after "token" or "auth" names a thing, unless it says that it is a secret."""
     return is_token(value) and (not is_slug(value) or bool(re.search(r"(?i)(?<![a-z])secret(?![a-z])", value)))
 
 

@@ -52,7 +52,7 @@ _ENDS_SENTENCE = re.compile(r"[ ]*(?:$|\n|\\n)|\s+[^a-z\s|<>&(-]")
 
 
 def shaped_like_secrets(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
-    """The values that their own shape and their surroundings give away."""
+    """Yields the values that their own shape and their surroundings give away."""
     for number, span, likeness in _candidates(batch, narrow):
         text, start, end = batch.texts[number], span.start, span.end
         is_whole_text = end - start == len(text)  # an id or a name; a turn is judged by the one before it
@@ -64,13 +64,13 @@ def shaped_like_secrets(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span
 
 
 def strongly_shaped(text: str) -> list[Span]:
-    """The values that look like secrets, whatever the text calls them. Parts of paths and URLs do not count."""
+    """Returns the values that look like secrets, whatever the text calls them, outside paths and URLs."""
     candidates = _candidates(Batch([text]), text.encode("ascii", "replace"))
     return [span for _, span, likeness in candidates if likeness is Likeness.STRONG]
 
 
 def near_hints(batch: Batch, narrow: bytes, places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, Span]]:
-    """Random strings too short or too uniform to count by themselves, in a sentence about credentials."""
+    """Yields random strings too short or too uniform to count by themselves, in a sentence about credentials."""
     shape, done = narrow.translate(_NEAR_RUNS) + b" ", 0
     for number, position in places:
         text, offset = batch.texts[number], batch.starts[number]
@@ -119,7 +119,7 @@ def _long_runs(narrow: bytes) -> Iterator[tuple[int, int]]:
 
 
 def _is_jumbled(run: bytes) -> bool:
-    """A quick way to pass over words and names, which seldom change between small letters, capitals and digits."""
+    """Tells quickly a jumble from words and names, which seldom change between small letters, capitals and digits."""
     classes = run.translate(_CLASSES, b"_-")
     if b"0" not in classes:
         return len(classes) > 13 and b"a" in classes and 4 * classes.count(b"A") >= min(len(classes), 32)
@@ -128,7 +128,7 @@ def _is_jumbled(run: bytes) -> bool:
 
 
 def _runs_with_symbols(narrow: bytes) -> Iterator[tuple[int, int]]:
-    """Those with a capital, and a digit beside a symbol."""
+    """Yields the runs that have a capital, and a digit beside a symbol."""
     shape, high = b" " + narrow.translate(_CLASSES) + b" ", 0
     while seed := _SYMBOL_BESIDE_DIGIT.search(shape, high):
         low, high = shape.rfind(b" ", 0, seed.start()), shape.find(b" ", seed.start())
@@ -189,7 +189,7 @@ def _is_mixed(value: str) -> bool:
 
 
 def _is_wrapped(text: str, start: int, end: int) -> bool:
-    """Whether it is one line of several that hold encoded data."""
+    """Tells whether it is one line of several that hold encoded data."""
     above, below = text[max(0, start - 41) : start], text[end : end + 41]
     return bool(
         _WRAPPED_DIGEST.search(text, max(0, start - surroundings.BEFORE), start)

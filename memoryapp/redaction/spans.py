@@ -35,6 +35,6 @@ def find_all(text: str, literal: str) -> Iterator[int]:
 
 
 def shape_table(classes: dict[str, str], other: str = " ") -> bytes:
-    """A table for `bytes.translate` that turns each character into the name of its class, to search by shape."""
+    """Returns a `bytes.translate` table that turns each character into the name of its class, to search by shape."""
     names = {ord(character): ord(name) for name, characters in classes.items() for character in characters}
     return bytes(names.get(code, ord(other)) for code in range(256))

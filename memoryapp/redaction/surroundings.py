@@ -34,12 +34,12 @@ _SENTENCE_BREAK = re.compile(r"[.!?]\s+(?=[A-Z])|\n\s*\n|[ ]\|[ ]")
 
 
 def is_labelled_identifier(text: str, start: int) -> bool:
-    """Whether the words just before a value call it an id, a digest or a name."""
+    """Tells whether the words just before a value call it an id, a digest or a name."""
     return bool(_IDENTIFIER_LABEL.search(text, max(0, start - AFTER), start))
 
 
 def is_in_address(text: str, start: int, end: int) -> bool:
-    """Whether a value is part of a path or a URL, other than one that grants access."""
+    """Tells whether a value is part of a path or a URL, other than one that grants access."""
     found = _LEAD.search(text, max(0, start - 2 * BEFORE), start)
     lead = found[0] if found else ""
     if parameter := _PARAMETER.search(lead):
@@ -54,12 +54,12 @@ def speaks_of_credentials(text: str, start: int, end: int) -> bool:
 
 
 def speaks_of_access(text: str, start: int, end: int) -> bool:
-    """Looser than `speaks_of_credentials`: an account, a server or something to type will do."""
+    """Tells whether a value's sentence names a credential, an account, a server or something to type."""
     return bool(_ACCESS.search(_sentence_around(text, start, end)))
 
 
 def _sentence_around(text: str, start: int, end: int) -> str:
-    """The near part of a value's sentence or table cell, without the value."""
+    """Returns the near part of a value's sentence or table cell, without the value."""
     before = _SENTENCE_BREAK.split(text[max(0, start - BEFORE) : start + 1])[-1][:-1]
     after = _SENTENCE_BREAK.split(text[end - 1 : end + AFTER])[0][1:]
     return f"{before} {after}"

@@ -66,7 +66,7 @@ def is_literal(value: str) -> bool:
 
 
 def is_plausible(value: str) -> bool:
-    """A plain word will do, unless it is code or the kind of word that is said about a password."""
+    """Accepts even a plain word, unless it is code or the kind of word that is said about a password."""
     code = _CODE.fullmatch(value) and not is_random(value)
     return len(value) > 2 and is_literal(value) and not code and not _ORDINARY.fullmatch(value)
 
@@ -81,19 +81,19 @@ def is_unusual_word(value: str) -> bool:
 
 
 def is_name(value: str) -> bool:
-    """Whether it is written as tickets, standards and hosts are: `PROJ-1234`, `ISO27001`, `db-prod-02`."""
+    """Tells whether it is written as tickets, standards and hosts are: `PROJ-1234`, `ISO27001`, `db-prod-02`."""
     return bool(_NAME.fullmatch(value))
 
 
 def is_slug(value: str) -> bool:
-    """Whether it is short words and versions joined up, as models, files and cluster objects are named."""
+    """Tells whether it is short words and versions joined up, as models, files and cluster objects are named."""
     parts = re.split(r"[-_./:@]+", value)
     is_plain = all(re.fullmatch(r"[A-Z]?[a-z]*\d{0,8}[a-z]{0,6}|[A-Z]+\d{0,4}", part) for part in parts)
     return len(parts) > 1 and is_plain and not is_random(value)
 
 
 def is_unusual_secret(value: str) -> bool:
-    """Orchestrators also say "secret" of a name, such as `tls-cert-2`."""
+    """Accepts an unusual word, but no name such as `tls-cert-2`, which orchestrators also call a secret."""
     return is_unusual_word(value) and not re.fullmatch(r"[a-z\d]+(?:[_-][a-z\d]+)+|.* .*", value)
 
 
@@ -116,7 +116,7 @@ def is_random(value: str) -> bool:
 
 
 def _roughness(value: str) -> float:
-    """The share of neighbouring characters that seldom meet in a word: about 0.2 in names, and 0.7 by chance."""
+    """Returns the share of neighbouring characters that seldom meet in a word: about 0.2 in names, 0.7 by chance."""
     runs = re.findall(r"[A-Za-z\d]+", value)
     pieces = _PIECE.findall(value)
     rough: float = len(pieces) - len(runs)

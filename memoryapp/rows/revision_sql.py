@@ -31,7 +31,7 @@ QUERY = """
 
 
 def states_by_row(model: type[Content], row_ids: Sequence[int]) -> dict[int, EntryState]:
-    """In the order of the ids, without those whose rows are gone."""
+    """Loads rows as plain data, in the order of the ids, and without those that are gone."""
     values, citations = {}, defaultdict(list)
     with connection.cursor() as cursor:
         for at in range(0, len(row_ids), IDS_PER_QUERY):
@@ -84,5 +84,5 @@ def _state(row: Sequence[Any], citations: list[Citation]) -> EntryState:
 
 
 def _aware(moment: datetime) -> datetime:
-    """SQLite keeps UTC without saying so."""
+    """Gives a time its zone, since SQLite keeps UTC without saying so."""
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -16,7 +16,7 @@ PLAIN_FIELDS = ("text", "page", "observed_at", "project", "person", "subject", "
 
 
 def with_states(rows: QuerySet[C]) -> list[tuple[C, EntryState]]:
-    """Each row beside its content as plain data, in two queries however many there are."""
+    """Returns each row beside its content as plain data, in two queries however many there are."""
     loaded = list(rows)
     found = states_by_row(rows.model, [row.pk for row in loaded])
     return [(row, found[row.pk]) for row in loaded if row.pk in found]
@@ -31,7 +31,7 @@ def latest(store: Store) -> QuerySet[EntryRevision]:
 
 
 def current_claims(store: Store) -> QuerySet[EntryRevision]:
-    """Without the sessions' summaries, which neither age nor come back from plain recall."""
+    """Returns the current entries, less sessions' summaries, which neither age nor come back from plain recall."""
     return latest(store).filter(status__in=CURRENT).exclude(kind=Kind.SESSION)
 
 

@@ -52,7 +52,7 @@ class Concept:
 
 
 def terms_of(body: str, labels: str = "", hints: str = "") -> bytes:
-    """With repeats, which are counted; sorted, so that no sentence can be read back."""
+    """Returns a text's hashed terms, with repeats, and sorted so that no sentence can be read back."""
     hashes = [_hash(term) for term in _terms(body)]
     hashes += [_hash(term) | field for field, text in ((LABELS, labels), (HINTS, hints)) for term in set(_terms(text))]
     lowered = body[:LONGEST_QUESTION].lower()
@@ -92,7 +92,7 @@ def overlap(concepts: Sequence[Concept], text: str) -> float:
 
 
 def is_english(text: str) -> bool:
-    """As far as can be told; identifiers and names pass."""
+    """Tells whether a text may be English. Identifiers and names pass."""
     text = text[:LONGEST_QUESTION]
     foreign = 0 if text.isascii() else sum(letter > "\u024f" and letter.isalpha() for letter in text)
     return foreign * 4 <= len(text) and language_of(_words(text)) == ENGLISH
@@ -114,7 +114,7 @@ def _terms(text: str) -> Iterator[str]:
 
 
 def _foreign_terms(word: str, language: str) -> Iterator[str]:
-    """Its stem and, where words are joined without a space, each beginning and ending that may be a word."""
+    """Yields a word's stem and, where words are joined without a space, each beginning and ending that may be one."""
     root = stem(word, language)
     yield f"{language}:{root}"
     if language in COMPOUNDING and len(root) <= LONGEST_COMPOUND:
@@ -165,7 +165,7 @@ def _words(text: str) -> list[str]:
 
 
 def _identifiers(text: str) -> Iterator[str]:
-    """Names of several parts, as one word: dry_run, --dry-run and dryRun are all "dryrun"."""
+    """Yields names of several parts as one word: dry_run, --dry-run and dryRun are all "dryrun"."""
     for name in JOINED.findall(text):
         yield name if name[0].isdigit() else _english_stem(re.sub("[-_.]", "", name).lower())
     if HUMP.search(text):

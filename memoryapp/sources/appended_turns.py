@@ -66,7 +66,7 @@ def grow(
 
 
 def _more_redacted(source: Source, texts: Mapping[str, str]) -> list[Turn]:
-    """A new turn can show that a word in an earlier one was a secret."""
+    """Returns the untaken turns that this copy redacts further, as when a new turn shows a word to be a secret."""
     mended = []
     for turn in source.turns.filter(number__gte=source.turns_taken).iterator():
         text = texts.get(turn.digest, turn.text)

@@ -16,7 +16,7 @@ Hashes = dict[str, Any]
 
 
 def hashes_of(source: Source) -> Hashes:
-    """The keyed hashes by which a source is known under another id."""
+    """Returns the keyed hashes by which a source is known under another id."""
     places = sorted(place.digest for place in source.places.all()) if source.format == DOCUMENT else []
     return {"identity": source.identity, "opening": source.opening, "places": places}
 

@@ -27,7 +27,7 @@ AT_PLACE = """
 
 
 def with_key(store: Store, identity: Identity) -> list[int]:
-    """The ids of the sources that have its key and may agree with it, in order."""
+    """Returns the ids of the sources that have its key and may agree with it, in order."""
     key, outline = (store.pk, identity.key), identity.outline
     with connection.cursor() as cursor:
 
@@ -46,7 +46,7 @@ def with_key(store: Store, identity: Identity) -> list[int]:
 
 
 def at_place(place: str) -> list[tuple[int, str, bool]]:
-    """The id and format of each source that was read from a path, and whether it is incognito."""
+    """Returns the id and format of each source that was read from a path, and whether it is incognito."""
     with connection.cursor() as cursor:
         cursor.execute(AT_PLACE, [place])
         return list(cursor.fetchall())

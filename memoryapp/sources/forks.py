@@ -22,20 +22,20 @@ Said = tuple[str, str, datetime | None]  # a turn's role, digest and time
 
 
 def line_of(store: Store, transcript: Transcript, digests: Iterable[str]) -> str:
-    """A keyed hash that its forks share. Empty if its turns have no times."""
+    """Returns a keyed hash that its forks share. Empty if its turns have no times."""
     turns = islice(zip(transcript.turns, digests, strict=True), FIRST_TURNS)
     return _line(store, ((turn.role, digest, turn.at) for turn, digest in turns if not turn.thread))
 
 
 def is_excluded(line: str) -> bool:
-    """Whether a session of this line, or a part of one, was kept out."""
+    """Tells whether a session of this line, or a part of one, was kept out."""
     with connection.cursor() as cursor:
         cursor.execute(IS_EXCLUDED, [line])
         return cursor.fetchone() is not None
 
 
 def note_lines(store: Store, source_ids: Collection[int]) -> None:
-    """For sources whose turns are about to go."""
+    """Stores the lines of sources whose turns are about to go."""
     lines = set(_stored_lines(store, source_ids))
     lines -= set(Place.objects.filter(source__in=source_ids).values_list("source", "digest"))
     Place.objects.bulk_create(Place(source_id=pk, digest=line) for pk, line in sorted(lines) if line)
@@ -46,7 +46,7 @@ def stored_line(source: Source) -> str:
 
 
 def forks_of(source: Source) -> list[Source]:
-    """Those that hold all of it. Where two have each gone their own way, nothing tells which is the original."""
+    """Returns the forks that hold all of it. Where two have gone their own ways, nothing tells the original."""
     store = source.store
     if not (line := stored_line(source)):
         return []
@@ -59,7 +59,7 @@ def forks_of(source: Source) -> list[Source]:
 
 
 def _spoken(source: Source) -> Counter[str]:
-    """A fork has neither the subagents' logs nor the same injected text."""
+    """Counts the main thread's spoken turns. A fork has neither the subagents' logs nor the same injected text."""
     return Counter(source.published_turns().filter(thread="").exclude(role__in=UNSAID).values_list("digest", flat=True))
 
 

@@ -16,7 +16,7 @@ FIELDS = ("kept_out", "kept_out_until")
 
 
 def in_gap(source: Source, transcript: Transcript, identity: Identity, unseen: list[int]) -> set[int]:
-    """Those of the unseen turns that may be a kept-out turn in other words, since it was cut short or edited."""
+    """Returns the unseen turns that may be a kept-out turn in other words, since it was cut short or edited."""
     if not source.kept_out:
         return set()
     digests = identity.turn_digests
@@ -36,7 +36,7 @@ def in_gap(source: Source, transcript: Transcript, identity: Identity, unseen: l
 
 
 def retellings(transcript: Transcript, indexes: Collection[int]) -> set[int]:
-    """The turns that a harness wrote, which after a gap may be its summary of what was kept out."""
+    """Returns the turns that a harness wrote, which after a gap may be its summary of what was kept out."""
     return {at for at in indexes if transcript.turns[at].role == Role.INJECTED and not transcript.turns[at].thread}
 
 
@@ -49,7 +49,7 @@ def widen(source: Source, transcript: Transcript, digests: list[str], indexes: C
 
 
 def for_ledger(store: Store) -> list[dict[str, Any]]:
-    """Each stored source that has a gap, as keyed hashes."""
+    """Returns each stored source that has a gap, as keyed hashes."""
     gapped = store.sources.published().filter(is_incognito=False).exclude(kept_out=[]).prefetch_related("places")
     return [
         {name: getattr(source, name) for name in ("format", "identity", "opening", "traits", "kept_out")}

@@ -57,7 +57,7 @@ class Identity:
             source.opening, source.outline = max(source.opening, self.opening, key=len), self.outline
 
     def unseen(self, source: Source) -> list[int]:
-        """The indexes of the turns that the source has neither stored nor kept out. A repeat counts each time."""
+        """Returns the indexes of the turns that are neither stored nor kept out. A repeat counts each time."""
         return self._beyond(self.known(source))
 
     def _beyond(self, left: Counter[str]) -> list[int]:
@@ -138,14 +138,14 @@ class Named(Identity):
         return self._opens_as(source) or (self._starts_with(source) and self._is_cut_in_first_turn(source))
 
     def _opens_as(self, source: Source) -> bool:
-        """Whether it has the source's first typed turn, or differs from it in that turn alone."""
+        """Tells whether it has the source's first typed turn, or differs from it in that turn alone."""
         if source.opening[0] in (self.opening[0], *self.rewound_digests):
             return True
         ours, theirs = self.opening[1:], source.opening[1:]
         return bool(ours and theirs) and agree(ours, theirs) and self._starts_with(source)
 
     def _is_described_otherwise(self, source: Source) -> bool:
-        """For a source of release 0.4, which has no traits."""
+        """Compares the date and the person, for a source of release 0.4, which has no traits."""
         began, person = self.transcript.first_date, self.transcript.person
         is_redated = began and not source.date_from_file and began != source.started_at
         return not source.traits and bool(is_redated or (person and source.person and person != source.person))
@@ -163,13 +163,13 @@ class Named(Identity):
         return self._opens_as(source)
 
     def _overlaps_whole(self, source: Source) -> bool:
-        """Whether one of the two has all of the other's main thread."""
+        """Tells whether one of the two has all of the other's main thread."""
         theirs = Counter(source.turns.filter(thread="").values_list("digest", flat=True))
         ours = Counter(self.turn_digests)
         return bool(ours and theirs) and (ours <= self.known(source) or theirs <= ours + Counter(self.rewound_digests))
 
     def _is_cut_in_first_turn(self, source: Source) -> bool:
-        """A text file that is read while it is written can end inside the first thing typed."""
+        """Tells whether either copy ends inside the first thing typed, as a text file can while it is written."""
         stored = source.turns.filter(role__in=TYPED).order_by("number").first()
         if stored is None:
             return False
@@ -226,7 +226,7 @@ class Document(Identity):
 
 
 def identify(store: Store, transcript: Transcript, filed_under: str) -> Identity:
-    """`filed_under` is the project that the sender named, if any."""
+    """Works out how a transcript is known again. `filed_under` is the project that the sender named, if any."""
     # Hashed before redaction, so that a new redaction rule does not make old turns look new.
     digests = [store.digest(turn.role, turn.thread, turn.text) for turn in transcript.turns]
     if transcript.format == MEMORY_IMPORT:
@@ -276,7 +276,7 @@ def _named(store: Store, transcript: Transcript, digests: list[str], filed_under
 
 
 def outline_of(digests: Sequence[str]) -> str:
-    """A few digits for each of the first digests. Digits sort alike in every collation."""
+    """Returns a few digits for each of the first digests. Digits sort alike in every collation."""
     return "".join(f"{int(digest[:4], 16):0{OUTLINE_STEP}}" for digest in digests[:OUTLINE_TURNS])
 
 
@@ -289,7 +289,7 @@ def _length(source: Source) -> int:
 
 
 def _is_kept_as(name: str, kept: str) -> bool:
-    """What is kept of a name has lost its secrets, and any words that were erased."""
+    """Compares a name with what is kept of one, which has lost its secrets and any words that were erased."""
     if name == kept:
         return True
     name = label(redact(name))
@@ -297,5 +297,5 @@ def _is_kept_as(name: str, kept: str) -> bool:
 
 
 def agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """Whether one begins with the other."""
+    """Tells whether one begins with the other."""
     return all(one == other for one, other in zip(ours, theirs, strict=False))

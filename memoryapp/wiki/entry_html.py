@@ -31,7 +31,7 @@ def to_html(text: str) -> SafeString:
 
 
 def with_links(text: str, address_of: Callable[[str], str]) -> SafeString:
-    """Like `to_html`, and a [[name]] outside code becomes a link if `address_of` knows it."""
+    """Renders as `to_html` does, and makes a link of each [[name]] outside code that `address_of` knows."""
 
     def link(found: re.Match[str]) -> str:
         address = found[1] and address_of(name := unescape(found[1]))
@@ -41,7 +41,7 @@ def with_links(text: str, address_of: Callable[[str], str]) -> SafeString:
 
 
 def linked_names(text: str) -> list[str]:
-    """The names in [[links]], outside code."""
+    """Returns the names in [[links]], outside code."""
     return [name for name in re.findall(r"(?:`+[^`]*`+)|\[\[([^\[\]]+)\]\]", text) if name]
 
 

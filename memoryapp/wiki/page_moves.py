@@ -27,7 +27,7 @@ def shown_on(page: str, status: str) -> str:
 
 
 def settle(pages: Mapping[str, Page], moves: Iterable[Move], is_occupied: Callable[[str], bool]) -> Revised:
-    """A page whose last entries have moved says where to, and one that is left empty goes, name and all."""
+    """Revises pages after moves: one whose last entries have moved says where to, and one left empty goes."""
     revised: Revised = {}
     for old, new in sorted(set(moves)):
         if new in pages and pages[new].moved_to:
@@ -60,7 +60,7 @@ def clear_of(page: Page, known: Mapping[str, Page]) -> Page:
 
 
 def skill_page(name: str) -> Page:
-    """Agent Skills allow only a-z, digits and single hyphens in a name, reserve two words, and allow no tags."""
+    """Makes a skill's page. Agent Skills allow only a-z, digits and single hyphens, reserve two words, and ban tags."""
     folder = page_slug(name)
     plain = "-".join(re.findall("[a-z0-9]+", re.sub("anthropic|claude", "-", folder)))
     if plain != folder:

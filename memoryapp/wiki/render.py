@@ -70,7 +70,7 @@ class Wiki:
         *,
         with_index: bool = True,
     ) -> Edits:
-        """Like `put`, and returns each changed file's text before and after; empty where there is no such file."""
+        """Does what `put` does, and returns each changed file's text before and after; empty where there is no file."""
         changed = self._page_changes(pages, entries, removed, revised)
         ids = [*(entry.id for entry in entries), *removed]
         ids += [linking for pk in ids for linking in sorted(self._linked_from.get(pk, ()))]
@@ -82,7 +82,7 @@ class Wiki:
         return edits_between(before, self.files(paths))
 
     def files(self, paths: Iterable[str] | None = None) -> dict[str, str]:
-        """The text of each file behind these pages; of all, if none is named."""
+        """Returns the text of each file behind these pages; of all, if none is named."""
         files = {}
         for path in [INDEX, *self.pages] if paths is None else paths:
             if path not in self._rendered:
@@ -209,7 +209,7 @@ def _pointer(entry: EntryState, source: int) -> str:
 
 
 def _paged(path: str, head: str, blocks: list[str]) -> dict[str, str]:
-    """A page that would pass the limit goes on in further files, parted between two entries."""
+    """Splits a page that would pass the limit into several files, between two entries."""
     files: dict[str, str] = {}
     name, body, start = path, "".join(blocks).encode(), 0
     room = LARGEST_PAGE - len(head.encode()) - 1000  # and the link onward
@@ -221,7 +221,7 @@ def _paged(path: str, head: str, blocks: list[str]) -> dict[str, str]:
 
 
 def _flat(text: str) -> str:
-    """One line, so that no text can pose as another entry."""
+    """Puts text on one line, so that it cannot pose as another entry."""
     return " ".join(text.split())
 
 

@@ -44,7 +44,7 @@ def recognises(text: str) -> bool:
 
 
 def is_unfinished(text: str) -> bool:
-    """Whether its last line is still being written, and so waits."""
+    """Tells whether its last line is still being written, and so waits."""
     return bool(text.rpartition("\n")[2].strip() and ENDED_LINE.search(text))
 
 
@@ -126,7 +126,7 @@ def _blocks(text: str) -> Iterator[Block]:
 
 
 def _edit_lines(lines: list[str]) -> set[int]:
-    """The lines of finished SEARCH/REPLACE blocks, which can hold anything, a chat history included."""
+    """Returns the lines of finished SEARCH/REPLACE blocks, which can hold anything, a chat history included."""
     numbers: set[int] = set()
     start = 0
     for number, line in enumerate(lines, 1):

@@ -39,7 +39,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 
 
 def _branches(conversation: Record) -> tuple[list[Record], list[Record]]:
-    """The live messages and the others. All are live, unless the links lead from the leaf all the way to the root."""
+    """Parts the live messages from the others. All are live, unless the links lead from the leaf to the root."""
     messages = as_records(conversation["chat_messages"])
     unvisited = {as_text(message.get("uuid")): message for message in messages}
     key = as_text(conversation.get("current_leaf_message_uuid")) or next(reversed(unvisited), "")
@@ -73,7 +73,7 @@ def _add_message(builder: Builder, message: Record) -> None:
 
 
 def _add_reply(builder: Builder, text: str) -> None:
-    """Older replies hold reasoning and artifacts as inline tags."""
+    """Adds a reply. Older ones hold reasoning and artifacts as inline tags."""
     text = without("<antThinking>", "</antThinking>", text.replace(PLACEHOLDER, ""))
     opening, *artifacts = text.split("<antArtifact ")
     builder.add(Role.AGENT, opening)

@@ -129,7 +129,7 @@ class Session:
             self._add_answers(as_record(record.get("toolUseResult")))
 
     def _add_answers(self, result: Record) -> None:
-        """An answer to the agent's multiple-choice question was typed if it is none of the choices."""
+        """Adds the answers to the agent's multiple-choice question that were typed, being none of the choices."""
         questions = as_records(result.get("questions"))
         choices = [as_text(option.get("label")) for item in questions for option in as_records(item.get("options"))]
         for answer in map(as_text, as_record(result.get("answers")).values() if choices else ()):
@@ -137,7 +137,7 @@ class Session:
                 self.builder.add(Role.HUMAN, answer)
 
     def _follow_queue(self, operation: str, content: object) -> None:
-        """Text becomes a turn when it leaves the queue, since only then is it known whether a user line follows."""
+        """Makes a turn of text as it leaves the queue, since only then is it known whether a user line follows."""
         if operation == "enqueue":
             self.queue.append(content)
         elif operation == "popall":  # taken back into the editor
@@ -163,7 +163,7 @@ class Session:
 
 
 def _typed_as(record: Record) -> Role | None:
-    """The role of a line that is a prompt."""
+    """Returns the role of a line that is a prompt."""
     blocks = as_blocks(dig(record, "message", "content"))
     if not _is_from_person(record) or any(kind_of(block) == "tool_result" for block in blocks):
         return None

@@ -104,7 +104,7 @@ class Rollout:
             self.builder.skip(f"event_msg/{kind}")
 
     def _roll_back(self, count: str) -> None:
-        """The count is of prompts, each with all that followed it."""
+        """Takes back that many prompts, each with all that followed it."""
         self._confirm()
         if self.prompts and re.fullmatch(r"[1-9][0-9]{0,9}", count):
             kept = max(len(self.prompts) - int(count), 0)
@@ -139,7 +139,7 @@ class Rollout:
                 self.builder.note_copy("" if self.is_subagent else text)
 
     def _confirm(self) -> None:
-        """Once the agent acts, no event is coming: in a file without them, the items are all that there is."""
+        """Adds the waiting items as typed, in a file without events: once the agent acts, none is coming."""
         if self.unconfirmed and not self.has_typed_events:
             self._add_typed("\n".join(self.unconfirmed))
         self.unconfirmed.clear()
@@ -159,7 +159,7 @@ class Rollout:
             self.builder.add(Role.AGENT, text)
 
     def _is_new(self, role: Role, text: str, carrier: str) -> bool:
-        """The same words in another kind of record are a copy; in the same kind, they were said again."""
+        """Tells a new message from a copy, which has the same words in another kind of record."""
         latest, carriers = self.latest.get(role, (None, set()))
         if text.strip() == latest and carrier not in carriers:
             carriers.add(carrier)

@@ -101,7 +101,7 @@ def _blocks(body: str, transcript: Transcript) -> Iterator[Block]:
 
 
 def _joined(blocks: Iterator[Block]) -> list[Block]:
-    """A line that ends in a colon is said again with each item that it leads to."""
+    """Joins steps into one claim, and repeats a line that ends in a colon with each item that it leads to."""
     joined: list[Block] = []
     lead: Block | None = None
     last: Block | None = None
@@ -123,7 +123,7 @@ def _joined(blocks: Iterator[Block]) -> list[Block]:
 
 
 def _flattened(paragraph: str) -> list[str]:
-    """An item with what is nested under it: as one claim if that fits, and otherwise said again with each part."""
+    """Makes one claim of an item and what is nested under it, or if that is too long, one for each nested part."""
     parts: list[str] = []
     in_code = False
     for line in paragraph.split("\n"):
@@ -141,7 +141,7 @@ def _flattened(paragraph: str) -> list[str]:
 
 
 def _code(block: str) -> list[str]:
-    """A comment on a line of its own goes with the line after it."""
+    """Returns each line of a fenced block as a code span. A comment on a line of its own goes with the next."""
     found, comment = [], ""
     for line in map(label, block.replace("\\\n", " ").split("\n")):
         if COMMENT.match(line):
@@ -170,7 +170,7 @@ def _undated(text: str) -> tuple[str, datetime | None]:
 
 
 def _pieces(text: str) -> list[str]:
-    """What is too long for an entry is parted between sentences, and failing that between words."""
+    """Parts what is too long for an entry between sentences, and failing that between words."""
     if len(text) <= LONGEST_TEXT:
         return [text]
     pieces = [""]

@@ -28,7 +28,7 @@ def read(records: Iterable[Record]) -> Iterator[Transcript]:
 
 
 def _add_whole(builder: Builder, role: Role, content: object) -> None:
-    """One message is one turn, so that whoever wrote the file can point at a turn by its number."""
+    """Adds a message as one turn, so that whoever wrote the file can point at a turn by its number."""
     if any(kind_of(block) not in TEXT | SILENT for block in as_blocks(content)):
         add_content(builder, role, content)
         return

@@ -39,7 +39,7 @@ def _read_run(record: Record) -> Builder:
 
 
 def _add_simulated(builder: Builder, role: Role, content: object) -> None:
-    """tau-bench's customers are played by a model, and a different one in each run."""
+    """Adds a message of tau-bench, whose customers are played by a model, and a different one in each run."""
     if role is Role.HUMAN:
         builder.add(Role.OUTSIDE, plain_text(content).replace("###STOP###", ""))
     else:
@@ -66,7 +66,7 @@ def _with_action(step: Record) -> Record:
 
 
 def _add_unattended(builder: Builder, role: Role, content: object) -> None:
-    """The user is a template around the task until the agent has acted, and a command's output after that."""
+    """Adds a message. The user is a template around the task until the agent acts, and then a command's output."""
     turns = builder.transcript.turns
     if role is not Role.HUMAN:
         add_content(builder, role, content)

@@ -73,7 +73,7 @@ def _start(preamble: str) -> Builder:
 
 
 def _time_in(note: str) -> datetime | None:
-    """An agent's heading names the model before the time."""
+    """Reads the time in a heading. An agent's names the model first."""
     return parse_time(note.partition(" ")[2] if note[:1].islower() else note) or parse_time(note.partition(" ")[2])
 
 
@@ -102,7 +102,7 @@ def _add_prose(builder: Builder, text: str, *, is_early: bool = False) -> None:
 
 
 def _add_tool(builder: Builder, text: str, unnamed: str = "") -> None:
-    """What comes before the first fence of output is the call; from there on, it is the result."""
+    """Adds a call, which is what comes before the first fence of output, and its result, which is the rest."""
     named = re.match(r'<[^>]*data-tool-name="([^"]+)"', text) or TOOL_NAME.search(text)
     tool = label(named[1]) if named else unnamed or "tool"
     summary, _, body = text.partition("</summary>")
