@@ -11,11 +11,7 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Store
 from memoryapp.search.materials import REVISION, TURN
 from memoryapp.serving.read_log import log_read
-from memoryapp.serving.visibility import EVERYTHING, Passage, Scope, View, size_of
-
-__all__ = ["DEFAULT_BUDGET", "DEFAULT_TOP", "Passage", "catch_up", "find", "notice", "recall", "warm"]
-
-DEFAULT_TOP, DEFAULT_BUDGET = 8, 4000
+from memoryapp.serving.visibility import DEFAULT_BUDGET, DEFAULT_TOP, EVERYTHING, Passage, Scope, View, size_of
 
 
 def recall(
@@ -65,10 +61,7 @@ def notice() -> str:
 
 def warm() -> None:
     """Loads the model, so that the first question need not wait for it."""
-    from memoryapp.search import (
-        embeddings,
-        retrieval,  # noqa: F401
-    )
+    from memoryapp.search import embeddings, retrieval  # noqa: F401 - loaded for its own sake
 
     embeddings.embedder()
 

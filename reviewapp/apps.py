@@ -1,23 +1,25 @@
-from collections.abc import Callable
-from typing import Any
+"""The one place where `memoryapp`, which may not import this app, is told what to call in it."""
+
+from typing import TYPE_CHECKING, Any
 
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
-from django.utils.module_loading import import_string
+
+if TYPE_CHECKING:
+    from memoryapp.privacy.text_registry import Registry
 
 
 class ReviewConfig(AppConfig):
     name = "reviewapp"
 
     def ready(self) -> None:
-        import reviewapp.cases.hooks
-        import reviewapp.review.policy
-        import reviewapp.trials.hooks  # noqa: F401 - for their receivers
-        from memoryapp.erasure import erasing, excluding, hiding
+        import reviewapp.review.policy  # noqa: F401 - for its receivers
+        from memoryapp.editing.commit import AFTER_VERSION
+        from memoryapp.privacy.text_registry import register
+        from reviewapp.cases.hooks import request_flagging
 
-        receivers = {hiding: "void_readings", erasing: "outdate_proposals", excluding: "remove_proposals"}
-        for signal, name in receivers.items():
-            signal.connect(_loaded_late(f"reviewapp.erasure.proposals.{name}"), weak=False, dispatch_uid=name)
+        register(_load_registry)
+        AFTER_VERSION.append(request_flagging)
         post_migrate.connect(_reconcile, sender=self)
 
 
@@ -27,6 +29,7 @@ def _reconcile(**_: Any) -> None:
     reconcile_after_upgrade()
 
 
-def _loaded_late(path: str) -> Callable[..., Any]:
-    """Every command starts the app, and few of them erase."""
-    return lambda **arguments: import_string(path)(**arguments)
+def _load_registry() -> "Registry":
+    from reviewapp.erasure.registry import REGISTRY  # loads Git, and few commands erase
+
+    return REGISTRY

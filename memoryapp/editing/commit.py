@@ -1,6 +1,6 @@
 """The one function that changes live memory."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
@@ -20,6 +20,8 @@ from memoryapp.wiki.page_moves import Move, Revised, settle, shown_on
 
 # Sent with `store`, `version` and `entry_ids`, inside the version's transaction.
 version_made = Signal()
+# What `reviewapp.apps` adds to each version, inside its transaction.
+AFTER_VERSION: list[Callable[[Store], None]] = []
 
 
 @transaction.atomic
@@ -66,6 +68,8 @@ def commit_version(
     record_event(store, "version.created", actor=actor, version=number, entries=entry_ids, cause=cause)
     request_job(store, Task.PROJECT)
     version_made.send(Version, store=store, version=version, entry_ids=entry_ids)
+    for step in AFTER_VERSION:
+        step(store)
     return version
 
 

@@ -19,7 +19,7 @@ from memoryapp.erasure import names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import reach_of, remove
 from memoryapp.models import Erasure, Source, Store
-from memoryapp.privacy.text_registry import copies, table_of, tables
+from memoryapp.privacy.text_registry import registry, table_of, tables
 from memoryapp.privacy.wording import contents
 from memoryapp.search import invalidation
 
@@ -59,7 +59,7 @@ def _finish(store: Store) -> None:
 def _settle(store: Store, erasures: Sequence[Erasure]) -> None:
     problems = []
     for place, remake in [
-        *((copy.place, copy.remake) for copy in copies() if copy.remake),
+        *((copy.place, copy.remake) for copy in registry().copies if copy.remake),
         (DATABASE, lambda _: compaction.compact()),
     ]:
         try:
@@ -83,7 +83,7 @@ def _settle(store: Store, erasures: Sequence[Erasure]) -> None:
 
 
 def _searched() -> dict[str, Callable[[Store], Iterable[str]]]:
-    return {copy.place: copy.texts for copy in copies() if copy.texts}
+    return {copy.place: copy.texts for copy in registry().copies if copy.texts}
 
 
 def _left_in_rows(reach: Reach) -> Counter[str]:

@@ -11,7 +11,7 @@ from memoryapp.access.permissions import Actor, Right, require, rights_of
 from memoryapp.core.errors import NotFound
 from memoryapp.erasure.names import PLACE as NAMES
 from memoryapp.models import Closure, Erasure, Store
-from memoryapp.privacy.text_registry import copies
+from memoryapp.privacy.text_registry import registry
 
 Kind, State = Erasure.Kind, Erasure.State
 HEADLINES = {
@@ -60,7 +60,10 @@ class Receipt:
         if erasure.remaining.keys() == {NAMES}:
             return "names_remain"
         # Git and the folders are made from the rows, so they still have whatever was skipped.
-        if erasure.skipped_ids and erasure.remaining.keys() <= {NAMES, *(c.place for c in copies() if c.remake)}:
+        if erasure.skipped_ids and erasure.remaining.keys() <= {
+            NAMES,
+            *(c.place for c in registry().copies if c.remake),
+        }:
             return "partial"
         return "found" if erasure.remaining else "verified" if erasure.removed else "nothing_matched"
 

@@ -15,13 +15,13 @@ from memoryapp.core.hashed_phrases import Finder, Mark, mark_of
 from memoryapp.core.transcripts import Role
 from memoryapp.db.jobs import Task, lock_store, take_over
 from memoryapp.editing.commit import commit_version
-from memoryapp.erasure import erasing, hiding, masking, pages
+from memoryapp.erasure import masking, pages
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.sources import drop_asides, remove_sources
 from memoryapp.models import EntryRevision, Erasure, Evidence, Job, PageRevision, Source, Store, Turn, Version
 from memoryapp.privacy.blocklist import Cause, unblock
 from memoryapp.privacy.legal_holds import is_held
-from memoryapp.privacy.text_registry import strings_in, table_of, tables
+from memoryapp.privacy.text_registry import registry, strings_in, table_of, tables
 from memoryapp.privacy.wording import absent, contents, is_distinctive, unsourced
 from memoryapp.search import invalidation
 
@@ -46,7 +46,8 @@ def hide(erasure: Erasure, entry_ids: Iterable[int]) -> None:
     rows.bulk_create(rows.model(store=store, entry_id=pk, **cause) for pk in entry_ids)
     # What a dream has read is void: its jobs can commit nothing, and start again from what is left.
     take_over(store.jobs.filter(task__in=(Task.ANALYZE, Task.ORGANIZE), state=Job.State.RUNNING))
-    hiding.send(Erasure, store=store, find=reach_of(erasure).find, source_ids=erasure.source_ids)
+    for step in registry().on_hiding:
+        step(store, reach_of(erasure).find, erasure.source_ids)
 
 
 @transaction.atomic
@@ -82,7 +83,8 @@ def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
     reach.source_ids = [pk for pk in reach.source_ids if pk not in reach.spared]
     names, sentences = _traces_of(reach, going)
     removed = Counter(entries=reach.latest_going.exclude(entry__in=reach.frozen & reach.going).count())
-    erasing.send(Erasure, store=store, entry_ids=going)
+    for step in registry().before_entries_go:
+        step(store, going)
 
     removed += masking.mask_quoted(store, going.intersection(erasure.entry_ids))
     unblock(store, [Cause.FORGOTTEN], going.intersection(erasure.entry_ids))  # the erasure has its own

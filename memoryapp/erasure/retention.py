@@ -14,7 +14,7 @@ from memoryapp.core.hashed_phrases import Span
 from memoryapp.db import compaction
 from memoryapp.db.jobs import lock_store
 from memoryapp.models import Evidence, Source, Store, Turn
-from memoryapp.privacy.legal_holds import held_sources, is_held
+from memoryapp.privacy.legal_holds import held_sources, holds_in_force, is_held
 from memoryapp.privacy.text_registry import tables
 from memoryapp.privacy.wording import contents
 from memoryapp.search import invalidation
@@ -24,14 +24,19 @@ MOST_DAYS = 36_500
 
 
 @transaction.atomic
-def set_retention(store: Store, days: int | None, *, actor: Actor) -> None:
-    """None keeps transcripts for good."""
+def set_retention(store: Store, days: int | None, *, actor: Actor, logs_questions: bool | None = None) -> None:
+    """Sets how long transcripts are kept (None is for good) and, if it is given, whether questions are logged."""
     require(actor, store, Right.MANAGE)
     if days is not None and not 1 <= days <= MOST_DAYS:
         raise DreamdeskError(f"Transcripts can be kept for 1 to {MOST_DAYS} days, or for good.")
     store.transcript_days = days
     store.save(update_fields=["transcript_days"])
-    record_event(store, "retention.set", actor=actor, days=days)
+    if logs_questions is not None:
+        store.logs_questions = logs_questions
+        store.save(update_fields=["logs_questions"])
+        if not logs_questions and not holds_in_force(store).exists():
+            store.recalls.exclude(question="").update(question="")
+    record_event(store, "privacy.set", actor=actor, transcript_days=days, logs_questions=int(store.logs_questions))
 
 
 def expire_transcripts(store: Store) -> int:

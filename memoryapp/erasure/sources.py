@@ -7,9 +7,8 @@ from django.db.models import Min, Q, QuerySet
 
 from memoryapp.core.enums import Status
 from memoryapp.core.transcripts import Role
-from memoryapp.erasure import excluding
 from memoryapp.models import Content, EntryRevision, Source, Store
-from memoryapp.privacy.text_registry import tables
+from memoryapp.privacy.text_registry import registry, tables
 from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
 
 FORGOTTEN_FIELDS = (
@@ -34,7 +33,8 @@ def remove_sources(store: Store, sources: list[Source], alone: QuerySet[EntryRev
     revisions, ids = EntryRevision.objects.filter(store=store), [source.pk for source in sources]
     of_sources = {t: t.rows(store).filter(**{f"{t.source}__in": ids}) for t in tables() if t.source}
     removed = Counter({table.place: rows.distinct().count() for table, rows in of_sources.items()})
-    excluding.send(Source, store=store, sources=sources)
+    for step in registry().before_sources_go:
+        step(store, sources)
     _revive(store, alone)
     alone.delete()
     rest_on_the_others(revisions.filter(evidence__source__in=ids).distinct(), sources)

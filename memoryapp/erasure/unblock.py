@@ -11,9 +11,8 @@ from memoryapp.access.permissions import Actor, Right, require
 from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.core.hashed_phrases import mark_of
 from memoryapp.db.jobs import lock_store
-from memoryapp.ledger.reapplying import BLOCK_FIELDS
 from memoryapp.models import Erasure, Evidence, LiftedBlock, Store
-from memoryapp.privacy.blocklist import TURNED_DOWN, Cause, finder, fingerprint
+from memoryapp.privacy.blocklist import BLOCK_FIELDS, TURNED_DOWN, Cause, finder, fingerprint
 
 NOUNS = {Cause.ERASED: "receipt", Cause.FORGOTTEN: "entry"}
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import OPERATOR
-from memoryapp.ingest import incognito_rules, watched_folders
+from memoryapp.erasure.retention import set_retention
+from memoryapp.ingest import watched_folders
 from memoryapp.ledger.base import Json, Part, Restored, events_of_deleted, last_events
 from memoryapp.models import Store
 
-KEEPING_EVENTS = ("privacy.set", "retention.set")
+KEEPING_EVENTS = ("privacy.set", "retention.set")  # the second stands only in older logs
 
 
 def write_rules(store: Store) -> list[Json]:
@@ -56,9 +57,7 @@ def apply_keeping(restored: Restored, written: Json) -> None:
     store = restored.store
     if written["at"] > _keeping_set_at(store):
         logs_questions = store.logs_questions and written["logs_questions"]
-        incognito_rules.set_keeping(
-            store, actor=OPERATOR, transcript_days=written["days"], logs_questions=logs_questions
-        )
+        set_retention(store, written["days"], actor=OPERATOR, logs_questions=logs_questions)
 
 
 def _keeping_set_at(store: Store) -> float:

@@ -9,7 +9,7 @@ from memoryapp.erasure.forget import forget_in_rows
 from memoryapp.erasure.requests import Kind, Request, accept, set_going
 from memoryapp.ledger.base import RESTORED, Json, Restored
 from memoryapp.models import Block, Erasure, PageRevision, RareName, Store
-from memoryapp.privacy.blocklist import fingerprint
+from memoryapp.privacy.blocklist import BLOCK_FIELDS, fingerprint
 from memoryapp.privacy.legal_holds import holds_in_force, is_held, release_hold
 from memoryapp.privacy.text_registry import tables
 from memoryapp.rows.revisions import latest
@@ -17,7 +17,6 @@ from memoryapp.sources import awaited, gaps
 from memoryapp.sources.forks import stored_line
 from memoryapp.sources.identity import agree
 
-BLOCK_FIELDS = ("digest", "token_count", "length", "hint", "seal", "symbols")
 SOURCE_FIELDS = ("format", "identity", "opening", "traits")
 NAME_FIELDS = ("length", "hint", "seal", "is_taken")
 

@@ -20,6 +20,7 @@ from memoryapp.core.text import TOKEN, tokens
 from memoryapp.models import Block, Store
 
 Cause = Block.Cause
+BLOCK_FIELDS = ("digest", "token_count", "length", "hint", "seal", "symbols")  # its hashes, as a ledger has them
 TURNED_DOWN = (Cause.REJECTED, Cause.EDITED)
 TAKEN_OUT = (Cause.FORGOTTEN, Cause.ERASED)
 WHOLE_CLAIM = Mark(0, 0, "claim")

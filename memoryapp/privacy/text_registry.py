@@ -1,12 +1,11 @@
-"""The register of all that holds text. Each app lists its own in its `held` module, and erasure goes by that alone."""
+"""The register of all that holds text, which erasure goes by. Each app lists its own in `erasure/text_columns.py`."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from itertools import islice
 from typing import Any
 
@@ -14,7 +13,7 @@ from django.db.models import F, JSONField, Model, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from memoryapp.core.hashed_phrases import Finder, masked
-from memoryapp.models import Store
+from memoryapp.models import Source, Store
 
 ROWS_AT_ONCE = 2000
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?")
@@ -90,6 +89,17 @@ class Copy:
     texts: Callable[[Store], Iterable[str]] | None  # all that it holds of the store; None if it is not searched
 
 
+@dataclass(frozen=True)
+class Registry:
+    """All that an erasure reaches. The steps mend rows that refer to what goes, in order, inside its transaction."""
+
+    tables: Sequence[Table]
+    copies: Sequence[Copy]
+    on_hiding: Sequence[Callable[[Store, Finder, Collection[int]], None]]  # with the words, and the sources' ids
+    before_entries_go: Sequence[Callable[[Store, Collection[int]], None]]
+    before_sources_go: Sequence[Callable[[Store, list[Source]], None]]
+
+
 def strings_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         if value and not _DATE.fullmatch(value):
@@ -117,18 +127,22 @@ def _replaced(value: Any, masks: Mapping[str, str]) -> Any:
     return masks.get(value, value) if isinstance(value, str) else value
 
 
+_load: Callable[[], Registry]
+
+
+def register(load: Callable[[], Registry]) -> None:
+    """Says where the registry comes from. It is loaded on first use, since few commands need it."""
+    global _load
+    _load = load
+
+
 @cache
-def _registered(name: str) -> list[Any]:
-    modules = (import_module(f"{app}.erasure.text_columns") for app in ("memoryapp", "reviewapp"))
-    return [row for module in modules for row in getattr(module, name, ())]
+def registry() -> Registry:
+    return _load()
 
 
-def tables() -> list[Table]:
-    return _registered("TABLES")
-
-
-def copies() -> list[Copy]:
-    return _registered("COPIES")
+def tables() -> Sequence[Table]:
+    return registry().tables
 
 
 def table_of(model: type[Model]) -> Table:

@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Sequence
 
 from memoryapp.core.entry_state import EntryState
-from memoryapp.models import EntryRevision, Indexed, IndexStamp, Store
-from memoryapp.search.materials import BY_ROLE, IDS_PER_QUERY, OWN_DIGEST, REVISION, TURN, materials_of
+from memoryapp.models import EntryRevision, Indexed, IndexStamp, Store, id_batches
+from memoryapp.search.materials import BY_ROLE, OWN_DIGEST, REVISION, TURN, materials_of
 
 # What a person or the agent said or ran. Tool results and outside content are served only as an entry's quote.
 PASSAGE_ROLES = tuple(BY_ROLE)
@@ -36,38 +36,18 @@ def scan(store: Store) -> int:
     return sum(len(_outdated(store, sort, OWN_DIGEST)) for sort in (REVISION, TURN))
 
 
-def drop_orphans() -> None:
-    """For after rows were deleted. The index's own went with them, but processes still hold them."""
-    for store_id in Store.objects.values_list("pk", flat=True):
-        _stamp(store_id)
-
-
-def rank_entries(store: Store, question: str, project: str | None, limit: int) -> list[int]:
-    """The ids of current revisions, best first."""
-    from memoryapp.search.retrieval import ranked_ids
-
-    return ranked_ids(store, REVISION, question, project, limit)
-
-
-def rank_passages(store: Store, question: str, project: str | None, limit: int) -> list[int]:
-    """The ids of turns, best first."""
-    from memoryapp.search.retrieval import ranked_ids
-
-    return ranked_ids(store, TURN, question, project, limit)
-
-
 def _outdated(store: Store, sort: str, compared: int | None) -> list[int]:
     digests = dict(Indexed.objects.filter(store=store, **{f"{sort}__isnull": False}).values_list(sort, "digest"))
     ids, outdated = list(digests), []
-    for at in range(0, len(ids), IDS_PER_QUERY):
-        now = materials_of(sort, batch := ids[at : at + IDS_PER_QUERY])
+    for batch in id_batches(ids):
+        now = materials_of(sort, batch)
         outdated += [pk for pk in batch if pk not in now or now[pk].digest(store)[:compared] != digests[pk][:compared]]
     return outdated
 
 
 def _drop(sort: str, ids: Sequence[int]) -> None:
-    for at in range(0, len(ids), IDS_PER_QUERY):
-        Indexed.objects.filter(**{f"{sort}__in": ids[at : at + IDS_PER_QUERY]}).delete()
+    for batch in id_batches(ids):
+        Indexed.objects.filter(**{f"{sort}__in": batch}).delete()
 
 
 def _stamp(store_id: int) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from memoryapp.core.enums import Kind
-from memoryapp.models import Source, Store, Turn
+from memoryapp.models import Source, Store, Turn, id_batches
 from memoryapp.search import indexing
 from memoryapp.search.corpus import Corpus, Item
 from memoryapp.search.embeddings import Embedder
 from memoryapp.search.indexing import RECIPE, Effort, Features
 from memoryapp.search.invalidation import PASSAGE_ROLES
-from memoryapp.search.materials import IDS_PER_QUERY, REVISION, TURN, pending_materials
+from memoryapp.search.materials import REVISION, TURN, pending_materials
 from memoryapp.serving.visibility import View, current_in
 
 PASSAGE = "passage"
@@ -44,9 +44,8 @@ def load_turns(store: Store, view: View, model: Embedder | None, effort: Effort)
             ranges[source].add((first, end, entry, page))
 
     sources, rows = sorted(ranges), []
-    for at in range(0, len(sources), IDS_PER_QUERY):
-        batch = Source.objects.filter(store=store, pk__in=sources[at : at + IDS_PER_QUERY])
-        projects = dict(batch.values_list("pk", "project"))
+    for batch in id_batches(sources):
+        projects = dict(Source.objects.filter(store=store, pk__in=batch).values_list("pk", "project"))
         turns = Turn.objects.filter(source__in=projects, role__in=PASSAGE_ROLES).order_by("source", "number")
         for pk, source, number, *indexed in turns.values_list("pk", "source", "number", *INDEXED):
             for first, end, entry, page in ranges[source]:

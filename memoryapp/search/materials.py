@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Kind, Status, Trust
 from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role
-from memoryapp.models import EntryRevision, Source, Store, Turn
+from memoryapp.models import EntryRevision, Source, Store, Turn, id_batches
 from memoryapp.rows.revision_sql import states_by_row
 
 REVISION, TURN = "revision", "turn"  # the index's two sorts of row, by its column for each
-IDS_PER_QUERY = 2000
 OWN_DIGEST = 16  # characters
 MOST_TITLES = 3
 
@@ -44,7 +43,7 @@ class Material:
 
 def materials_of(sort: str, ids: Sequence[int]) -> dict[int, Material]:
     read = _revisions if sort == REVISION else _turns
-    return {pk: each for at in range(0, len(ids), IDS_PER_QUERY) for pk, each in read(ids[at : at + IDS_PER_QUERY])}
+    return {pk: each for batch in id_batches(ids) for pk, each in read(batch)}
 
 
 def entry_material(entry: EntryState, sources: Iterable[tuple[str, str]], replaced: str) -> Material:

@@ -6,11 +6,10 @@ from functools import lru_cache
 
 from memoryapp.core.entry_state import EntryState
 from memoryapp.models import Store
-from memoryapp.recall import DEFAULT_BUDGET, DEFAULT_TOP
 from memoryapp.search.embeddings import Embedder, Vectors
 from memoryapp.search.retrieval import retrieve
 from memoryapp.search.snapshots import Snapshot
-from memoryapp.serving.visibility import EVERYTHING, View
+from memoryapp.serving.visibility import DEFAULT_BUDGET, DEFAULT_TOP, EVERYTHING, View
 
 MOST_REMEMBERED = 20_000
 

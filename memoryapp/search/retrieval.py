@@ -11,12 +11,12 @@ from memoryapp.models import EntryRevision, Store
 from memoryapp.rows.revision_sql import states_by_row
 from memoryapp.search.briefs import brief_for
 from memoryapp.search.bundles import gather, shrinking
-from memoryapp.search.corpus import Corpus, Mask, Scores, best_places
+from memoryapp.search.corpus import Corpus, Scores, best_places
 from memoryapp.search.materials import REVISION, TURN
 from memoryapp.search.passages import find_passages
 from memoryapp.search.ranking import Question, score_entries
 from memoryapp.search.snapshots import Snapshot
-from memoryapp.serving.visibility import EVERYTHING, Passage, Scope, size_of
+from memoryapp.serving.visibility import Passage, Scope, size_of
 
 CLAIMS = Scope(kinds=tuple(kind for kind in Kind if kind != Kind.SESSION))
 SPARE = 3  # candidates beyond those that can be served, for when some do not fit
@@ -60,22 +60,10 @@ def retrieve(
 def browse(store: Store, text: str, limit: int, scope: Scope) -> list[EntryState]:
     snapshot = Snapshot(store)
     entries, question = snapshot.corpus(REVISION), Question(text, snapshot.model)
-    ids = [entries.items[at].id for at in best_places(_scores(entries, question, entries.admitted(scope)), limit)]
+    match = entries.match(question.concepts, question.vector)
+    scores = score_entries(entries, question, match, entries.admitted(scope))
+    ids = [entries.items[at].id for at in best_places(scores, limit)]
     return list(states_by_row(EntryRevision, ids).values())
-
-
-def ranked_ids(store: Store, sort: str, text: str, project: str | None, limit: int) -> list[int]:
-    snapshot = Snapshot(store)
-    question = Question(text, snapshot.model)
-    if sort == TURN:
-        return [passage.turn.pk for _, passage in find_passages(snapshot, question, EVERYTHING, project, limit)[0]]
-    entries = snapshot.corpus(REVISION)
-    scores = _scores(entries, question, snapshot.allowed(entries, CLAIMS, project))
-    return [entries.items[at].id for at in best_places(scores, limit)]
-
-
-def _scores(entries: Corpus, question: Question, allowed: Mask) -> Scores:
-    return score_entries(entries, question, entries.match(question.concepts, question.vector), allowed)
 
 
 def _in_context(snapshot: Snapshot, entries: Corpus, scores: Scores, of_turns: Scores, most: int) -> Scores:

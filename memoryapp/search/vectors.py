@@ -5,10 +5,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from memoryapp.core.entry_state import EntryState
-from memoryapp.models import Indexed, Store
+from memoryapp.models import Indexed, Store, id_batches
 from memoryapp.search.embeddings import Embedder, Vectors, embedder
 
-IDS_PER_QUERY = 5000
 MOST_RECENT = 50_000
 
 # A pending change has no row in the index, and each batch of a dream needs its vector again.
@@ -37,8 +36,8 @@ def drop_recent() -> None:
 def stored(store: Store, entry_ids: Collection[int], model: Embedder) -> dict[str, bytes]:
     """By text, from any revision of these entries."""
     ids, known = sorted(entry_ids), {}
-    for at in range(0, len(ids), IDS_PER_QUERY):
-        rows = Indexed.objects.filter(revision__entry__in=ids[at : at + IDS_PER_QUERY], model=model.id)
+    for batch in id_batches(ids):
+        rows = Indexed.objects.filter(revision__entry__in=batch, model=model.id)
         for store_id, text, vector in rows.values_list("store", "revision__text", "vector"):
             if store_id == store.pk:  # not in the query, which would then walk all of the store's rows
                 known[text] = bytes(vector)

@@ -7,11 +7,10 @@ from django.db import connection, transaction
 from memoryapp.access.permissions import Actor
 from memoryapp.core.text import shorten, storable
 from memoryapp.core.transcripts import INCOGNITO_LINE
-from memoryapp.models import Recall, Store
+from memoryapp.models import Recall, Store, id_batches
 from memoryapp.privacy import blocklist
 
 LONGEST_QUESTION = 2000
-IDS_PER_QUERY = 2000
 # From the entries' table, since an erasure may have taken one since it was read.
 LOG_ENTRIES = """
     INSERT INTO memoryapp_recalledentry (recall_id, entry_id) SELECT %s, id FROM memoryapp_entry WHERE id IN ({})
@@ -43,8 +42,7 @@ def log_read(
             question=kept and shorten(blocklist.masker(store)(kept), LONGEST_QUESTION),
         )
         with connection.cursor() as cursor:
-            for at in range(0, len(ids), IDS_PER_QUERY):
-                batch = ids[at : at + IDS_PER_QUERY]
+            for batch in id_batches(ids):
                 cursor.execute(LOG_ENTRIES.format(", ".join(["%s"] * len(batch))), [read.pk, *batch])
 
 

@@ -14,7 +14,8 @@ from memoryapp.privacy.blocklist import masker
 from memoryapp.privacy.sharing import hidden_sessions, session_of
 from memoryapp.rows.revisions import latest, pages, states
 from memoryapp.serving.newer_values import outdated_sessions
-from memoryapp.serving.visibility import EVERYTHING, Scope, mask_summaries, servable
+from memoryapp.serving.visibility import EVERYTHING, Scope, servable
+from memoryapp.serving.withheld_text import mask_summaries
 from memoryapp.wiki.render import INDEX, Wiki
 
 

@@ -1,6 +1,5 @@
 """Which entries an agent may be served. Every way in starts from here."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
@@ -45,6 +44,8 @@ class Passage:
 
 
 EVERYTHING, LIVE = Scope(), View()
+DEFAULT_TOP = 8  # results of a recall
+DEFAULT_BUDGET = 4000  # characters
 
 
 def size_of(result: EntryState | Passage) -> int:
@@ -63,10 +64,3 @@ def current_in(store: Store, view: View = LIVE) -> QuerySet[EntryRevision]:
 
 def servable(store: Store, view: View = LIVE) -> QuerySet[EntryRevision]:
     return current_in(store, view).filter(~Q(entry__in=store.withholdings.values("entry")))
-
-
-def mask_summaries(store: Store, entries: Sequence[EntryState]) -> list[EntryState]:
-    """Takes unapproved words out of summaries, and what a reviewer edited out from the quotes of any entry."""
-    from memoryapp.serving.withheld_text import Masks
-
-    return Masks(Store.objects.get(pk=store.pk)).applied(entries)

@@ -14,11 +14,10 @@ from memoryapp.core.hashed_phrases import Finder
 from memoryapp.core.prompt_injection import Relays
 from memoryapp.core.text import Phrases
 from memoryapp.core.transcripts import Role
-from memoryapp.models import EntryRevision, Evidence, Source, Store, Turn
+from memoryapp.models import EntryRevision, Evidence, Source, Store, Turn, id_batches
 from memoryapp.privacy import blocklist
 from memoryapp.privacy.wording import mentions
 from memoryapp.rows.revisions import latest
-from memoryapp.search.materials import IDS_PER_QUERY
 from memoryapp.serving.visibility import LIVE, View, current_in
 
 Span = tuple[int, int]
@@ -104,13 +103,13 @@ class Masks:
         ids, pending = list(sources), self._view.pending
         version = self._view.version or self._store.version
         behind: dict[bool, dict[int, set[str]]] = {True: defaultdict(set), False: defaultdict(set)}
-        for at in range(0, len(ids), IDS_PER_QUERY):
-            evidence = Evidence.objects.filter(source__in=ids[at : at + IDS_PER_QUERY])
+        for batch in id_batches(ids):
+            evidence = Evidence.objects.filter(source__in=batch)
             for source, quote, entry, status, since, until in evidence.values_list("source", "quote", *CITED_BY):
                 is_served = status in CURRENT and since <= version < (until or math.inf) and entry not in self._unserved
                 behind[is_served][source].add(quote)
             if self._replaced_commands:
-                projects = Source.objects.filter(pk__in=ids[at : at + IDS_PER_QUERY]).values_list("pk", "project")
+                projects = Source.objects.filter(pk__in=batch).values_list("pk", "project")
                 self._replaced |= {source: self._replaced_in(project) for source, project in projects}
         for cited in (cited for entry in pending if entry.is_current for cited in entry.evidence):
             behind[True][cited.source].add(cited.quote)
@@ -167,6 +166,11 @@ class Masks:
     @cached_property
     def _blocked(self) -> Finder:
         return blocklist.finder(self._store)
+
+
+def mask_summaries(store: Store, entries: Sequence[EntryState]) -> list[EntryState]:
+    """Takes unapproved words out of summaries, and what a reviewer edited out from the quotes of any entry."""
+    return Masks(Store.objects.get(pk=store.pk)).applied(entries)
 
 
 def _withheld(text: str, spans: Iterable[Span]) -> str:

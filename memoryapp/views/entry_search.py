@@ -15,8 +15,7 @@ from memoryapp.privacy.sharing import hidden_sessions, session_of
 from memoryapp.privacy.typed_text import CONSOLE
 from memoryapp.recall import find
 from memoryapp.rows.revisions import latest, states
-from memoryapp.serving.visibility import mask_summaries
-from memoryapp.serving.withheld_text import Masks
+from memoryapp.serving.withheld_text import Masks, mask_summaries
 from memoryapp.wiki.render import DOMAINS
 
 MOST_RANKED = 50

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
+from memoryapp.erasure.retention import MOST_DAYS, set_retention
 from memoryapp.ingest import incognito_rules
 from memoryapp.views.middleware import StoreRequest, posted, refusal_shown, shows_and_takes, store_page
 
@@ -19,7 +20,7 @@ class Keeping(forms.Form):
         help_text="After that only the quoted words stay. Leave it empty to keep them for good.",
         required=False,
         min_value=1,
-        max_value=incognito_rules.MOST_DAYS,
+        max_value=MOST_DAYS,
     )
     logs_questions = forms.BooleanField(
         label="Log the text of agents' questions",
@@ -35,7 +36,8 @@ def privacy_settings(request: StoreRequest) -> HttpResponse:
     initial = {name: getattr(store, name) for name in Keeping.base_fields}
     form = Keeping(posted(request), initial=initial)
     if form.is_valid():
-        incognito_rules.set_keeping(store, actor=request.actor, **form.cleaned_data)
+        chosen = form.cleaned_data
+        set_retention(store, chosen["transcript_days"], actor=request.actor, logs_questions=chosen["logs_questions"])
         return _done(request, "Saved.")
     matches = incognito_rules.stored_matches(store)
     context = {

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
@@ -19,10 +18,10 @@ from reviewapp.changes.operations import Op
 from reviewapp.dreams.lifecycle import organize_when_read
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.review.decisions import return_replaced
-from reviewapp.review.withholding import withhold_replaced
+from reviewapp.review.withholding import end_withholdings, withhold_replaced
 
 
-def void_readings(store: Store, find: Finder, source_ids: Collection[int], **_: Any) -> None:
+def void_readings(store: Store, find: Finder, source_ids: Collection[int]) -> None:
     """A dream in flight loses the sources that go, and reads again those in which it found the words."""
     unpublished = Reading.objects.filter(dream__store=store, dream__state=Dream.State.RUNNING, is_settled=False)
     if unpublished.filter(source__in=source_ids).delete()[0]:
@@ -32,7 +31,13 @@ def void_readings(store: Store, find: Finder, source_ids: Collection[int], **_: 
         request_jobs(store, Task.ANALYZE, again)
 
 
-def outdate_proposals(store: Store, entry_ids: Collection[int], **_: Any) -> None:
+def outdate_proposals(store: Store, entry_ids: Collection[int]) -> None:
+    """Prepares the queue for the erasure of these entries, whose changes go with them."""
+    _outdate(store, entry_ids)
+    end_withholdings(store, store.changes.filter(entry__in=entry_ids))
+
+
+def _outdate(store: Store, entry_ids: Collection[int]) -> None:
     """A claim that waited on an entry which goes, or that such an entry's change had replaced, is taken up again."""
     pending = store.changes.filter(state=Change.State.PENDING)
     return_replaced(pending.filter(entry__in=entry_ids))
@@ -40,15 +45,16 @@ def outdate_proposals(store: Store, entry_ids: Collection[int], **_: Any) -> Non
     withhold_replaced(store, actor=WORKER)
 
 
-def remove_proposals(store: Store, sources: list[Source], **_: Any) -> None:
+def remove_proposals(store: Store, sources: list[Source]) -> None:
     cited = store.changes.filter(evidence__in=Evidence.objects.filter(source__in=sources))
     affected = store.changes.filter(pk__in=list(cited.values_list("pk", flat=True)))
     elsewhere = Evidence.objects.filter(source__store=store).exclude(source__in=sources)
     alone = affected.exclude(evidence__in=elsewhere)
     staying = EntryRevision.objects.filter(store=store, evidence__in=elsewhere).values("entry")
-    outdate_proposals(store, list(alone.exclude(entry__in=staying).values_list("entry", flat=True)))
+    _outdate(store, list(alone.exclude(entry__in=staying).values_list("entry", flat=True)))
     return_replaced(alone.filter(state=Change.State.PENDING))
     _undo_expiries(store, alone)
+    end_withholdings(store, alone)
     alone.delete()
     rest_on_the_others(affected, sources)
 

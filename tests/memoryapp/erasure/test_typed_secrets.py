@@ -3,7 +3,7 @@ import secrets
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.accounts.stores import set_settings
 from memoryapp.editing.by_hand import add_entries
-from memoryapp.ingest.incognito_rules import set_keeping
+from memoryapp.erasure.retention import set_retention
 from memoryapp.ingest.suggestions import give_feedback, suggest
 from tests.memoryapp.erasure.support import claims, everything
 from tests.support.helpers import OTHER_RULE, RULE, session
@@ -13,7 +13,7 @@ def test_a_secret_is_kept_from_no_place_where_a_person_or_an_agent_types(store, 
     password = secrets.token_hex(12)
     typed = f"use postgres://bob:Zq{password}@db.example/x"
     first, second, *_ = dream_over(session(RULE, OTHER_RULE, typed, title=typed, project=typed))
-    set_keeping(store, actor=OPERATOR, transcript_days=None, logs_questions=True)
+    set_retention(store, None, actor=OPERATOR, logs_questions=True)
     for command in (
         ("approve", first.pk, "--text", typed),
         ("reject", second.pk, "--reason", typed),

@@ -196,13 +196,13 @@ def test_settings_that_were_cut_back_stay_so(store, configure, tmp_path):
     addresses, hook = ["ines@example.com", "left@example.com"], "https://hooks.example.com/1"
     set_digest(store, actor=OPERATOR, recipients=addresses, webhook=hook, with_text=True)
     set_policy(store, actor=OPERATOR, classes=["facts", "repeats"])
-    incognito_rules.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=True)
+    set_retention(store, 7, actor=OPERATOR, logs_questions=True)
     watched_folders.watch(store, tmp_path, actor=OPERATOR)
 
     def act():
         set_digest(store, actor=OPERATOR, recipients=addresses[:1], webhook="", with_text=False)
         set_policy(store, actor=OPERATOR, classes=["repeats", "records"], withholds=True)
-        incognito_rules.set_keeping(store, actor=OPERATOR, transcript_days=7, logs_questions=False)
+        set_retention(store, 7, actor=OPERATOR, logs_questions=False)
         set_retention(store, None, actor=OPERATOR)
         watched_folders.unwatch(store, tmp_path, actor=OPERATOR)
 

@@ -10,13 +10,11 @@ from memoryapp.access.permissions import OPERATOR, Actor, Grant, Right
 from memoryapp.accounts.stores import ensure_store
 from memoryapp.core.enums import Status
 from memoryapp.core.errors import NotFound
-from memoryapp.core.text import find_phrases
 from memoryapp.db import jobs
-from memoryapp.models import EntryRevision, Store, Turn
+from memoryapp.models import EntryRevision, Store
 from memoryapp.models.search import Indexed
 from memoryapp.privacy import blocklist
 from memoryapp.recall import catch_up, find, recall
-from memoryapp.rows.revisions import latest
 from memoryapp.search import embedding_files, embeddings, invalidation
 from memoryapp.search.ranking import Question
 from memoryapp.search.retrieval import _scores
@@ -145,12 +143,3 @@ def test_an_approval_and_a_deletion_show_at_once_in_another_process(desk):
         assert RULE in answer()
         desk.json("forget", desk.json("recall", "linter")[0]["id"])
         assert RULE not in answer()
-
-
-def test_the_functions_of_the_first_release_still_work(memory):
-    heron, _ = memory.add_all("The heron build runs nightly.", "Invoices go to Leeds.")
-    memory.record("Why is the heron slow?")
-    invalidation.drop_orphans()
-    assert invalidation.rank_entries(memory.store, "heron", None, 5) == [latest(memory.store).get(entry=heron.id).pk]
-    assert invalidation.rank_passages(memory.store, "heron", None, 5) == [Turn.objects.get(text__endswith="slow?").pk]
-    assert find_phrases(["heron  BUILD."], heron.text) == [(4, 15)]
