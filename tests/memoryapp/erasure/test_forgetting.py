@@ -8,7 +8,7 @@ from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.core.entry_state import Page
 from memoryapp.core.errors import DreamdeskError, Forbidden
 from memoryapp.editing.commit import commit_version
-from memoryapp.erasure.forget import forget, forgotten, restore
+from memoryapp.erasure.forget import erase_overdue, forget, forgotten, restore
 from memoryapp.erasure.receipts import Receipt
 from memoryapp.recall import recall
 from memoryapp.rows.revisions import list_entries
@@ -18,7 +18,6 @@ from reviewapp.review.decisions import approve_all
 from reviewapp.review.rollback import roll_back
 from tests.memoryapp.erasure.support import SECRET, claims, entry_with, everything, write_entry
 from tests.support.helpers import OTHER_RULE, RULE, session, tree
-from workers.tasks.erase import nightly
 
 
 def days_pass(store, days):
@@ -67,13 +66,13 @@ def test_it_can_be_restored_for_30_days_and_is_then_erased(store, learn, cli):
     first, second = entry_with(store, "merger").id, entry_with(store, "linter").id
     forget(store, [first, second], actor=OPERATOR)
     days_pass(store, 29)
-    nightly(store)
+    erase_overdue(store)
     assert {each["id"] for each in cli("forgotten", "--json").json} == {first, second}
     assert cli("forgotten", "--restore", second).status == 0
     days_pass(store, 2)
     with pytest.raises(DreamdeskError, match="no longer"):
         restore(store, first, actor=OPERATOR)
-    nightly(store)
+    erase_overdue(store)
     assert Receipt(store.erasures.get()).outcome == "verified"
     assert "zanzibrook" not in everything(store)
     assert [entry.text for entry in recall(store, "linter")] == [RULE]
@@ -86,7 +85,7 @@ def test_an_entry_that_only_holds_the_same_words_is_neither_hidden_nor_erased(st
     write_entry(store, short, OTHER_RULE)
     forget(store, [short.id], actor=OPERATOR)
     days_pass(store, 31)
-    nightly(store)
+    erase_overdue(store)
     assert [(entry.text, entry.evidence[0].quote) for entry in recall(store, "push")] == [(OTHER_RULE, OTHER_RULE)]
     assert Receipt(store.erasures.get()).outcome == "verified"
 
