@@ -12,7 +12,7 @@ def fresh_home(embedding_model="off"):
     with tempfile.TemporaryDirectory(prefix="dreamdesk-benchmark-") as home:
         os.environ["DREAMDESK_HOME"] = home
         os.environ.setdefault("DREAMDESK_EMBEDDING_MODEL", embedding_model)
-        from reviewapp.project.home import prepare
+        from reviewapp.installation.home import prepare
 
         prepare()
         yield Path(home)

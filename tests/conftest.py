@@ -116,7 +116,7 @@ class Output:
 @pytest.fixture
 def cli(store, capsys, monkeypatch):
     """The command, in this process and on the test's database."""
-    monkeypatch.setattr("reviewapp.project.home.prepare", lambda **_: None)
+    monkeypatch.setattr("reviewapp.installation.home.prepare", lambda **_: None)
 
     def cli(*arguments):
         try:

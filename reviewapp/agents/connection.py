@@ -9,7 +9,7 @@ from memoryapp.core.transcripts import Transcript
 from memoryapp.ingest.project_detection import find_project
 from reviewapp.agents.contract import Memory
 from reviewapp.agents.remote import RemoteMemory
-from reviewapp.project.environment import python_command
+from reviewapp.installation.environment import python_command
 
 if TYPE_CHECKING:
     from memoryapp.models import Store
@@ -44,8 +44,8 @@ class Connection:
 
     def open_store(self) -> "Store":
         """For a local connection. It starts Django."""
-        from reviewapp.project import hook_settings
-        from reviewapp.project.home import prepare
+        from reviewapp.installation import hook_settings
+        from reviewapp.installation.home import prepare
 
         hook_settings.adopt(self.folder.parents[1])
         prepare()

@@ -5,7 +5,7 @@ never fail.
 """
 
 if __name__ == "__main__":  # before anything else is loaded
-    from reviewapp.project.environment import prefer_own_modules
+    from reviewapp.installation.environment import prefer_own_modules
 
     prefer_own_modules()
 

@@ -25,9 +25,9 @@ from memoryapp.models import Export, Hosted, Job, Membership, SignInLink, Source
 from memoryapp.models.agents import Token
 from memoryapp.serving.export import adopt_pages, rewrite_all
 from reviewapp.erasure.ledger_parts import ALL_PARTS
+from reviewapp.installation.config import without_servers
 from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
-from reviewapp.project.config import without_servers
 from reviewapp.repository.projection import project
 
 FORMAT = b"dreamdesk-backup-1"  # the zip's comment

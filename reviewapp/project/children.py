@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from reviewapp.project.environment import prefer_own_modules, python_command
+from reviewapp.installation.environment import prefer_own_modules, python_command
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _end_with_parent() -> None:
 
 def _start_up() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from reviewapp.project.home import prepare
+    from reviewapp.installation.home import prepare
 
     prepare(migrate=False)
 

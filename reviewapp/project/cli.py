@@ -10,8 +10,8 @@ from contextlib import nullcontext
 from importlib import import_module
 
 from memoryapp.core.errors import describe
+from reviewapp.installation.environment import prefer_own_modules
 from reviewapp.project.arguments import parse
-from reviewapp.project.environment import prefer_own_modules
 
 # Django's own, for those who work on Dreamdesk.
 DJANGO_COMMANDS = {"check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations", "sqlmigrate"}
@@ -29,9 +29,9 @@ def main(argv: list[str] | None = None) -> int:
     is_djangos = bool(argv) and argv[0] in DJANGO_COMMANDS
     args = None if is_djangos else parse(argv)
     try:
-        from reviewapp.project import hook_settings
-        from reviewapp.project.config import data_home
-        from reviewapp.project.home import prepare
+        from reviewapp.installation import hook_settings
+        from reviewapp.installation.config import data_home
+        from reviewapp.installation.home import prepare
 
         prepare(migrate=not is_djangos or argv[0] == "shell")
         if args is None:

@@ -17,8 +17,8 @@ from memoryapp.models import Source, Store, WatchedFolder
 from memoryapp.models.privacy import Erasure, Verification
 from memoryapp.models.sources import PARKED_AFTER
 from memoryapp.search import embeddings
+from reviewapp.installation.config import PARSERS
 from reviewapp.monitoring.health import PATIENCE, health, stores_behind
-from reviewapp.project.config import PARSERS
 from reviewapp.spending.estimates import estimate, month_spend
 from reviewapp.spending.providers import BUILTIN
 

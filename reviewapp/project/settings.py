@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from reviewapp.project import services
-from reviewapp.project.config import data_home, load_config
+from reviewapp.installation import services
+from reviewapp.installation.config import data_home, load_config
 
 HOME = data_home()
 CONFIG = load_config(HOME)

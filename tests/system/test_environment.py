@@ -10,8 +10,8 @@ import pytest
 import redis
 from mcp import StdioServerParameters
 
-from reviewapp.project.config import without_servers
-from reviewapp.project.environment import python_command
+from reviewapp.installation.config import without_servers
+from reviewapp.installation.environment import python_command
 from tests.reviewapp.agents.support import contents, over_mcp, text_of
 from tests.reviewapp.agents.test_connect import fire, registered, transcript
 from tests.support.helpers import ON_POSTGRESQL, OTHER_RULE, RULE, Desk, program, session, wait_for, write

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from reviewapp.installation.config import PARSERS
 from reviewapp.project.arguments import build_parser
-from reviewapp.project.config import PARSERS
 from tests.support.helpers import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

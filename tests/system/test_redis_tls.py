@@ -3,7 +3,7 @@
 import pytest
 
 from memoryapp.core.errors import DreamdeskError
-from reviewapp.project.services import broker_url
+from reviewapp.installation.services import broker_url
 from tests.support.helpers import program
 from tests.support.servers import TlsRedis
 

@@ -19,9 +19,9 @@ from memoryapp.core.text import count
 from memoryapp.models import Store
 from memoryapp.privacy.blocklist import TAKEN_OUT, finder
 from reviewapp.changes.operations import Op, Risk
+from reviewapp.installation.address import console_address
 from reviewapp.monitoring.digests import LOOPBACK, NO_MAIL, checked_webhook, webhook_host
 from reviewapp.monitoring.store_status import Morning, mornings
-from reviewapp.project.address import console_address
 from reviewapp.review.decisions import pending_changes
 
 MOST_TEXTS = 5

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Callable
 from datetime import date, time
 
-from reviewapp.project.config import time_of_day
+from reviewapp.installation.config import DEFAULT_PORT as DEFAULT_PORT
+from reviewapp.installation.config import time_of_day
 
 DEFAULT_STORE = "default"
-DEFAULT_PORT = 8420
 
 Command = Callable[[str, str], argparse.ArgumentParser]  # adds one, by name and summary
 

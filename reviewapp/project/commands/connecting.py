@@ -17,7 +17,7 @@ from reviewapp.agents.connection import FILE, Connection
 from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING
 from reviewapp.agents.remote import RemoteMemory
 from reviewapp.agents.tool_settings import edits_for
-from reviewapp.project import hook_settings
+from reviewapp.installation import hook_settings
 from reviewapp.project.commands import show, store_of, warn
 
 NEXT = {

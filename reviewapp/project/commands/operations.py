@@ -20,8 +20,8 @@ from memoryapp.ledger.document import (
 )
 from memoryapp.models import Store
 from reviewapp.erasure.ledger_parts import ALL_PARTS
+from reviewapp.installation.address import listen
 from reviewapp.project import backups
-from reviewapp.project.address import listen
 from reviewapp.project.commands import show, warn
 
 logger = logging.getLogger(__name__)

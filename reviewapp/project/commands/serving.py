@@ -23,7 +23,7 @@ from memoryapp.db.locks import exclusive
 from memoryapp.ingest.files import ingest
 from memoryapp.models import Job, Store
 from reviewapp.dreams.lifecycle import start_dream
-from reviewapp.project.address import HOST, console_address, listen, remember_port
+from reviewapp.installation.address import HOST, console_address, listen, remember_port
 from reviewapp.project.arguments import DEFAULT_PORT, DEFAULT_STORE
 from reviewapp.project.children import Children
 from reviewapp.project.commands import show, store_of, warn

@@ -18,7 +18,7 @@ from memoryapp.editing.by_hand import Edit, add_entries, edit_entries, pin_entri
 from memoryapp.models import Source, Store, User
 from memoryapp.serving.json_shapes import Json
 from reviewapp.auditing.verification import NOT_REBUILT, check_store, repair_repository
-from reviewapp.project.address import console_address
+from reviewapp.installation.address import console_address
 from reviewapp.project.commands import show, store_flag, store_of, warn
 from reviewapp.repository.projection import project
 from reviewapp.review.decisions import pending_changes

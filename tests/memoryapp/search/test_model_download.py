@@ -8,7 +8,7 @@ import pytest
 
 from memoryapp.search import embedding_files
 from memoryapp.search.embedding_files import PINS, TOKENIZER, WEIGHTS, Pin, Unavailable, locate
-from reviewapp.project.config import Config
+from reviewapp.installation.config import Config
 from tests.support.helpers import MODEL, ROOT
 
 NAME, REVISION = "acme/tiny", "a" * 40

@@ -13,7 +13,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from memoryapp.core.errors import DreamdeskError
-from reviewapp.project.config import load_config
+from reviewapp.installation.config import load_config
 from reviewapp.project.logs import Formatter
 from tests.support.helpers import RULE, session
 from tests.support.servers import free_port

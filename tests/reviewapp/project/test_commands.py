@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memoryapp.core.errors import DreamdeskError
-from reviewapp.project.config import load_config
+from reviewapp.installation.config import load_config
 from tests.support.helpers import OTHER_RULE, ROOT, RULE, git, session, tree, write
 
 CORPUS = ROOT.parent / "shared" / "corpus"

@@ -12,9 +12,9 @@ from django.db import connection
 from filelock import FileLock
 
 from memoryapp.core.errors import DreamdeskError
-from reviewapp.project import belonging
-from reviewapp.project.config import data_home
-from reviewapp.project.environment import drop_foreign_variables
+from reviewapp.installation import belonging
+from reviewapp.installation.config import data_home
+from reviewapp.installation.environment import drop_foreign_variables
 
 APPS = ("memoryapp", "reviewapp")
 

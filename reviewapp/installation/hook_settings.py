@@ -8,8 +8,8 @@ import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from reviewapp.project.config import SERVERS, variable_for
-from reviewapp.project.services import SQLITE_FILE
+from reviewapp.installation.config import SERVERS, variable_for
+from reviewapp.installation.services import SQLITE_FILE
 
 FILE = "hook-settings.json"
 SETTINGS = (*SERVERS, "embedding_model", "redact_patterns", "redact_personal")

@@ -19,6 +19,7 @@ from tzlocal import get_localzone_name
 
 from memoryapp.core.errors import DreamdeskError
 
+DEFAULT_PORT = 8420
 SERVERS = ("database_url", "redis_url")  # the settings that say where an installation's data lies
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.conf import settings
 
 from memoryapp.core.errors import DreamdeskError
-from reviewapp.project.arguments import DEFAULT_PORT
+from reviewapp.installation.config import DEFAULT_PORT
 
 HOST = "127.0.0.1"
 

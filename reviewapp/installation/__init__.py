@@ -1,0 +1,1 @@
+"""One installation: its data folder, its settings, and how a process starts Django on them."""
