@@ -250,9 +250,7 @@ class Migration(migrations.Migration):
                 (
                     "export",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="mirror",
-                        to="memoryapp.export",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="mirror", to="memoryapp.export"
                     ),
                 ),
                 (
