@@ -9,7 +9,7 @@ from reviewapp.trials.files import read_tasks
 from reviewapp.trials.running import start_trial
 from tests.support.helpers import OTHER_RULE, RULE, session
 from tests.support.model_server import ModelServer
-from workers.trials.finishing import finish_trial
+from workers.trial_runner import finish_trial
 
 MODEL, JUDGE = "claude-haiku-5-5", "claude-sonnet-5-5"
 LINTER = {"question": "What comes before a commit?", "expect": "linter"}

@@ -14,8 +14,8 @@ from tests.memoryapp.erasure.support import erase_entry, erase_words, everything
 from tests.reviewapp.trials.conftest import BRANCH, HERON, LINTER, fair_model
 from tests.support.helpers import session
 from tests.support.model_server import Fails
+from workers.trial_runner import finish_trial
 from workers.trials import answering
-from workers.trials.finishing import finish_trial
 
 ASKED = {"question": "What comes before a commit?", "reference": "a tool"}
 REMOVALS = {

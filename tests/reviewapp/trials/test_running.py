@@ -17,9 +17,9 @@ from tests.reviewapp.trials.conftest import BRANCH, HERON, LINTER, MODEL, UNKNOW
 from tests.support.helpers import RULE, session
 from tests.support.model_server import Fails, Says
 from workers.runner import run_job
+from workers.trial_runner import finish_trial
 from workers.trials import answering
 from workers.trials.answering import uses
-from workers.trials.finishing import finish_trial
 from workers.trials.searching import Note, search
 
 

@@ -14,7 +14,7 @@ from tests.reviewapp.trials.conftest import BRANCH, HERON, LINTER, fair_model
 from tests.support.browser import check
 from tests.support.helpers import RULE, session, wait_for, write
 from tests.support.model_server import ModelServer
-from workers.trials.finishing import finish_trial
+from workers.trial_runner import finish_trial
 
 JUDGED = {"question": "What sat on the roof?", "reference": "heron"}
 
