@@ -29,7 +29,11 @@ from reviewapp.review.turning_down import closed_by, keep_out_original, keep_out
 from reviewapp.review.withholding import withhold_replaced
 
 LONGEST_REASON = 2000
-SAYS_PRIVATE = re.compile(r"\s*private\b", re.IGNORECASE)
+PRIVATE_WORD = re.compile(
+    r"(?P<other_sense>(?:\b(?:not|nothing|non|nor)|n['’]t)[\s-]+|\b(?:case|time)[\s-])?"
+    r"\b(?:private|personal|confidential|sensitive)\b",
+    re.IGNORECASE,
+)
 BY_RISK = Case(*(When(risk=risk, then=rank) for rank, risk in enumerate(Risk)))
 
 
@@ -110,12 +114,12 @@ def reject(
 ) -> Decision:
     """Turns changes down and blocks their words.
 
-    With `private`, or a reason that begins with that word, the sessions that they came from are closed as well.
+    With `private`, or a reason that says so, the sessions that they came from are closed as well.
     """
     proposals, decision = _undecided(store, change_ids, actor, seen)
     if len(reason) > LONGEST_REASON:
         raise DreamdeskError(f"The reason has {len(reason)} characters. Shorten it to {LONGEST_REASON}.")
-    private = private or bool(SAYS_PRIVATE.match(reason))
+    private = private or says_private(reason)
     for change, proposed in proposals:
         keep_out_rejected(store, change, proposed, private=private, actor=actor)
         decision.decided.append(change.pk)
@@ -158,6 +162,11 @@ def resolve(
     if change_id in lot.skipped:  # then the other side waits too
         lot = Lot(skipped=lot.skipped)
     return _commit(store, lot, decision, actor)
+
+
+def says_private(reason: str) -> bool:
+    """Tells whether a reason calls the claim private, as "This is confidential" does and "not private" does not."""
+    return any(not word["other_sense"] for word in PRIVATE_WORD.finditer(reason))
 
 
 def checked_edit(store: Store, change: Change, text: str) -> str:

@@ -15,6 +15,26 @@ from tests.support.helpers import OTHER_RULE, RULE, session, write
 from tests.support.proposals import NEW, OLD, memory, propose, quarantine, remember, state_of
 
 
+@pytest.mark.parametrize(
+    ("reason", "is_private"),
+    [
+        ("This is private", True),
+        ("Wrong. Too PERSONAL", True),
+        ("confidential, sorry", True),
+        ("Not private, but sensitive", True),
+        ("Not private, only wrong", False),
+        ("It isn’t confidential", False),
+        ("The flag is case-sensitive", False),
+        ("I personally doubt it", False),
+    ],
+)
+def test_a_reason_that_calls_it_private_closes_the_session(store, dream_over, reason, is_private):
+    [change] = dream_over(session(RULE))
+    decision = reject(store, [change.pk], actor=OPERATOR, reason=reason)
+    change.refresh_from_db()
+    assert (change.is_private, bool(decision.closed)) == (is_private, is_private)
+
+
 def test_nothing_is_in_memory_until_it_is_approved(store, dream_over):
     first, second = dream_over(session(RULE, OTHER_RULE))
     assert list_entries(store) == []
