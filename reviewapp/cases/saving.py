@@ -13,6 +13,7 @@ from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.text import storable
 from memoryapp.db.jobs import lock_store
+from memoryapp.erasure.removal import WITHHELD
 from memoryapp.models import Store
 from memoryapp.privacy.blocklist import masker
 from memoryapp.rows.revisions import latest
@@ -40,8 +41,6 @@ class Draft:
 
 def cases_of(store: Store) -> list[Case]:
     """Less those made from a forgotten entry, and those whose erasure waits for a legal hold to end."""
-    from memoryapp.erasure.removal import WITHHELD
-
     hidden = store.withholdings.filter(cause=WITHHELD).values("entry")
     forgotten = latest(store).filter(status=Status.FORGOTTEN).values("entry")
     found = list(store.cases.exclude(entry__in=forgotten).exclude(entry__in=hidden).order_by("pk"))
@@ -123,7 +122,7 @@ def delete_cases(store: Store, case_ids: Collection[int], *, actor: Actor) -> li
 
 def checker(store: Store) -> Callable[[Draft], Case]:
     """Makes drafts into unsaved cases, without secrets or erased words. It is slow, so it holds no lock."""
-    from memoryapp.redaction import redact
+    from memoryapp.redaction import redact  # loads the scanner
 
     mask = masker(store)
 

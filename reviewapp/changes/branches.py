@@ -13,7 +13,8 @@ from memoryapp.rows.revisions import states, with_states
 from memoryapp.wiki.render import INDEX, Edits, Wiki, edits_between
 from memoryapp.wiki.repository import Commit
 from reviewapp.changes.operations import Op, effect
-from reviewapp.models import Change, Dream, concerned
+from reviewapp.changes.queries import concerned
+from reviewapp.models import Change, Dream
 
 Glance = tuple[int, Page, int, int | None]  # a change's id and page, the entry that it adds and any that it retires
 Proposals = Sequence[tuple[Change, EntryState]]

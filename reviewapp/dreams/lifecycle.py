@@ -6,7 +6,6 @@ from importlib.metadata import version
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Max, Q, QuerySet
-from django.dispatch import Signal
 from django.utils import timezone
 
 from memoryapp.access.audit_chain import record_event
@@ -15,17 +14,13 @@ from memoryapp.db.jobs import UNFINISHED, Task, lock_store, request_job, request
 from memoryapp.models import Job, Source, Store
 from memoryapp.models.sources import PARKED_AFTER
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
+from reviewapp.changes.operations import Op
 from reviewapp.dreams import ageing
 from reviewapp.models import Change, Dream, Reading
 
 # The first batch is small, so that review starts soon. Each then doubles, since each loads all that is known.
 FIRST_SOURCES = 16
 FIRST_TURNS = 4000
-
-# Sent with `store`, `dream` and `changes` (the new rows), at the end of each batch's transaction.
-changes_published = Signal()
-# Sent with `store` and `dream`, in the transaction that ends it, done or failed.
-dream_ended = Signal()
 
 
 @transaction.atomic
@@ -83,6 +78,13 @@ def to_read(store: Store, actor: Actor, *, again: bool = False) -> QuerySet[Sour
 
 def parked(store: Store) -> QuerySet[Source]:
     return Source.objects.unread().filter(store=store, failed_nights__gte=PARKED_AFTER)
+
+
+def kept_nothing(dream: Dream) -> bool:
+    """Tells whether it has read sources, and found no claim in them to propose."""
+    claims = dream.changes.filter(cause=Change.Cause.CLAIM).exclude(op=Op.RECORD)
+    was_read = dream.readings.filter(state=Reading.State.READ)
+    return dream.state == Dream.State.DONE and was_read.exists() and not claims.exists()
 
 
 def _readings(dream: Dream, sources: QuerySet[Source], again: bool) -> Iterator[Reading]:

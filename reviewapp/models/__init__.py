@@ -1,5 +1,5 @@
 from reviewapp.models import cases, policy, spending, trials
-from reviewapp.models.dreams import Approval, Change, Dream, DroppedClaim, Night, Reading, concerned
+from reviewapp.models.dreams import Approval, Change, Dream, DroppedClaim, Night, Reading
 
 __all__ = [
     "Approval",
@@ -9,7 +9,6 @@ __all__ = [
     "Night",
     "Reading",
     "cases",
-    "concerned",
     "policy",
     "spending",
     "trials",

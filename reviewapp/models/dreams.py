@@ -1,12 +1,13 @@
 from datetime import datetime
 
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from memoryapp.core.entry_state import Page
-from memoryapp.core.enums import Status
-from memoryapp.models import Content, Entry, EntryRevision, Source, Store
-from reviewapp.changes.operations import Op
+from memoryapp.models import Content, Entry, Source, Store
+
+WAITS_FROM = Coalesce("waiting_since", "dream__started_at")  # `Change.waits_from`, for queries
 
 
 class Dream(models.Model):
@@ -42,8 +43,7 @@ class Dream(models.Model):
 
     @property
     def kept_nothing(self) -> bool:
-        """It read sources, and found no claim in them to propose."""
-        claims = self.changes.filter(cause=Change.Cause.CLAIM).exclude(op=Op.RECORD)
+        claims = self.changes.filter(cause=Change.Cause.CLAIM).exclude(op="record")
         was_read = self.readings.filter(state=Reading.State.READ)
         return self.state == self.State.DONE and was_read.exists() and not claims.exists()
 
@@ -160,12 +160,6 @@ class Approval(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["store", "valid_from"]), models.Index(fields=["store", "valid_to"])]
-
-
-def concerned(changes: models.QuerySet[Change]) -> models.Q:
-    """The revisions that `operations.effect` needs for these changes."""
-    merged = EntryRevision.objects.filter(entry__in=changes.filter(op=Op.MERGE).values("target")).values("page")
-    return models.Q(entry__in=changes.values("target")) | models.Q(status=Status.CONFLICT) | models.Q(page__in=merged)
 
 
 class Night(models.Model):

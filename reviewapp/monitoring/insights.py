@@ -18,7 +18,7 @@ from memoryapp.models import EntryRevision, RecalledEntry, Store
 from memoryapp.privacy.blocklist import masker
 from memoryapp.rows.revisions import current_claims
 from reviewapp.models import Change
-from reviewapp.monitoring.store_status import WAITS_FROM
+from reviewapp.models.dreams import WAITS_FROM
 
 CHARACTERS_PER_TOKEN = 4  # an estimate: which model reads them is not known
 AGES = (0, 1, 3, 7, 14, 28)  # days

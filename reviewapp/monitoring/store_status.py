@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db.models import Count, Max, Q
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from memoryapp.accounts.schedule import next_night
@@ -14,12 +13,12 @@ from memoryapp.core.text import count
 from memoryapp.models import AuditEvent, Store
 from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change, Dream, Night, Reading
+from reviewapp.models.dreams import WAITS_FROM
 from reviewapp.models.policy import Policy
 
 DAY = timedelta(days=1)
 GRACE = timedelta(hours=1)  # before a night that has not begun counts as missed
 BY_POLICY = Q(state=Change.State.APPROVED, decided_by="policy")
-WAITS_FROM = Coalesce("waiting_since", "dream__started_at")
 
 
 @dataclass(frozen=True)

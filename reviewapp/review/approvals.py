@@ -12,8 +12,9 @@ from memoryapp.models import Store
 from memoryapp.privacy.blocklist import TURNED_DOWN, blocked_in, fingerprints
 from memoryapp.rows.revisions import latest, states
 from reviewapp.changes.operations import Op, Risk, effect
+from reviewapp.changes.queries import concerned
 from reviewapp.dreams.ageing import overtaken_by_use
-from reviewapp.models import Change, concerned
+from reviewapp.models import Change
 
 QUARANTINED = "it is quarantined, and needs an approval of its own"
 WAITING = "it concerns an entry that is not approved yet"

@@ -1,29 +1,20 @@
 """What a store approves without a person. Nothing, until an owner names classes of low-risk changes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
-from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q
-from django.dispatch import receiver
+from django.db.models import Q
 
 from memoryapp.access.audit_chain import record_event
-from memoryapp.access.permissions import WORKER, Actor, Right, policy_of, require
+from memoryapp.access.permissions import Actor, Right, require
 from memoryapp.core.enums import PERSONAL, Kind, Trust
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.db.jobs import lock_store
 from memoryapp.models import Store
-from memoryapp.privacy.typed_text import FEEDBACK, SUGGESTION
-from memoryapp.rows.revisions import latest
-from reviewapp.cases import hooks  # noqa: F401 - for its receivers
-from reviewapp.changes.operations import MOST_EPISODES, Op, Risk
-from reviewapp.dreams.lifecycle import changes_published, dream_ended
-from reviewapp.models import Change, Dream
+from reviewapp.changes.operations import Op
+from reviewapp.models import Change
 from reviewapp.models.policy import Policy
-from reviewapp.review.decisions import approve
 from reviewapp.review.withholding import withhold_replaced
 
 LONGEST_WAIT = 365
@@ -90,39 +81,3 @@ def set_policy(
     record_event(store, "policy.set", actor=actor, classes=",".join(policy.classes), **numbers)
     withhold_replaced(store, actor=actor)
     return policy
-
-
-@receiver(changes_published)
-def apply_policy(store: Store, changes: Sequence[Change], **_: Any) -> None:
-    if classes := [CLASSES[name].covers for name in Policy.of(store).classes if name in CLASSES]:
-        covered = _covered(store, Q(pk__in=[change.pk for change in changes]) & reduce(or_, classes))
-        if covered and store.cases.exists():
-            from reviewapp.cases.flagging import harmless  # loads search
-
-            covered = harmless(store, covered)
-        if covered:
-            approve(store, covered, actor=policy_of(store), in_bulk=True)
-    withhold_replaced(store, actor=WORKER)
-
-
-@receiver(dream_ended)
-def follow_the_queue(store: Store, dream: Dream, **_: Any) -> None:
-    withhold_replaced(store, actor=WORKER)
-
-
-def _covered(store: Store, wanted: Q) -> list[int]:
-    rows = store.changes.filter(wanted, state=Change.State.PENDING, risk=Risk.LOW, resembles=None)
-    # Nothing that an agent sends may write memory by itself.
-    rows = rows.exclude(cause=Change.Cause.FEEDBACK).exclude(evidence__source__format__in=(SUGGESTION, FEEDBACK))
-    # A repeat in other words is new text.
-    worded_alike = latest(store).filter(entry__targeted_by__in=rows, text=F("entry__targeted_by__text"))
-    rows = rows.filter(~Q(op=Op.REINFORCE) | Q(entry__in=worded_alike.values("entry")))
-    # Once a person has taken a decision on an entry back, that entry is for people to decide.
-    undone = set(store.audit_events.filter(action="change.undone").values_list("details__entry", flat=True))
-    # No policy removes anything, and an entry with too many episodes loses its oldest.
-    had = dict(latest(store).filter(entry__in=rows.values("target")).values_list("entry", "episodes"))
-    return [
-        pk
-        for pk, entry, op, episodes in rows.values_list("pk", "entry", "op", "episodes")
-        if entry not in undone and (op != Op.REINFORCE or len({*had[entry], *episodes}) <= MOST_EPISODES)
-    ]

@@ -13,7 +13,7 @@ from django.utils import timezone
 from memoryapp.models import Store
 from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
-from reviewapp.monitoring.store_status import WAITS_FROM
+from reviewapp.models.dreams import WAITS_FROM
 from reviewapp.review.decisions import pending_changes
 
 MOST_VALUABLE = 30  # taken out of their pages' groups, in a queue of more than twice as many

@@ -16,7 +16,8 @@ from memoryapp.entries.version_window import what_made
 from memoryapp.models import EntryRevision, Store
 from memoryapp.rows.revisions import latest, states
 from reviewapp.changes.operations import Op, rivals_of
-from reviewapp.models import Change, concerned
+from reviewapp.changes.queries import concerned
+from reviewapp.models import Change
 
 Seen = Mapping[int, str]  # stamps, by change id
 LENGTH = 8

@@ -1,10 +1,6 @@
 """Keeps an entry from agents while its replacement waits, in a store whose owner has asked for that."""
 
-from typing import Any
-
 from django.db.models import QuerySet
-from django.db.models.signals import post_delete
-from django.dispatch import receiver
 
 from memoryapp.access.audit_chain import record_events
 from memoryapp.access.permissions import Actor
@@ -40,10 +36,3 @@ def withhold_replaced(store: Store, *, actor: Actor) -> None:
 def end_withholdings(store: Store, going: QuerySet[Change]) -> None:
     """Releases the entries that these changes withhold. Call it before the changes are deleted."""
     store.withholdings.filter(cause=CAUSE, cause_id__in=going.values("pk")).delete()
-
-
-@receiver(post_delete, sender=Change)
-def release_with_its_change(instance: Change, **_: Any) -> None:
-    """An erasure or an exclusion deletes changes."""
-    if instance.op == Op.SUPERSEDE:
-        Withholding.objects.filter(store=instance.store_id, cause=CAUSE, cause_id=instance.pk).delete()

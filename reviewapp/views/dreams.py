@@ -14,7 +14,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.entries.version_window import oldest_restorable
 from memoryapp.models import Source
 from memoryapp.views.middleware import StoreRequest, page_of, store_page
-from reviewapp.dreams.lifecycle import parked, start_dream
+from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.monitoring.store_status import mornings
 from reviewapp.spending.estimates import estimate_unread, month_spend
@@ -101,6 +101,7 @@ def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
     )
     context |= {
         "tab": tab,
+        "kept_nothing": kept_nothing(found),
         "can_revert": first and first > oldest_restorable(request.store),
         "paged": page_of(request, rows, 2 * PER_PAGE),
         "reasons": Counter(found.dropped).most_common(),
