@@ -32,6 +32,10 @@ class Plan:
     taken_back: list[int] = field(default_factory=list)  # changes whose approvals end
     reinstated: dict[int, int] = field(default_factory=dict)  # by change, the version whose approval of it returns
 
+    @property
+    def entry_ids(self) -> list[int]:
+        return [*(entry.id for entry in self.entries), *self.removed]
+
     def __bool__(self) -> bool:
         return bool(self.entries or self.removed or self.pages or self.taken_back or self.reinstated)
 
@@ -88,9 +92,8 @@ def plan_for(store: Store, wanted: Wanted, wanted_pages: Revised) -> Plan:
 
 def edits_of(store: Store, plan: Plan, only: Collection[str] | None = None) -> Edits:
     """`only` keeps to some pages, and leaves the index out."""
-    ids = [*(each.id for each in plan.entries), *plan.removed]
     if only is None:
-        touched = [*plan.entries, *states_at(store, plan.base, ids).values()]
+        touched = [*plan.entries, *states_at(store, plan.base, plan.entry_ids).values()]
         wiki = wiki_at(store, plan.base, {*(state.page for state in touched), *plan.pages}, touched)
         return wiki.apply([], plan.entries, plan.removed, plan.pages)
     wiki = wiki_at(store, plan.base, list(only), plan.entries)
@@ -105,11 +108,8 @@ def commit_plan(
     store: Store, plan: Plan, *, actor: Actor, cause: str, cause_id: int, change_ids: Sequence[int] = ()
 ) -> Version:
     """The caller has held the store's lock since the plan was made."""
-    touched = {each.page for each in plan.entries} | set(
-        latest(store)
-        .filter(entry__in=[*(each.id for each in plan.entries), *plan.removed])
-        .values_list("page", flat=True)
-    )
+    touched = {entry.page for entry in plan.entries}
+    touched.update(latest(store).filter(entry__in=plan.entry_ids).values_list("page", flat=True))
     standing = pages_at(store, store.version)
     return commit_version(
         store,
@@ -129,7 +129,7 @@ def _pages_for(
     """A page stands if it has an entry, or says where its entries went."""
     counted = latest(store).filter(status__in=SHOWN).order_by().values_list("page").annotate(Count("pk"))
     shown: dict[str, int] = defaultdict(int, counted)
-    leaving = [now[pk] for pk in (*(each.id for each in plan.entries), *plan.removed) if pk in now]
+    leaving = [now[pk] for pk in plan.entry_ids if pk in now]
     for step, group in ((-1, leaving), (1, plan.entries)):
         for state in group:
             shown[state.page] += step * (state.status in SHOWN)

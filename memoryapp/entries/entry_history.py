@@ -8,6 +8,7 @@ from memoryapp.core.enums import Status
 from memoryapp.models import EntryRevision, Store, Version
 from memoryapp.rows.revisions import with_states
 
+BEGAN: dict[str, str] = {Version.Cause.DECISION: "approved", Version.Cause.EDIT: "written"}
 BECAME = {
     Status.ACTIVE: "made current",
     Status.CONFLICT: "disputed",
@@ -37,9 +38,7 @@ def entry_history(store: Store, entry_id: int) -> list[Happening]:
         if now is None:
             what = "taken out"
         elif before is None:
-            what = {Version.Cause.DECISION: "approved", Version.Cause.EDIT: "written"}.get(
-                Version.Cause(version.cause), "brought back"
-            )
+            what = BEGAN.get(version.cause, "brought back")
         else:
             what = ", ".join(_differences(before, now)) or "confirmed"
         history.append(Happening(version, what, before if before and now and before.text != now.text else None))

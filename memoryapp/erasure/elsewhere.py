@@ -12,13 +12,14 @@ from memoryapp.db import broker
 from memoryapp.models import Store
 from memoryapp.privacy.blocklist import masker
 from memoryapp.privacy.text_registry import strings_in
+from memoryapp.serving.atomic_folder import siblings_of
 
 MESSAGES = "_messages"  # where Django keeps those that it has not shown yet
 
 
 def exported_texts(store: Store) -> Iterator[str]:
     for folder in map(Path, store.exports.values_list("path", flat=True)):
-        for root in (folder, *(folder.with_name(f".{folder.name}.dreamdesk-{step}") for step in ("new", "old"))):
+        for root in (folder, *siblings_of(folder)):
             yield from file_texts(root)
 
 

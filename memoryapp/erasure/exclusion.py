@@ -9,7 +9,7 @@ from memoryapp.access.permissions import Actor
 from memoryapp.db.jobs import Task, request_job
 from memoryapp.erasure.removal import remove
 from memoryapp.erasure.requests import Kind, Request, accept
-from memoryapp.erasure.sources import blank
+from memoryapp.erasure.sources import blank_sources
 from memoryapp.models import Erasure, Source, Store
 
 
@@ -23,6 +23,6 @@ def make_incognito(store: Store, sources: Sequence[Source], *, actor: Actor) -> 
         request_job(store, Task.PROJECT)
         for source in stored:
             source.refresh_from_db()
-    blank(unstored)
+    blank_sources(unstored)
     record_events(store, [("source.incognito", {"source": source.pk}) for source in unstored], actor=actor)
     return erasure

@@ -1,7 +1,7 @@
 """Carries accepted erasures through: the rows, then every other copy, then the scan."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -19,12 +19,13 @@ from memoryapp.erasure import names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import reach_of, remove
 from memoryapp.models import Erasure, Source, Store
-from memoryapp.privacy.text_registry import registry, table_of, tables
+from memoryapp.privacy.text_registry import Copy, registry, table_of, tables
 from memoryapp.privacy.wording import contents
 from memoryapp.search import invalidation
 
 State = Erasure.State
-INDEXES, DATABASE = "search index and vectors", "database file and its log"
+INDEXES = "search index and vectors"
+DATABASE = Copy("database file and its log", lambda _: compaction.compact(), None)
 TEXTS_AT_ONCE = 20_000
 
 
@@ -53,37 +54,32 @@ def _finish(store: Store) -> None:
             for erasure in unfinished(store).filter(state=State.ACCEPTED):
                 remove(erasure)
     if erasures := list(unfinished(store).filter(state=State.UNDER_WAY)):
-        _settle(store, erasures)
+        _remake_and_scan(store, erasures)
 
 
-def _settle(store: Store, erasures: Sequence[Erasure]) -> None:
+def _remake_and_scan(store: Store, erasures: Sequence[Erasure]) -> None:
     problems = []
-    for place, remake in [
-        *((copy.place, copy.remake) for copy in registry().copies if copy.remake),
-        (DATABASE, lambda _: compaction.compact()),
-    ]:
+    for copy in (*registry().copies, DATABASE):
         try:
-            remake(store)
+            if copy.remake:
+                copy.remake(store)
         except Exception as error:  # the other places must still be cleared
-            problems.append(f"{place.capitalize()}: {describe(error)}")
-    reaches = {erasure.pk: reach_of(erasure) for erasure in erasures if not erasure.is_held}
+            problems.append(f"{copy.place.capitalize()}: {describe(error)}")
+    unheld = [erasure for erasure in erasures if not erasure.is_held]
+    reaches = {erasure.pk: reach_of(erasure) for erasure in unheld}
     remaining = {pk: _left_in_rows(reach) for pk, reach in reaches.items()}
-    for erasure in (erasure for erasure in erasures if not erasure.is_held):
+    for erasure in unheld:
         remaining[erasure.pk][names.PLACE] = len(names.names_remaining(erasure))
-    for place, read in _searched().items() if reaches else ():
+    for copy in registry().copies:
         try:
-            stream = iter(read(store))
+            stream = iter(copy.texts(store) if copy.texts and reaches else ())
             while texts := list(islice(stream, TEXTS_AT_ONCE)):
                 for pk, reach in reaches.items():
-                    remaining[pk][place] += len(reach.find.spans_in(texts))
+                    remaining[pk][copy.place] += len(reach.find.spans_in(texts))
         except Exception as error:
-            problems.append(f"{place.capitalize()} could not be searched: {describe(error)}")
+            problems.append(f"{copy.place.capitalize()} could not be searched: {describe(error)}")
     for erasure in erasures:
         _conclude(erasure, +remaining.get(erasure.pk, Counter()), problems)
-
-
-def _searched() -> dict[str, Callable[[Store], Iterable[str]]]:
-    return {copy.place: copy.texts for copy in registry().copies if copy.texts}
 
 
 def _left_in_rows(reach: Reach) -> Counter[str]:
@@ -91,7 +87,7 @@ def _left_in_rows(reach: Reach) -> Counter[str]:
     for table in tables():
         left[table.place] += len(reach.matches.get(table.model, ()))
         if table.source and table.model is not Source:
-            left[table.place] += table.rows(store).filter(**{f"{table.source}__in": reach.source_ids}).count()
+            left[table.place] += table.rows_from(store, reach.source_ids).count()
     for rows in contents(store):
         left[table_of(rows.model).place] += rows.filter(entry__in=reach.entry_ids).count()
     left[INDEXES] = invalidation.scan(store)
@@ -101,15 +97,17 @@ def _left_in_rows(reach: Reach) -> Counter[str]:
 @transaction.atomic
 def _conclude(erasure: Erasure, remaining: Counter[str], problems: list[str]) -> None:
     # The release of a hold may have sent it back to the start meanwhile.
-    row, mask = Erasure.objects.filter(pk=erasure.pk, state=State.UNDER_WAY), reach_of(erasure).find
+    row = Erasure.objects.filter(pk=erasure.pk, state=State.UNDER_WAY)
+    searched = [table.place for table in tables() if table.searched]
+    searched += [INDEXES, *(copy.place for copy in registry().copies if copy.texts)]
     if problems:
-        row.update(problems=mask.mask_all(problems), remaining=remaining)
+        row.update(problems=reach_of(erasure).find.mask_all(problems), remaining=remaining)
     elif erasure.is_held:
         row.update(state=State.DEFERRED, problems=[])
     elif row.update(
         state=State.DONE,
         finished_at=timezone.now(),
-        searched=[*dict.fromkeys(t.place for t in tables() if t.searched), INDEXES, *_searched()],
+        searched=list(dict.fromkeys(searched)),
         remaining=remaining,
         problems=[],
         sought=[],

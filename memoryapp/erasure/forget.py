@@ -143,11 +143,8 @@ def _forgotten(store: Store, actor: Actor) -> list[Forgotten]:
     require(actor, store, Right.READ)
     # The first of its run of forgotten revisions: the time does not start again if it is revised meanwhile.
     earlier = EntryRevision.objects.filter(entry=OuterRef("entry")).exclude(status=Status.FORGOTTEN)
-    rows = (
-        latest(store)
-        .filter(status=Status.FORGOTTEN)
-        .exclude(entry__in=store.withholdings.filter(cause=WITHHELD).values("entry"))
-    )
+    being_erased = store.withholdings.filter(cause=WITHHELD).values("entry")
+    rows = latest(store).filter(status=Status.FORGOTTEN).exclude(entry__in=being_erased)
     rows = rows.annotate(since=Subquery(earlier.order_by("-valid_from").values("valid_to")[:1]))
     has_say = say_over_entries(actor, store)
     dated = [(row.since or row.valid_from, entry) for row, entry in with_states(rows) if has_say(entry)]  # type: ignore[attr-defined]
@@ -184,9 +181,8 @@ def _mask(text: str, finders: list[Finder]) -> str:
 
 def _without_mentions(store: Store, going: list[EntryState]) -> tuple[list[EntryState], Revised]:
     finders, ids = _masking(store, going), {entry.id for entry in going}
-    return _reworded(
-        store, [(each, each, store.version) for each in _summaries_of(store, going) if each.id not in ids], finders
-    )
+    summaries = [summary for summary in _summaries_of(store, going) if summary.id not in ids]
+    return _reworded(store, [(summary, summary, store.version) for summary in summaries], finders)
 
 
 def _with_mentions(store: Store, entry: EntryState) -> tuple[list[EntryState], Revised]:
@@ -196,11 +192,8 @@ def _with_mentions(store: Store, entry: EntryState) -> tuple[list[EntryState], R
     wordings = []
     for summary in _summaries_of(store, [entry]):
         full = EntryRevision.objects.filter(entry=summary.id).exclude(valid_from__in=by_forgetting).order_by("-pk")[:1]
-        wordings += [
-            (summary, state, row.valid_from)
-            for row, state in with_states(full)
-            if MASK in summary.text + summary.subject
-        ]
+        if MASK in summary.text + summary.subject:
+            wordings += [(summary, state, row.valid_from) for row, state in with_states(full)]
     sources = {source for summary, *_ in wordings for source in summary.sources}
     return _reworded(store, wordings, _masking(store, (each for each in others if sources.intersection(each.sources))))
 

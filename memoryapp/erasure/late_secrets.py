@@ -12,7 +12,7 @@ from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.erasure.names import Name, note_names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import remove
-from memoryapp.erasure.requests import set_going
+from memoryapp.erasure.requests import start_erasure
 from memoryapp.models import Erasure, Source
 from memoryapp.redaction.recurrences import recurrences
 
@@ -39,7 +39,7 @@ def mask_stored_secrets(source: Source, words: set[str], *, actor: Actor) -> Non
     )
     # Kept with the erasure for good, so that a ledger can take the secret out of an older backup too.
     note_names(erasure, map(Name, sorted(words)), taken=words)
-    set_going(erasure, actor)
+    start_erasure(erasure, actor)
     remove(erasure)
     request_job(store, Task.PROJECT)
 

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import Finder, Span, masked
 from memoryapp.erasure import pages
+from memoryapp.erasure.reach import Reach
 from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn
 from memoryapp.privacy.text_registry import table_of, tables
-from memoryapp.privacy.wording import contents, mentions, quoted_by
+from memoryapp.privacy.wording import contents, evidence_outside, mentions, quoted_by
 
 NAMES = ("name", "description", "subject", "project", "page_name", "page_description")
 
@@ -67,6 +68,17 @@ def mask_quoted(store: Store, entry_ids: Collection[int]) -> Counter[str]:
     ):
         table = table_of(rows.model)
         removed[table.place] += table.scrub(rows, find, only=(*NAMES, "text", "edited_text", "title"))
+    return removed
+
+
+def mask_beside_skipped(reach: Reach) -> Counter[str]:
+    """Masks the words in entries and changes that cite a source which is not skipped, whatever else they cite."""
+    removed = Counter[str]()
+    elsewhere = evidence_outside(reach.store, reach.skipped_ids)
+    for rows in contents(reach.store):
+        table = table_of(rows.model)
+        citing = table.rows(reach.store, reach.spared).filter(evidence__in=elsewhere).distinct()
+        removed[table.place] += table.scrub(rows.filter(pk__in=citing.values("pk")), reach.find)
     return removed
 
 

@@ -26,11 +26,10 @@ def emptied(store: Store) -> Revised:
 
 def rename(store: Store, find: Finder, erasure_id: int) -> None:
     """Gives a new path, in every version, to each page whose path or name has the words."""
-    pages, (_, *changes) = PageRevision.objects.filter(store=store), contents(store)
-    named = {
-        *pages.values_list("path", "name"),
-        *(row for rows in changes for row in rows.values_list("page", "page_name")),
-    }
+    pages = PageRevision.objects.filter(store=store)
+    _, *changes = contents(store)
+    named = set(pages.values_list("path", "name"))
+    named.update(row for rows in changes for row in rows.values_list("page", "page_name"))
     # A session's path has only its id. Any other is its name cut short, which may have cut the words too.
     listed = sorted((path, name, _stem(path)) for path, name in named if not path.startswith("sessions/"))
     by_name, by_stem = (find.spans_in([row[at] for row in listed]) for at in (1, 2))

@@ -9,10 +9,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import Finder
-from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn
+from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn, id_batches
 from memoryapp.privacy.legal_holds import held_sources, is_held
-from memoryapp.privacy.text_registry import ROWS_AT_ONCE, tables
-from memoryapp.privacy.wording import contents
+from memoryapp.privacy.text_registry import tables
+from memoryapp.privacy.wording import contents, evidence_outside
 
 
 @dataclass
@@ -28,14 +28,13 @@ class Reach:
         """The entries that go for their words: those named, and claims that have them. Summaries are only masked."""
         revisions, *changes = contents(self.store)
         last: dict[int, str] = {}
-        for rows in (*changes, revisions):
-            last.update(
-                rows.exclude(kind=Kind.SESSION).order_by("pk").values_list("entry", "text") if self.find else ()
-            )
+        if self.find:
+            for rows in (*changes, revisions):
+                last.update(rows.exclude(kind=Kind.SESSION).order_by("pk").values_list("entry", "text"))
         ids = list(last)
         worded = {ids[index] for index in self.find.spans_in(list(last.values()))}
         if self.skipped_ids:
-            elsewhere = Evidence.objects.filter(source__store=self.store).exclude(source__in=self.skipped_ids)
+            elsewhere = evidence_outside(self.store, self.skipped_ids)
             citing = (rows.filter(evidence__in=elsewhere) for rows in (revisions, *changes))
             worded &= {entry for rows in citing for entry in rows.values_list("entry", flat=True)}
         return {*self.entry_ids, *worded}
@@ -56,9 +55,8 @@ class Reach:
     def matching_turns(self) -> dict[int, list[int]]:
         """The ids of the turns that have the words, by source; none where only its title or the like does."""
         found: dict[int, list[int]] = {pk: [] for pk in self.matches[Source]}
-        ids = self.matches[Turn]
-        for at in range(0, len(ids), ROWS_AT_ONCE):
-            for pk, source in Turn.objects.filter(pk__in=ids[at : at + ROWS_AT_ONCE]).values_list("pk", "source"):
+        for batch in id_batches(self.matches[Turn]):
+            for pk, source in Turn.objects.filter(pk__in=batch).values_list("pk", "source"):
                 found.setdefault(source, []).append(pk)
         return found
 
@@ -107,7 +105,7 @@ class Reach:
         if self.spared.intersection(self.source_ids) or self.frozen & self.going:
             return True
         waiting = self.spared.difference(self.skipped_ids)
-        held = ((t, t.rows(self.store).filter(**{f"{t.source}__in": waiting})) for t in tables() if t.source)
+        held = ((table, table.rows_from(self.store, waiting)) for table in tables() if table.source)
         return any(any(table.matches(rows, self.find)) for table, rows in held)
 
     @property

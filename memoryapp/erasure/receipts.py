@@ -30,6 +30,7 @@ BEYOND_REACH = (
     "The files that were handed in",
     "Blocks that the disk or file system has not yet overwritten",
 )
+POSTGRESQL_LOG = "PostgreSQL's write-ahead log (WAL) and freed rows, until they are overwritten"
 PARAPHRASES = "Paraphrases may remain: what goes is the entry, the sentences that it quotes and verbatim repeats."
 CLOSED = "The sessions that had the words were closed, so that no summary, title or passage of them is served."
 OTHERS_STAY = "Entries that other sources bear out stay as worded. The source's id is kept, so that it stays out."
@@ -60,10 +61,8 @@ class Receipt:
         if erasure.remaining.keys() == {NAMES}:
             return "names_remain"
         # Git and the folders are made from the rows, so they still have whatever was skipped.
-        if erasure.skipped_ids and erasure.remaining.keys() <= {
-            NAMES,
-            *(c.place for c in registry().copies if c.remake),
-        }:
+        remade = {copy.place for copy in registry().copies if copy.remake}
+        if erasure.skipped_ids and erasure.remaining.keys() <= {NAMES, *remade}:
             return "partial"
         return "found" if erasure.remaining else "verified" if erasure.removed else "nothing_matched"
 
@@ -90,12 +89,9 @@ class Receipt:
             return "Erasure of a secret that a session's later turns revealed"
         if erasure.kind in (Kind.PHRASE, Kind.STORE):
             return "Erasure of phrases" if erasure.kind == Kind.PHRASE else "Erasure of the whole store"
-        nouns, ids = (
-            (("entry", "entries"), erasure.entry_ids)
-            if erasure.entry_ids
-            else (("source", "sources"), erasure.source_ids)
-        )
-        what = f"{nouns[0]} {ids[0]}" if len(ids) == 1 else f"{len(ids)} {nouns[1]}"
+        ids = erasure.entry_ids or erasure.source_ids
+        singular, plural = ("entry", "entries") if erasure.entry_ids else ("source", "sources")
+        what = f"{singular} {ids[0]}" if len(ids) == 1 else f"{len(ids)} {plural}"
         return f"{'Exclusion' if erasure.kind == Kind.EXCLUSION else 'Erasure'} of {what}"
 
     @property
@@ -108,11 +104,7 @@ class Receipt:
 
     @property
     def beyond_reach(self) -> tuple[str, ...]:
-        log = (
-            ("PostgreSQL's write-ahead log (WAL) and freed rows, until they are overwritten",)
-            if connection.vendor == "postgresql"
-            else ()
-        )
+        log = [POSTGRESQL_LOG] if connection.vendor == "postgresql" else []
         return (*BEYOND_REACH, *log, *self._hosted())
 
     def _hosted(self) -> Iterator[str]:

@@ -17,8 +17,8 @@ from memoryapp.db.jobs import Task, lock_store, take_over
 from memoryapp.editing.commit import commit_version
 from memoryapp.erasure import masking, pages
 from memoryapp.erasure.reach import Reach
-from memoryapp.erasure.sources import drop_asides, remove_sources
-from memoryapp.models import EntryRevision, Erasure, Evidence, Job, PageRevision, Source, Store, Turn, Version
+from memoryapp.erasure.sources import drop_overtaken_values, remove_sources
+from memoryapp.models import EntryRevision, Erasure, Job, PageRevision, Source, Turn, Version
 from memoryapp.privacy.blocklist import Cause, unblock
 from memoryapp.privacy.legal_holds import is_held
 from memoryapp.privacy.text_registry import registry, strings_in, table_of, tables
@@ -90,8 +90,10 @@ def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
     unblock(store, [Cause.FORGOTTEN], going.intersection(erasure.entry_ids))  # the erasure has its own
     store.feedback.filter(entry__in=going).delete()
     for rows in contents(store):
-        removed[table_of(rows.model).place] += rows.filter(entry__in=going).delete()[1].get(rows.model._meta.label, 0)
-        sentences.update(drop_asides(rows, set(reach.source_ids)) if reach.source_ids else ())
+        _, deleted = rows.filter(entry__in=going).delete()
+        removed[table_of(rows.model).place] += deleted.get(rows.model._meta.label, 0)
+        if reach.source_ids:
+            sentences.update(drop_overtaken_values(rows, set(reach.source_ids)))
     revisions = EntryRevision.objects.filter(store=store)
     if sources := list(store.sources.filter(pk__in=reach.source_ids, turn_count__gt=0)):
         removed += remove_sources(store, sources, reach.resting_alone(revisions))
@@ -99,13 +101,10 @@ def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
     unopposed.update(status=Status.ACTIVE, counterpart=None)
     removed[table_of(PageRevision).place] += pages.drop_unused(store)
     if erasure.kind == Erasure.Kind.STORE:
-        removed += _empty(store)
+        removed += Counter({table.place: table.clear(table.rows(store)) for table in tables() if table.is_stores_own})
     removed += masking.mask_everywhere(store, reach.find, {*reach.spared, *reach.skipped_ids}, erasure.pk)
-    for rows in contents(store) if reach.skipped_ids else ():
-        table = table_of(rows.model)
-        elsewhere = Evidence.objects.filter(source__store=store).exclude(source__in=reach.skipped_ids)
-        citing_both = table.rows(store, reach.spared).filter(evidence__in=elsewhere).distinct()
-        removed[table.place] += table.scrub(rows.filter(pk__in=citing_both.values("pk")), reach.find)
+    if reach.skipped_ids:
+        removed += masking.mask_beside_skipped(reach)
 
     # What stood only in the removed text can have been copied into a page's name, a saved case or the like.
     strays = unsourced(store, names | sentences)
@@ -115,8 +114,10 @@ def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
         # A hold may last long enough for other sessions to say the same, and those must not be taken on release.
         erasure.sought = [] if erasure.is_held else [astuple(mark) for mark in marks]
         removed += masking.mask_everywhere(store, Finder(store.key, marks), reach.spared, erasure.pk)
-    for table in filter(lambda table: table.is_cache, tables()) if +removed else ():
-        removed[table.place] += table.clear(table.rows(store, reach.spared))
+    if +removed:
+        for table in tables():
+            if table.is_cache:
+                removed[table.place] += table.clear(table.rows(store, reach.spared))
     return +removed
 
 
@@ -139,9 +140,3 @@ def _traces_of(reach: Reach, going: set[int]) -> tuple[set[str], set[str]]:
     said = Turn.objects.filter(source__in=whole, role__in=(Role.HUMAN, Role.DOCUMENT)).order_by("number", "pk")
     sentences.update(" ".join(turn.text.split()[:SOUGHT_WORDS]) for turn in said[:SOUGHT_TURNS])
     return names, {text for text in sentences if is_distinctive(text)}
-
-
-def _empty(store: Store) -> Counter[str]:
-    """What no source brought: saved cases, questions, the owner's instructions."""
-    own = (table for table in tables() if table.searched and not (table.source or table.is_setting))
-    return Counter({table.place: table.clear(table.rows(store)) for table in own if table.model is not PageRevision})

@@ -99,9 +99,8 @@ def of_phrases(
             )
     if both := sorted(set(whole_sources) & set(skipped_sources)):
         raise DreamdeskError(f"Source {both[0]} cannot both go whole and be left as it is. Choose one.")
-    sources, skipped = (
-        [find_source(store, pk, actor).pk for pk in set(ids)] for ids in (whole_sources, skipped_sources)
-    )
+    sources = [find_source(store, pk, actor).pk for pk in set(whole_sources)]
+    skipped = [find_source(store, pk, actor).pk for pk in set(skipped_sources)]
     request = Request(store, actor, Kind.PHRASE, Wording(set(phrases)), source_ids=sources, skipped_ids=skipped)
     request.names = names_left(request.foreseen, phrases)
     return request
@@ -115,7 +114,8 @@ def takeable_names(request: Request) -> list[Name]:
     within = request.foreseen.cited.union(own_sources(actor, store).values_list("pk", flat=True))
     has_say = say_over_entries(actor, store)
     others = last_states(store, {pk for name in request.names for pk in name.entries})
-    return [n for n in request.names if within.issuperset(n.turns) and all(has_say(others[pk]) for pk in n.entries)]
+    own = [name for name in request.names if within.issuperset(name.turns)]
+    return [name for name in own if all(has_say(others[pk]) for pk in name.entries)]
 
 
 def with_names(request: Request, words: Collection[str]) -> Request:
@@ -166,11 +166,11 @@ def accept(request: Request) -> Erasure:
     )
     block_all(store, request.wording.phrases, Cause.ERASED, erasure.pk, claims=request.wording.claims)
     note_names(erasure, request.names, request.taken_names)
-    set_going(erasure, actor)
+    start_erasure(erasure, actor)
     return erasure
 
 
-def set_going(erasure: Erasure, actor: Actor) -> None:
+def start_erasure(erasure: Erasure, actor: Actor) -> None:
     """For one whose blocks are in place. The caller holds the store's lock."""
     store = erasure.store
     reach = reach_of(erasure)

@@ -92,7 +92,7 @@ def _expire(store: Store, source: Source, turns: QuerySet[Turn]) -> int:
             if table.is_cache:
                 table.clear(table.rows(store, held_sources(store)))
             elif table.source and table.dropped:
-                table.rows(store).filter(**{table.source: source.pk}).delete()
+                table.rows_from(store, [source.pk]).delete()
         invalidation.purge(store)
         record_event(store, "source.expired", actor=SCHEDULE, source=source.pk, turns=len(cut))
     return len(cut)

@@ -11,41 +11,41 @@ from memoryapp.models import Content, EntryRevision, Source, Store
 from memoryapp.privacy.text_registry import registry, tables
 from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
 
-FORGOTTEN_FIELDS = (
+BLANKED_FIELDS = (
     *("title", "path", "project", "project_root", "person", "outcome", "started_at", "date_from_file"),
     *("skipped_records", "paragraphs", "turn_count", "human_turns", "turns_read", "turns_taken"),
 )
 
 
-def blank(sources: Iterable[Source]) -> None:
+def blank_sources(sources: Iterable[Source]) -> None:
     """All that remains of each is that it was excluded, and the hashes that it is known by."""
     for source in sources:
-        for name in FORGOTTEN_FIELDS:
+        for name in BLANKED_FIELDS:
             setattr(source, name, Source._meta.get_field(name).get_default())  # type: ignore[union-attr]
         if source.format == IMPORT:  # its id begins with its file's name
             source.external_id = source.external_id.rpartition("@")[2]
         source.is_incognito = True
-        source.save(update_fields=[*FORGOTTEN_FIELDS, "external_id", "is_incognito"])
+        source.save(update_fields=[*BLANKED_FIELDS, "external_id", "is_incognito"])
 
 
 def remove_sources(store: Store, sources: list[Source], alone: QuerySet[EntryRevision]) -> Counter[str]:
     """`alone` has the revisions that cite nothing else. The others only lose this evidence."""
     revisions, ids = EntryRevision.objects.filter(store=store), [source.pk for source in sources]
-    of_sources = {t: t.rows(store).filter(**{f"{t.source}__in": ids}) for t in tables() if t.source}
+    of_sources = {table: table.rows_from(store, ids) for table in tables() if table.source}
     removed = Counter({table.place: rows.distinct().count() for table, rows in of_sources.items()})
     for step in registry().before_sources_go:
         step(store, sources)
-    _revive(store, alone)
+    _revive_superseded(store, alone)
     alone.delete()
-    rest_on_the_others(revisions.filter(evidence__source__in=ids).distinct(), sources)
+    drop_source_details(revisions.filter(evidence__source__in=ids).distinct(), sources)
     for table, rows in of_sources.items():
         if not issubclass(table.model, Content | Source):
             rows.delete()
-    blank(sources)
+    blank_sources(sources)
     return removed
 
 
-def rest_on_the_others(rows: Iterable[Content], excluded: Sequence[Source]) -> None:
+def drop_source_details(rows: Iterable[Content], excluded: Sequence[Source]) -> None:
     """Takes from entries or changes that have other evidence all that may have come from the excluded sources."""
     ids = {source.pk for source in excluded}
     for row in rows:
@@ -54,11 +54,11 @@ def rest_on_the_others(rows: Iterable[Content], excluded: Sequence[Source]) -> N
         people = [turn.speaker or turn.source.person for turn in turns if turn.role == Role.HUMAN]
         row.person = row.person if row.person in people else next(iter(people), "")
         row.observed_at = max(turn.at for turn in turns)
-        _drop_asides(row, ids)
+        _drop_episodes_and_values(row, ids)
         row.save(update_fields=["person", "observed_at", "episodes", "episode_sources", "overtaken"])
 
 
-def drop_asides(rows: QuerySet[Content], ids: Collection[int]) -> list[str]:
+def drop_overtaken_values(rows: QuerySet[Content], ids: Collection[int]) -> list[str]:
     """An entry can carry a value that it overtook from a source which it does not cite. Returns those values."""
     dropped = []
     for row in rows.exclude(overtaken=[]):
@@ -69,17 +69,16 @@ def drop_asides(rows: QuerySet[Content], ids: Collection[int]) -> list[str]:
     return dropped
 
 
-def _drop_asides(row: Content, ids: Collection[int]) -> None:
+def _drop_episodes_and_values(row: Content, ids: Collection[int]) -> None:
     """What does not say which source it came from goes too."""
-    pairs = (
-        zip(row.episodes, row.episode_sources, strict=False) if len(row.episodes) == len(row.episode_sources) else ()
-    )
-    kept = [(episode, source) for episode, source in pairs if source and source not in ids]
-    row.episodes, row.episode_sources = [episode for episode, _ in kept], [source for _, source in kept]
+    sources = row.episode_sources if len(row.episodes) == len(row.episode_sources) else []
+    kept = [place for place, source in enumerate(sources) if source and source not in ids]
+    row.episodes = [row.episodes[place] for place in kept]
+    row.episode_sources = [sources[place] for place in kept]
     row.overtaken = [value for value in row.overtaken if value[2:] and value[2] not in ids]
 
 
-def _revive(store: Store, alone: QuerySet[EntryRevision]) -> None:
+def _revive_superseded(store: Store, alone: QuerySet[EntryRevision]) -> None:
     """What only these revisions had superseded is as it was before, unless a later value still stands."""
     revisions = EntryRevision.objects.filter(store=store)
     staying, superseded = revisions.exclude(pk__in=alone.values("pk")), revisions.filter(status=Status.SUPERSEDED)
@@ -91,17 +90,15 @@ def _revive(store: Store, alone: QuerySet[EntryRevision]) -> None:
         by_it = superseded.filter(then).exclude(entry=successor.entry_id)
         target = by_it.filter(entry=successor.counterpart_id)
         # It retired its target and, if that was disputed, the other sides with it.
-        sides = Q(counterpart__in=[successor.counterpart_id, successor.entry_id]) | Q(
-            entry__in=target.values("counterpart")
-        )
+        sides = Q(counterpart__in=[successor.counterpart_id, successor.entry_id])
+        sides |= Q(entry__in=target.values("counterpart"))
         retired = target | by_it.filter(sides, valid_from=successor.valid_from)
         for entry, since in retired.values_list("entry").annotate(Min("valid_from")):
             ended[entry] = until = ended.get(successor.entry_id)
+            later = superseded.filter(entry=entry, valid_from__gte=since)
             if until:
-                superseded.filter(entry=entry, valid_from__gte=since).update(superseded_at=until)
+                later.update(superseded_at=until)
                 staying.filter(counterpart=successor.entry_id).update(counterpart=successor.counterpart_id)
             else:
                 before = revisions.filter(entry=entry, valid_to=since).first()
-                superseded.filter(entry=entry, valid_from__gte=since).update(
-                    status=before.status if before else Status.ACTIVE, superseded_at=None
-                )
+                later.update(status=before.status if before else Status.ACTIVE, superseded_at=None)

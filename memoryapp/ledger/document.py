@@ -1,6 +1,6 @@
 """The ledger: what was taken out of each store and whose access ended, so that a restored backup can follow suit.
 
-Erasures, blocks and holds stand in it as ids and keyed hashes. The rest is in `ledger_parts`, and is encrypted.
+Erasures, blocks and holds stand in it as ids and keyed hashes. The rest is in the parts, and is encrypted.
 """
 
 from collections import Counter

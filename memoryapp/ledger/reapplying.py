@@ -6,9 +6,9 @@ from datetime import datetime
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.core.enums import CURRENT, Status
 from memoryapp.erasure.forget import forget_in_rows
-from memoryapp.erasure.requests import Kind, Request, accept, set_going
+from memoryapp.erasure.requests import Kind, Request, accept, start_erasure
 from memoryapp.ledger.base import RESTORED, Json, Restored
-from memoryapp.models import Block, Erasure, PageRevision, RareName, Store
+from memoryapp.models import Block, Erasure, RareName, Store
 from memoryapp.privacy.blocklist import BLOCK_FIELDS, fingerprint
 from memoryapp.privacy.legal_holds import holds_in_force, is_held, release_hold
 from memoryapp.privacy.text_registry import tables
@@ -163,7 +163,7 @@ def _accept(restored: Restored, written: Json) -> None:
     )
     Block.objects.bulk_create(_block(store, block, Block.Cause.ERASED, erasure.pk) for block in written["blocks"])
     RareName.objects.bulk_create(RareName(erasure=erasure, **name) for name in written.get("names", ()))
-    set_going(erasure, OPERATOR)
+    start_erasure(erasure, OPERATOR)
 
 
 def _empty_all_but_the_new(store: Store) -> str:
@@ -180,6 +180,6 @@ def _empty_all_but_the_new(store: Store) -> str:
     if not any(new.values()) or is_held(store):
         return Kind.STORE
     for table in tables():
-        if table.searched and not (table.source or table.is_setting or table.model is PageRevision):
+        if table.is_stores_own:
             table.clear(table.rows(store).exclude(pk__in=new.get(table.model.__name__.lower(), [])))
     return Kind.SOURCE

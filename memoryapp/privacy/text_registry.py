@@ -13,7 +13,7 @@ from django.db.models import F, JSONField, Model, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from memoryapp.core.hashed_phrases import Finder, masked
-from memoryapp.models import Source, Store
+from memoryapp.models import PageRevision, Source, Store
 
 ROWS_AT_ONCE = 2000
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?")
@@ -38,9 +38,17 @@ class Table:
     def searched(self) -> list[str]:
         return f"{self.masked} {self.dropped} {self.kept}".split()
 
+    @property
+    def is_stores_own(self) -> bool:
+        """Whether it has text that no source brought, and that goes when the whole store is erased."""
+        return bool(self.searched) and not (self.source or self.is_setting or self.model is PageRevision)
+
     def rows(self, store: Store, spared: Collection[int] = ()) -> QuerySet[Any]:
         rows = self.model._default_manager.filter(**{self.store: store.pk})
         return rows.exclude(**{f"{self.source}__in": spared}) if spared and self.source else rows
+
+    def rows_from(self, store: Store, source_ids: Collection[int]) -> QuerySet[Any]:
+        return self.rows(store).filter(**{f"{self.source}__in": source_ids})
 
     def matches(self, rows: QuerySet[Any], find: Finder) -> Iterator[tuple[int, dict[str, Any]]]:
         """The id of each row that has the words, with the masked value of each column that does."""

@@ -55,6 +55,10 @@ def contents(store: Store) -> list[QuerySet[Any]]:
     return [table.rows(store) for table in tables() if issubclass(table.model, Content)]
 
 
+def evidence_outside(store: Store, source_ids: Collection[int]) -> QuerySet[Evidence]:
+    return Evidence.objects.filter(source__store=store).exclude(source__in=source_ids)
+
+
 def is_distinctive(text: str, shortest: int = SHORTEST_QUOTE) -> bool:
     return len(letters(text).replace(MASK, "").encode()) >= shortest
 
@@ -105,7 +109,7 @@ def _words_of(store: Store, entry_id: int) -> tuple[set[str], set[str], set[str]
 
 def source_wording(store: Store, source_ids: Collection[int]) -> Wording:
     """The claims that rest on these sources alone, and that nothing else says."""
-    elsewhere = Evidence.objects.filter(source__store=store).exclude(source__in=source_ids)
+    elsewhere = evidence_outside(store, source_ids)
     own, others = set[str](), set[str]()
     for rows in contents(store):
         claims = rows.exclude(kind=Kind.SESSION)

@@ -61,9 +61,8 @@ def answers_to(snapshot: Snapshot, recurring: EntryState) -> list[EntryState]:
     allowed = snapshot.allowed(corpus, EVERYTHING, recurring.project or None)
     match = corpus.match(question.concepts, question.vector)
     has, shares = _words_had(question, match)
-    facts, tastes = (
-        score_entries(corpus, question, match, allowed & corpus.admitted(each)) for each in (FACTS, TASTES)
-    )
+    facts = score_entries(corpus, question, match, allowed & corpus.admitted(FACTS))
+    tastes = score_entries(corpus, question, match, allowed & corpus.admitted(TASTES))
 
     facts *= (shares >= ANSWERING_WORDS) | (match.closeness >= ANSWERING_MEANING)
     places = best_places(facts * (facts >= OF_BEST * facts.max()), MOST_FOUND)

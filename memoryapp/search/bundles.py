@@ -23,13 +23,7 @@ Group = tuple[float, list[EntryState]]  # a score, and entries that are served t
 
 
 def gather(
-    snapshot: Snapshot,
-    corpus: Corpus,
-    question: Question,
-    scores: Scores,
-    allowed: Mask,
-    most: int,
-    brief: Sequence[int] = (),
+    snapshot: Snapshot, corpus: Corpus, question: Question, scores: Scores, allowed: Mask, most: int, brief: list[int]
 ) -> list[Group]:
     """The brief, and then the best entries and those that they link to, best first."""
     worth = {place: float(scores[place]) for place in best_places(scores, most)}

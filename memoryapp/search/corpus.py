@@ -85,11 +85,9 @@ class Corpus:
     def is_understood(self) -> Mask:
         """Where the model has read the text, and knows its language."""
         foreign = self.having(FOREIGN)
-        return (
-            self.has_vector & ~foreign
-            if self.model and foreign.any() and not self.model.is_multilingual
-            else self.has_vector
-        )
+        if self.model and foreign.any() and not self.model.is_multilingual:
+            return self.has_vector & ~foreign
+        return self.has_vector
 
     def admitted(self, scope: Scope) -> Mask:
         if (mask := self._admitted.get(scope)) is None:

@@ -53,15 +53,11 @@ def features_of(store: Store, materials: Sequence[Material], model: Embedder | N
         packed.update(zip(fresh, vectors.pack(model(fresh)), strict=True))
         if effort.vectors is not None:
             effort.vectors -= len(fresh)
-    return [
-        Features(
-            terms_of(f"{each.text}\n{each.more}", each.labels, each.hints),
-            packed.get(each.text, b""),
-            each.standing,
-            each.day,
-        )
-        for each in materials
-    ]
+    features = []
+    for material in materials:
+        terms = terms_of(f"{material.text}\n{material.more}", material.labels, material.hints)
+        features.append(Features(terms, packed.get(material.text, b""), material.standing, material.day))
+    return features
 
 
 @transaction.atomic

@@ -104,9 +104,8 @@ def _best_piece(corpus: Corpus, question: Question, pieces: Sequence[Citation]) 
     if len(pieces) == 1:
         return pieces[0]
     pieces = pieces[: LONGEST_TEXT // LONGEST_PASSAGE * 2]
-    among = Corpus(
-        [corpus.items[0]] * len(pieces), [Features(terms_of(each.quote), b"", 1, 0) for each in pieces], None
-    )
+    features = [Features(terms_of(piece.quote), b"", 1, 0) for piece in pieces]
+    among = Corpus([corpus.items[0]] * len(pieces), features, None)
     found = among.match(question.concepts, None).words
     rarity = [concept.weight for concept in question.concepts] / np.sqrt(np.maximum((found > 0).sum(axis=1), 1))
     scores = rarity @ found

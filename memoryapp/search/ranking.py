@@ -75,9 +75,8 @@ def score_entries(corpus: Corpus, question: Question, match: Match, allowed: Mas
     own = fit(corpus, question, found * allowed, match.closeness, allowed, kin)
     if not own.is_relevant.any():
         return np.zeros(len(corpus), np.float32)
-    is_near = (
-        allowed & (match.closeness + own.share >= NEAR) & (own.score >= OF_BEST * own.score[own.is_relevant].max())
-    )
+    best = own.score[own.is_relevant].max()
+    is_near = allowed & (match.closeness + own.share >= NEAR) & (own.score >= OF_BEST * best)
     standing = (
         corpus.standing * np.where(corpus.admitted(KNOW_HOW), HOW_TO, 1) if question.asks_how else corpus.standing
     )

@@ -24,8 +24,13 @@ def survey(folder: Path, is_ours: Callable[[str, str], bool]) -> tuple[dict[str,
     return ours, sorted(foreign)
 
 
+def siblings_of(folder: Path) -> list[Path]:
+    """Returns where a swap stages the new files, and where it puts the old ones."""
+    return [folder.parent / f".{folder.name}.dreamdesk-{step}" for step in ("new", "old")]
+
+
 def swap_in(folder: Path, files: dict[str, str]) -> None:
-    staging, retired = (folder.parent / f".{folder.name}.dreamdesk-{step}" for step in ("new", "old"))
+    staging, retired = siblings_of(folder)
     try:
         for leftover in (staging, retired):
             shutil.rmtree(leftover, ignore_errors=True)

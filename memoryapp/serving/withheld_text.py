@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import CURRENT, Kind, Status
-from memoryapp.core.hashed_phrases import Finder
+from memoryapp.core.hashed_phrases import Finder, Span
 from memoryapp.core.prompt_injection import Relays
 from memoryapp.core.text import Phrases
 from memoryapp.core.transcripts import Role
@@ -20,7 +20,6 @@ from memoryapp.privacy.wording import mentions
 from memoryapp.rows.revisions import latest
 from memoryapp.serving.visibility import LIVE, View, current_in
 
-Span = tuple[int, int]
 WITHHELD = "[withheld]"
 CODE = re.compile(r"`([^`\n]+)`")
 GOES_ON = re.compile(r"[-_./:]?\w")  # `deploy billing` is not what `deploy billing-api` says

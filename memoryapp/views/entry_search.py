@@ -108,8 +108,7 @@ def entries_by_page(store: Store, directory: Directory) -> dict[str, int]:
     return {path: number for path, number in counted if path in directory}
 
 
-def projects(store: Store, directory: Directory | None = None) -> list[str]:
-    directory = Directory.of(store) if directory is None else directory
+def projects(store: Store, directory: Directory) -> list[str]:
     named = latest(store).filter(status__in=SHOWN).exclude(project="").order_by("project")
     return list({name: None for name, path in named.values_list("project", "page").distinct() if path in directory})
 

@@ -50,17 +50,13 @@ def erase_words(request: StoreRequest) -> HttpResponse:
     stores = [store for store in stores_of(request.actor) if Right.MANAGE in rights_of(request.actor, store)]
     try:
         if "confirm" not in request.POST:
-            asked = [_as_typed(request, store, phrases) for store in stores]
-            context = {
-                "typed": typed,
-                "phrases": phrases,
-                "previews": [preview(each, with_samples=True) for each in asked],
-            }
-            return render(request, "privacy/matches.html", context)
+            previews = [preview(_as_typed(request, store, phrases), with_samples=True) for store in stores]
+            return render(request, "privacy/matches.html", {"typed": typed, "phrases": phrases, "previews": previews})
         chosen = [store for store in stores if store.name in request.POST.getlist("store")]
         if not chosen:
             raise DreamdeskError("No store was ticked, so nothing was erased.")
-        return _carry_out(request, [(_of_phrases(request, s, phrases), _as_typed(request, s, phrases)) for s in chosen])
+        asked = [(_of_phrases(request, store, phrases), _as_typed(request, store, phrases)) for store in chosen]
+        return _carry_out(request, asked)
     except (NotFound, Forbidden):
         raise
     except DreamdeskError as error:
@@ -96,10 +92,8 @@ def _carry_out(request: StoreRequest, asked: Sequence[tuple[requests.Request, re
     erasures = []
     with transaction.atomic():
         for chosen, shown in asked:
-            names, stamp = (
-                request.POST.getlist(f"name-{shown.store.pk}"),
-                request.POST.get(f"seen-{shown.store.pk}", ""),
-            )
+            names = request.POST.getlist(f"name-{shown.store.pk}")
+            stamp = request.POST.get(f"seen-{shown.store.pk}", "")
             erasures.append(accept_as_seen(requests.with_names(chosen, names), stamp, shown))
     for erasure in erasures:
         finish(erasure.store)

@@ -60,15 +60,8 @@ def show(request: StoreRequest) -> HttpResponse:
             start, end = nodes[first], nodes[second]
             is_aside = found.centre not in (None, first, second)
             width = round(1 + 2 * count / max(3, *pairs.values()), 1)
-            edges.append(
-                {
-                    "sort": f"{sort} aside" if is_aside else sort,
-                    "start": start.id,
-                    "end": end.id,
-                    "path": _curve(start, end),
-                    "width": width,
-                }
-            )
+            style = f"{sort} aside" if is_aside else sort
+            edges.append({"sort": style, "start": start.id, "end": end.id, "path": _curve(start, end), "width": width})
             if sort == "cite":
                 end.sources.append(start)
             else:

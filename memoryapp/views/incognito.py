@@ -3,13 +3,13 @@
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
 from memoryapp.erasure.retention import MOST_DAYS, set_retention
 from memoryapp.ingest import incognito_rules
-from memoryapp.views.middleware import StoreRequest, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.views.middleware import StoreRequest, form_page, posted, refusal_shown, shows_and_takes, store_page
 
 MOST_MATCHES = 20
 
@@ -33,21 +33,19 @@ class Keeping(forms.Form):
 @store_page(Right.MANAGE)
 def privacy_settings(request: StoreRequest) -> HttpResponse:
     store = request.store
-    initial = {name: getattr(store, name) for name in Keeping.base_fields}
-    form = Keeping(posted(request), initial=initial)
+    form = Keeping(posted(request), initial=forms.model_to_dict(store, list(Keeping.base_fields)))
     if form.is_valid():
         chosen = form.cleaned_data
         set_retention(store, chosen["transcript_days"], actor=request.actor, logs_questions=chosen["logs_questions"])
         return _done(request, "Saved.")
     matches = incognito_rules.stored_matches(store)
     context = {
-        "form": form,
         "rules": store.incognito_rules.order_by("kind", "pattern"),
         "pause": store.pauses.filter(ended_at=None).first(),
         "matches": matches[:MOST_MATCHES],
         "match_count": len(matches),
     }
-    return render(request, "settings/privacy.html", context, status=400 if form.errors else 200)
+    return form_page(request, "settings/privacy.html", form, **context)
 
 
 @require_POST

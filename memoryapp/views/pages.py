@@ -72,11 +72,9 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
             return redirect("page-index", store.name)
         raise NotFound
     form, counts = FilterForm(request, directory), entry_search.entries_by_page(store, directory)
-    found = (
-        entry_search.matching(store, entry_search.Filters(**form.cleaned_data), directory, page)
-        if form.is_valid()
-        else []
-    )
+    found = []
+    if form.is_valid():
+        found = entry_search.matching(store, entry_search.Filters(**form.cleaned_data), directory, page)
     paged = page_of(request, found, PER_PAGE)
     rows = entry_search.listed(store, list(paged), directory, actor=request.actor)
     question = form.cleaned_data.get("q", "")

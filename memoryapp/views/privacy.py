@@ -69,9 +69,8 @@ def restore(request: StoreRequest, entry_id: int) -> HttpResponse:
 def blocks(request: StoreRequest) -> HttpResponse:
     """A POST only searches: the words may be erased ones, which an address would put in the browser's history."""
     words = request.POST.get("words", "").strip()
-    return _listing(
-        request, "blocks", unblock.list_blocks(request.store, actor=request.actor, words=words), words=words
-    )
+    found = unblock.list_blocks(request.store, actor=request.actor, words=words)
+    return _listing(request, "blocks", found, words=words)
 
 
 @require_POST
@@ -90,12 +89,8 @@ def holds(request: StoreRequest) -> HttpResponse:
     store, error = request.store, None
     if request.method == "POST":
         try:
-            hold = place_hold(
-                store,
-                _source_number(request.POST.get("source", "").strip()),
-                actor=request.actor,
-                reason=request.POST.get("reason", ""),
-            )
+            source_id = _source_number(request.POST.get("source", "").strip())
+            hold = place_hold(store, source_id, actor=request.actor, reason=request.POST.get("reason", ""))
         except DreamdeskError as refusal:
             error = refusal
         else:

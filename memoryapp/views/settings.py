@@ -2,7 +2,6 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
@@ -95,8 +94,7 @@ def new_store(request: HttpRequest) -> HttpResponse:
 @store_page(Right.MANAGE)
 def dreaming(request: StoreRequest) -> HttpResponse:
     store = request.store
-    initial: dict[str, Any] = {name: getattr(store, name) for name in SettingsForm.base_fields}
-    form = SettingsForm(posted(request), initial=initial)
+    form = SettingsForm(posted(request), initial=forms.model_to_dict(store, list(SettingsForm.base_fields)))
     if form.is_valid():
         with refusal_shown(form), transaction.atomic():
             changed = {name: form.cleaned_data[name] for name in form.changed_data}

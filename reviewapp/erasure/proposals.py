@@ -10,7 +10,7 @@ from memoryapp.core.enums import Status
 from memoryapp.core.hashed_phrases import Finder
 from memoryapp.db.jobs import Task, request_jobs
 from memoryapp.editing.commit import commit_version
-from memoryapp.erasure.sources import rest_on_the_others
+from memoryapp.erasure.sources import drop_source_details
 from memoryapp.models import EntryRevision, Evidence, Source, Store, Version
 from memoryapp.privacy.text_registry import table_of
 from memoryapp.rows.revisions import latest, states
@@ -56,7 +56,7 @@ def remove_proposals(store: Store, sources: list[Source]) -> None:
     _undo_expiries(store, alone)
     end_withholdings(store, alone)
     alone.delete()
-    rest_on_the_others(affected, sources)
+    drop_source_details(affected, sources)
 
 
 def _undo_expiries(store: Store, going: QuerySet[Change]) -> None:
