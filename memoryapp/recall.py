@@ -26,7 +26,7 @@ def recall(
     actor: Actor | None = None,
     view: View | None = None,
 ) -> list[EntryState | Passage]:
-    """The best first. With a view, nothing is written.
+    """Returns what an agent is served for a question, the best first. With a view, nothing is written.
 
     With an actor, its rights are checked, it is served the passages that it may read, and the read is logged.
     """
@@ -40,20 +40,20 @@ def recall(
     asker = Person(store, actor.user).name if actor and actor.user else ""
     results = retrieve(snapshot, question, top, budget, deep, project, scope, asker)
     if actor and view is None:
-        read = [each.summary if isinstance(each, Passage) else each.id for each in results]
+        read = [result.summary if isinstance(result, Passage) else result.id for result in results]
         log_read(snapshot.store, actor, read, sum(map(size_of, results)), question, results=len(results))
     return results
 
 
 def find(store: Store, question: str, *, limit: int = 50, scope: Scope = EVERYTHING) -> list[EntryState]:
-    """For people who browse their memory: with summaries and withheld entries, whole, and with no read logged."""
+    """Searches for a person who browses: with summaries and withheld entries, whole, and with no read logged."""
     from memoryapp.search.retrieval import browse
 
     return browse(store, question, limit, scope)
 
 
 def notice() -> str:
-    """What to tell whoever searches, if search is not at its best; otherwise empty."""
+    """Returns what to tell whoever searches, if search is not at its best; otherwise empty."""
     from memoryapp.search import embeddings
 
     return embeddings.problem()

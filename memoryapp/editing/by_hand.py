@@ -59,7 +59,7 @@ def add_entries(
     person: str = "",
     pinned: bool = False,
 ) -> list[EntryState]:
-    """Returns the new entries. What memory says already is left out, so that a double click adds nothing."""
+    """Adds entries and returns them. What memory says already is left out, so that a double click adds nothing."""
     require(actor, store, Right.INGEST)
     if member := acting_member(actor, store):
         if kind not in PERSONAL or (person and name_key(person) not in member.keys):
@@ -120,7 +120,7 @@ def edit_entries(store: Store, edits: Mapping[int, Edit], *, actor: Actor, seen:
 def pin_entries(
     store: Store, entry_ids: Collection[int], *, actor: Actor, pinned: bool = True, seen: int | None = None
 ) -> list[EntryState]:
-    """A pinned entry never goes stale or expires from silence. Returns those that changed."""
+    """Pins or unpins entries, and returns those that changed. A pinned one never goes stale or expires unused."""
     entries = _changeable(store, entry_ids, actor, seen)
     changed = [replace(entry, is_pinned=pinned) for entry in entries if entry.is_pinned != pinned]
     if pinned:
@@ -218,7 +218,7 @@ def _corrected_sources(old: EntryState, new: EntryState) -> list[int]:
 
 
 def _reworded(entry: EntryState, text: str, cited: Citation) -> EntryState:
-    """The old quotes bore out the old words. They stay only for what still rests on them."""
+    """Gives an entry new words. The old quotes stay only for what still rests on them."""
     removed = _words(entry.text) - _words(" ".join((text, *entry.episodes))) - STOP_WORDS
     kept = tuple(_cut(old, removed) for old in entry.evidence) if entry.episodes or entry.kind == Kind.SESSION else ()
     if entry.kind == Kind.SESSION:
@@ -243,8 +243,10 @@ def _cut(cited: Citation, removed: Collection[str]) -> Citation:
 
 
 def _without_episodes(entry: EntryState, positions: Collection[int]) -> EntryState:
-    dropped = {each for at, each in enumerate(entry.episodes) if at in positions}
-    return entry.with_episodes({each: source for each, source in entry.sourced_episodes.items() if each not in dropped})
+    dropped = {episode for at, episode in enumerate(entry.episodes) if at in positions}
+    return entry.with_episodes(
+        {episode: source for episode, source in entry.sourced_episodes.items() if episode not in dropped}
+    )
 
 
 def _confirmed(entry: EntryState) -> EntryState:

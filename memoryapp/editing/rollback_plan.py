@@ -49,7 +49,7 @@ def pages_at(store: Store, version: int) -> dict[str, Page]:
 
 
 def difference(store: Store, base: int, other: int) -> Plan:
-    """From any version to any other, exactly."""
+    """Returns the exact plan that leads from any version to any other."""
     between = (min(base, other) + 1, max(base, other))
     revised = EntryRevision.objects.filter(Q(valid_from__range=between) | Q(valid_to__range=between), store=store)
     old, new = (states_at(store, version, revised.values_list("entry", flat=True)) for version in (base, other))
@@ -60,7 +60,7 @@ def difference(store: Store, base: int, other: int) -> Plan:
 
 
 def plan_for(store: Store, wanted: Wanted, wanted_pages: Revised) -> Plan:
-    """As much of that as may be: what has been forgotten or turned down since stays out."""
+    """Plans the way to the wanted states, except that what has been forgotten or turned down since stays out."""
     plan, is_blocked = Plan(store.version), blocked_in(store)
     is_turned_down, without = blocked_in(store, TURNED_DOWN), ForgottenMentions(store)
     now = states_at(store, store.version, list(wanted))
@@ -91,7 +91,7 @@ def plan_for(store: Store, wanted: Wanted, wanted_pages: Revised) -> Plan:
 
 
 def edits_of(store: Store, plan: Plan, only: Collection[str] | None = None) -> Edits:
-    """`only` keeps to some pages, and leaves the index out."""
+    """Returns the plan's edits to files. `only` keeps to some pages, and leaves the index out."""
     if only is None:
         touched = [*plan.entries, *states_at(store, plan.base, plan.entry_ids).values()]
         wiki = wiki_at(store, plan.base, {*(state.page for state in touched), *plan.pages}, touched)
@@ -107,7 +107,7 @@ def edits_of(store: Store, plan: Plan, only: Collection[str] | None = None) -> E
 def commit_plan(
     store: Store, plan: Plan, *, actor: Actor, cause: str, cause_id: int, change_ids: Sequence[int] = ()
 ) -> Version:
-    """The caller has held the store's lock since the plan was made."""
+    """Commits a plan as a new version. The caller has held the store's lock since the plan was made."""
     touched = {entry.page for entry in plan.entries}
     touched.update(latest(store).filter(entry__in=plan.entry_ids).values_list("page", flat=True))
     standing = pages_at(store, store.version)
@@ -126,7 +126,7 @@ def commit_plan(
 def _pages_for(
     store: Store, plan: Plan, now: Mapping[int, EntryState], wanted: Revised, without: ForgottenMentions
 ) -> Revised:
-    """A page stands if it has an entry, or says where its entries went."""
+    """Returns the pages that the plan revises. A page stands if it has an entry, or says where its entries went."""
     counted = latest(store).filter(status__in=SHOWN).order_by().values_list("page").annotate(Count("pk"))
     shown: dict[str, int] = defaultdict(int, counted)
     leaving = [now[pk] for pk in plan.entry_ids if pk in now]

@@ -27,7 +27,7 @@ class Happening:
 
 
 def entry_history(store: Store, entry_id: int) -> list[Happening]:
-    """Newest first."""
+    """Lists what happened to an entry, newest first."""
     revisions = with_states(EntryRevision.objects.filter(store=store, entry=entry_id).order_by("valid_from"))
     starts = {row.valid_from: state for row, state in revisions}
     numbers = {*starts, *(row.valid_to for row, _ in revisions if row.valid_to)}

@@ -19,11 +19,11 @@ class Tie(NamedTuple):
 
 
 def ties(store: Store, directory: Directory) -> Iterator[Tie]:
-    """Every link from one current entry to another, or to a page."""
+    """Yields every link from one current entry to another, or to a page."""
     current = latest(store).filter(status__in=CURRENT).order_by()
     places = dict(current.values_list("entry", "page"))
     for entry, page, links in current.exclude(links=[]).values_list("entry", "page", "links"):
         yield from (Tie(entry, page, relation, end, places[end]) for relation, end in links if end in places)
     for entry, page, text in current.filter(text__contains="[[").values_list("entry", "page", "text"):
         named = filter(None, map(directory.named, linked_names(text)))
-        yield from (Tie(entry, page, Relation.RELATED, None, each.path) for each in named)
+        yield from (Tie(entry, page, Relation.RELATED, None, target.path) for target in named)

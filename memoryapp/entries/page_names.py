@@ -23,17 +23,17 @@ class Directory(dict[str, Page]):
         return cls(pages(PageRevision.objects.filter(store=store, valid_to=None)))
 
     def named(self, name: str) -> Page | None:
-        """By path, name or file name, in any case. A page that has moved gives the one that it moved to."""
+        """Finds a page by path, name or file name, in any case. One that has moved gives the page that it moved to."""
         if not self._names:
             # Of two pages with one name the later wins, so topics come after sessions.
             ranked = sorted(self.values(), key=lambda page: (not page.path.startswith("sessions/"), not page.moved_to))
             self._names = {page.link.removesuffix("/SKILL").rpartition("/")[2]: page for page in ranked}
-            self._names |= {each.casefold(): page for page in ranked for each in (page.name, page.link)}
+            self._names |= {key.casefold(): page for page in ranked for key in (page.name, page.link)}
         page = self._names.get(name.strip().casefold().removesuffix(".md"))
         return page and self.get(page.moved_to, page)
 
     def place(self, name: str, kind: Kind, project: str) -> Page:
-        """The page of that name, which may be a new one. Without a name, the usual one for such an entry."""
+        """Returns the page of that name, which may be a new one. Without a name, the usual one for such an entry."""
         if not name and kind in NOTES:
             return self._as_known(NOTES[kind])
         page = self.named(name) if name else None
@@ -48,7 +48,7 @@ class Directory(dict[str, Page]):
         return self._as_known(Page(f"{domain}/{page_slug(name)}.md", name, f"What is known about {name}"))
 
     def _as_known(self, page: Page) -> Page:
-        """A stored page keeps its path, which need not be the one that its name would get now."""
+        """Returns the stored page of this name, if any. Its path need not be the one that the name would get now."""
         domain, wanted = page.path.partition("/")[0], page_slug(page.name)
         namesakes = (old for path, old in self.items() if path.startswith(domain) and page_slug(old.name) == wanted)
         page = clear_of(page, self)

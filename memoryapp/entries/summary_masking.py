@@ -15,7 +15,7 @@ from memoryapp.rows.revisions import latest, states
 
 
 class ForgottenMentions:
-    """Anything but a summary or its page is returned as it is."""
+    """Masks mentions of forgotten entries in a summary or its page, and returns anything else as it is."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -45,4 +45,4 @@ class ForgottenMentions:
         for entry in states(latest(self._store).filter(status=Status.FORGOTTEN).exclude(kind=Kind.SESSION)):
             for source in entry.sources:
                 texts[str(source)] += [entry.text, *(cited.quote for cited in entry.evidence)]
-        return {source: mentions(self._store, each) for source, each in texts.items()}
+        return {source: mentions(self._store, words) for source, words in texts.items()}

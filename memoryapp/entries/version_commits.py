@@ -16,7 +16,10 @@ from memoryapp.wiki.repository import Commit
 
 
 def wiki_at(store: Store, version: int, only: Collection[str] | None = None, coming: Iterable[EntryState] = ()) -> Wiki:
-    """`only` names the pages that will be rendered, to spare loading the rest; `coming`, what will be put in it."""
+    """Loads the wiki as of a version.
+
+    `only` names the pages that will be rendered, to spare loading the rest. `coming` is what will be put in it.
+    """
     rows = EntryRevision.objects.at(version).filter(store=store)
     listed = pages(PageRevision.objects.at(version).filter(store=store))
     if only is None:
@@ -32,12 +35,12 @@ def wiki_at(store: Store, version: int, only: Collection[str] | None = None, com
 
 
 def main_commits(store: Store, versions: Sequence[Version]) -> Iterator[Commit]:
-    """One commit for each of these consecutive versions. If those before were pruned, the first has everything."""
+    """Yields a commit for each of these consecutive versions. If those before were pruned, the first has all."""
     return (commit for commit, _ in replay(store, versions))
 
 
 def replay(store: Store, versions: Sequence[Version]) -> Iterator[tuple[Commit, Wiki]]:
-    """Each commit beside the wiki as it then stands, which is whole if the versions begin with the oldest."""
+    """Yields each commit beside the wiki as it then stands, which is whole if the versions begin with the oldest."""
     first, last = versions[0].number, versions[-1].number
     within = Q(valid_from__range=(first, last)) | Q(valid_to__range=(first, last))
     rows = EntryRevision.objects.filter(within, store=store).order_by("pk")
@@ -71,6 +74,6 @@ def replay(store: Store, versions: Sequence[Version]) -> Iterator[tuple[Commit, 
 
 
 def root_commit(store: Store, number: int) -> Commit:
-    """A version whole, without those that led to it."""
+    """Returns a commit of a whole version, without those that led to it."""
     files = wiki_at(store, number).files()
     return Commit(f"Version {number}", [], store.versions.get(number=number).at, {p: ("", t) for p, t in files.items()})

@@ -22,7 +22,7 @@ DEEDS: dict[str, str] = {
 
 
 def version_at(store: Store, moment: datetime) -> int:
-    """Before the store was made, that is its empty first version."""
+    """Returns the version that was current at a moment. Before the store was made, that is its empty first one."""
     return store.versions.filter(at__lte=moment).order_by("-number").values_list("number", flat=True).first() or 1
 
 
@@ -31,7 +31,10 @@ def window_start(store: Store) -> datetime:
 
 
 def restorable(store: Store) -> QuerySet[Version]:
-    """Newest first. The window counts from when a version stopped being current, whether pruning has run or not."""
+    """Lists the versions that can be restored, newest first.
+
+    The window counts from when a version stopped being current, whether pruning has run or not.
+    """
     oldest = version_at(store, window_start(store))
     return store.versions.filter(number__gte=oldest, is_pruned=False).order_by("-number")
 

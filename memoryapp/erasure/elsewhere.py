@@ -43,7 +43,7 @@ def message_texts(store: Store) -> Iterator[str]:
 
 
 def broker_texts(store: Store) -> Iterator[str]:
-    """The arguments of each message, which should be ids alone."""
+    """Yields the arguments of each message, which should be ids alone."""
     for payload in broker.payloads():
         arguments, named, *_ = json.loads(base64.b64decode(json.loads(payload)["body"]))
         yield from strings_in([arguments, list(named.values())])

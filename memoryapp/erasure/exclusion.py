@@ -15,7 +15,10 @@ from memoryapp.models import Erasure, Source, Store
 
 @transaction.atomic
 def make_incognito(store: Store, sources: Sequence[Source], *, actor: Actor) -> Erasure | None:
-    """Returns the erasure of those that were stored, if any. The caller holds the intake and repository locks."""
+    """Excludes sources, and returns the erasure of those that were stored, if any.
+
+    The caller holds the intake and repository locks.
+    """
     unstored, erasure = [source for source in sources if not source.turn_count], None
     if stored := [source for source in sources if source.turn_count]:
         erasure = accept(Request(store, actor, Kind.EXCLUSION, source_ids=[source.pk for source in stored]))

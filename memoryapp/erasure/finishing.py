@@ -34,13 +34,19 @@ def unfinished(store: Store) -> QuerySet[Erasure]:
 
 
 def finish(store: Store) -> None:
-    """Can be repeated. An erasure whose copies could not all be made afresh stays unfinished, and says why."""
+    """Carries out the store's unfinished erasures. It is safe to repeat.
+
+    An erasure whose copies could not all be made afresh stays unfinished, and says why.
+    """
     with exclusive(f"erase-{store.pk}"):
         _finish(store)
 
 
 def resume(store: Store, *, insist: bool = False) -> None:
-    """For commands, which may run where no worker does. What has failed before is tried again only if they insist."""
+    """Finishes interrupted erasures from a command, since no worker may be running.
+
+    One that has failed before is tried again only with `insist`.
+    """
     lock = exclusive(f"erase-{store.pk}")
     if insist or unfinished(store).filter(problems=[]).exists():
         with suppress(Timeout), lock.acquire(blocking=False):

@@ -46,7 +46,7 @@ class Forgotten:
 
 
 def forget(store: Store, entry_ids: Collection[int], *, actor: Actor, seen: int | None = None) -> int:
-    """Returns the store's version afterwards; one is made for the lot. `seen` is the version that the person saw."""
+    """Forgets entries in one version, and returns its number. `seen` is the version that the person saw."""
     version = forget_in_rows(store, entry_ids, actor, seen)
     try:
         rewrite_all(store)  # agents read those folders too
@@ -57,7 +57,7 @@ def forget(store: Store, entry_ids: Collection[int], *, actor: Actor, seen: int 
 
 @transaction.atomic
 def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor, seen: int | None = None) -> int:
-    """The caller brings the exported folders up to date."""
+    """Forgets entries in the database only. The caller brings the exported folders up to date."""
     lock_store(store)
     going = [entry for entry in own_entries(store, entry_ids, actor=actor) if entry.status != Status.FORGOTTEN]
     if not going:
@@ -70,7 +70,7 @@ def forget_in_rows(store: Store, entry_ids: Collection[int], actor: Actor, seen:
     close_for_forgotten(store, ids, actor=actor)
 
     disputed = states(latest(store).filter(status=Status.CONFLICT).exclude(entry__in=ids))
-    settled = unopposed({each.id: each for each in disputed}).values()
+    settled = unopposed({entry.id: entry for entry in disputed}).values()
     summaries, renamed = _without_mentions(store, going)
     record_events(store, [("entry.forgotten", {"entry": pk}) for pk in sorted(ids)], actor=actor)
     entries = [*(replace(entry, status=Status.FORGOTTEN) for entry in going), *settled, *summaries]
@@ -112,8 +112,8 @@ def restore(store: Store, entry_id: int, *, actor: Actor, seen: int | None = Non
     before = revisions.filter(entry=entry_id).exclude(status=Status.FORGOTTEN).order_by("valid_from").last()
     entries = [replace(entry, status=Status(before.status) if before else Status.ACTIVE)]
     if entries[0].status == Status.CONFLICT:
-        rivals = [each for each in states(latest(store).filter(entry=entry.counterpart)) if each.is_current]
-        entries += [replace(each, status=Status.CONFLICT, counterpart=entry_id) for each in rivals]
+        rivals = [rival for rival in states(latest(store).filter(entry=entry.counterpart)) if rival.is_current]
+        entries += [replace(rival, status=Status.CONFLICT, counterpart=entry_id) for rival in rivals]
         entries[0] = entries[0] if rivals else replace(entry, status=Status.ACTIVE, counterpart=None)
     summaries, renamed = _with_mentions(store, entry)
     if entry.kind == Kind.SESSION:  # it must not bring back what was forgotten from its session meanwhile
@@ -153,13 +153,13 @@ def _forgotten(store: Store, actor: Actor) -> list[Forgotten]:
     for number, entry in dated:
         by = made[number].actor
         found.append(Forgotten(entry, number, made[number].at, by, not member or member.may_restore(entry, by)))
-    return sorted(found, key=lambda each: -each.version)
+    return sorted(found, key=lambda item: -item.version)
 
 
 def erase_overdue(store: Store) -> None:
     with transaction.atomic():
         lock_store(store)
-        if ids := [each.entry.id for each in forgotten(store, actor=SCHEDULE) if each.until <= timezone.now()]:
+        if ids := [item.entry.id for item in forgotten(store, actor=SCHEDULE) if item.until <= timezone.now()]:
             requests.accept(requests.of_entries(store, ids, actor=SCHEDULE, spares_others=True))
     finish(store)
 
@@ -186,7 +186,7 @@ def _without_mentions(store: Store, going: list[EntryState]) -> tuple[list[Entry
 
 
 def _with_mentions(store: Store, entry: EntryState) -> tuple[list[EntryState], Revised]:
-    """Each summary as it was last worded in full, less what is still forgotten."""
+    """Returns each summary as it was last worded in full, less what is still forgotten."""
     others = states(latest(store).filter(status=Status.FORGOTTEN).exclude(Q(entry=entry.id) | Q(kind=Kind.SESSION)))
     by_forgetting = store.versions.filter(cause__in=(Version.Cause.FORGET, Version.Cause.RESTORE)).values("number")
     wordings = []
@@ -195,13 +195,15 @@ def _with_mentions(store: Store, entry: EntryState) -> tuple[list[EntryState], R
         if MASK in summary.text + summary.subject:
             wordings += [(summary, state, row.valid_from) for row, state in with_states(full)]
     sources = {source for summary, *_ in wordings for source in summary.sources}
-    return _reworded(store, wordings, _masking(store, (each for each in others if sources.intersection(each.sources))))
+    return _reworded(
+        store, wordings, _masking(store, (other for other in others if sources.intersection(other.sources)))
+    )
 
 
 def _reworded(
     store: Store, wordings: list[tuple[EntryState, EntryState, int]], finders: list[Finder]
 ) -> tuple[list[EntryState], Revised]:
-    """Each summary and its page with the masked words of another state of it, and the version of that."""
+    """Rewords summaries and their pages. Each comes with the state and version whose words it takes, masked."""
     entries, renamed = [], Revised()
     for summary, worded, version in wordings:
         new = replace(summary, text=_mask(worded.text, finders), subject=_mask(worded.subject, finders))

@@ -18,7 +18,7 @@ from memoryapp.redaction.recurrences import recurrences
 
 
 def stored_secrets(source: Source, secrets: Mapping[str, str]) -> set[str]:
-    """The words in a source's stored turns and details that hold one of these secrets."""
+    """Returns the words in a source's stored turns and details that hold one of these secrets."""
     if not secrets or not source.pk:
         return set()
     turns = source.turns.values_list("text", flat=True)
@@ -27,7 +27,7 @@ def stored_secrets(source: Source, secrets: Mapping[str, str]) -> set[str]:
 
 
 def mask_stored_secrets(source: Source, words: set[str], *, actor: Actor) -> None:
-    """Masks them, with a receipt. The caller holds the intake and repository locks, and has a transaction open."""
+    """Masks the secrets, with a receipt. The caller holds a transaction, and the intake and repository locks."""
     store = source.store
     lock_store(store)
     holders = Reach(store, Finder.of(store.key, words)).matching_turns
@@ -45,7 +45,7 @@ def mask_stored_secrets(source: Source, words: set[str], *, actor: Actor) -> Non
 
 
 def _whole_word(text: str, start: int, end: int) -> str:
-    """An erasure finds whole words only, and a secret can be joined to a flag."""
+    """Widens a span to whole words, the only ones that an erasure finds. A secret can be joined to a flag."""
     while start and text[start - 1].isalnum():
         start -= 1
     while text[end : end + 1].isalnum():

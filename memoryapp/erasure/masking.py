@@ -52,17 +52,17 @@ def _mask_sourced(store: Store, find: Finder, spared: Collection[int]) -> Counte
 def mask_quoted(store: Store, entry_ids: Collection[int]) -> Counter[str]:
     """Masks what these entries quote, and where their sessions' titles and summaries mention it."""
     quoted = list(quoted_by(store, entry_ids))
-    spans = [(each.turn, span) for each in quoted for span in each.own_spans]
+    spans = [(sentence.turn, span) for sentence in quoted for span in sentence.own_spans]
     texts = [
         row.text for rows in contents(store) for row in rows.filter(entry__in=entry_ids).exclude(kind=Kind.SESSION)
     ]
     find = mentions(store, [*texts, *(turn.text[start:end] for turn, (start, end) in spans)])
     removed = _mask_spans(spans)
 
-    sources = {each.turn.source_id for each in quoted}
+    sources = {sentence.turn.source_id for sentence in quoted}
     summaries = [rows.filter(kind=Kind.SESSION, evidence__source__in=sources).distinct() for rows in contents(store)]
     for rows in (
-        *(each.exclude(entry__in=entry_ids) for each in summaries),
+        *(candidates.exclude(entry__in=entry_ids) for candidates in summaries),
         PageRevision.objects.filter(store=store, path__in=summaries[0].values("page")),
         Source.objects.filter(pk__in=sources),
     ):

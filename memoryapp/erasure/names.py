@@ -31,7 +31,7 @@ class Name:
 
 
 def names_left(reach: Reach, texts: Iterable[str], known: Iterable[str] = ()) -> list[Name]:
-    """The rare names of these texts that the erasure would leave. Words of `known`, such as a project, are none."""
+    """Finds the texts' rare names that the erasure would leave. Words of `known`, such as a project, are none."""
     store, texts = reach.store, list(texts)
     rare = {letters(word): word for text in texts for word in sorted(rare_words(text))}
     wanted = {letters(word): word for text in texts for word in sorted(possible_names(text))} | rare
@@ -55,14 +55,14 @@ def note_names(erasure: Erasure, names: Iterable[Name], taken: Collection[str]) 
 
 
 def names_remaining(erasure: Erasure) -> list[Name]:
-    """Those of an erasure's names that were not taken, as they stand now."""
+    """Returns the erasure's names that were not taken, as they stand now."""
     store, rows = erasure.store, erasure.rare_names.filter(is_taken=False).values_list("length", "hint", "seal")
     nothing_goes = Reach(store, Finder(store.key, ()), skipped_ids=erasure.skipped_ids)
     return list(_holders(nothing_goes, Finder(store.key, (Mark(*row) for row in rows))).values())
 
 
 def _holders(reach: Reach, find: Finder) -> dict[str, Name]:
-    """Where each of the words stands outside what the reach takes, by its letters."""
+    """Finds where each of the words stands outside what the reach takes, keyed by its letters."""
     names: dict[str, Name] = {}
     if not find:
         return names
@@ -88,7 +88,7 @@ def _holders(reach: Reach, find: Finder) -> dict[str, Name]:
 
 
 def _texts(store: Store, reach: Reach) -> Iterator[tuple[int, int | None, int, str]]:
-    """A source, a turn's number or None, a claim or 0, and the text. Summaries and quotes are made of these."""
+    """Yields a source, a turn's number or None, a claim or 0, and a text. Summaries and quotes are made of these."""
     spared = {*reach.source_ids, *reach.skipped_ids}
     turns = table_of(Turn).rows(store, spared).order_by("source", "number")
     for source, number, text in turns.values_list("source", "number", "text").iterator(ROWS_AT_ONCE):
@@ -101,5 +101,5 @@ def _texts(store: Store, reach: Reach) -> Iterator[tuple[int, int | None, int, s
 
 
 def _stem_among(plain: str, known: Collection[str]) -> str:
-    """The known letters of which these are a match, since a finder also takes a final s or es."""
+    """Returns the known letters of which these are a match, since a finder also takes a final s or es."""
     return next((form for form in (plain, plain.removesuffix("s"), plain.removesuffix("es")) if form in known), "")

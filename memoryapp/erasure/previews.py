@@ -51,7 +51,7 @@ class Preview:
 
     @property
     def stamp(self) -> str:
-        """It differs whenever the erasure would destroy something else."""
+        """A digest that differs whenever the erasure would destroy something else."""
         entries = [f"{entry.id} {entry.text}" for entry in self.entries]
         sources = [f"{m.source.pk} {m.source.turn_count if m.is_whole else m.turns}" for m in self.sources]
         names = [f"{offer.words} {sorted(offer.entries)}" for offer in self.offers]
@@ -98,7 +98,7 @@ def offers_of(store: Store, names: Sequence[Name], takeable: Sequence[Name], act
 
 
 def remaining_offers(erasure: Erasure, actor: Actor) -> list[Offer]:
-    """The names that an erasure left, for an owner or whoever asked for it. Anyone else learns only their number."""
+    """Lists the names that an erasure left, for an owner or whoever asked for it. Others learn only their number."""
     is_entitled = Right.MANAGE in rights_of(actor, erasure.store) or (actor.user and actor.user == erasure.user)
     names = names_remaining(erasure) if is_entitled and PLACE in erasure.remaining else []
     return offers_of(erasure.store, names, (), actor)
@@ -114,7 +114,10 @@ def accept_as_seen(request: Request, stamp: str, shown: Request | None = None) -
 
 
 def preview(request: Request, *, with_samples: bool = False) -> Preview:
-    """Samples are transcript text: ask for them only for someone who may read that. Showing them is audited."""
+    """Works out what a request would remove.
+
+    Samples are transcript text: ask for them only for someone who may read that. Showing them is audited.
+    """
     store, reach = request.store, request.foreseen
     revisions, *changes = contents(store)
     entries = states(reach.latest_going)
@@ -136,7 +139,8 @@ def preview(request: Request, *, with_samples: bool = False) -> Preview:
             rows.filter(Q(entry__in=reach.going) | Q(pk__in=reach.resting_alone(rows))).count() for rows in unapproved
         ),
         sources=[
-            Match(each, len(turns.get(each.pk, ())), each.pk in whole, samples.get(each.pk, ())) for each in known
+            Match(source, len(turns.get(source.pk, ())), source.pk in whole, samples.get(source.pk, ()))
+            for source in known
         ],
         places={table_of(model).place: len(ids) for model, ids in reach.matches.items() if ids},
         is_held=reach.meets_a_hold,

@@ -115,5 +115,5 @@ class Reach:
 
 
 def _evidence_of(rows: QuerySet[Any]) -> QuerySet[Evidence]:
-    """Row by row, since PostgreSQL can take minutes over nested subqueries while its statistics are stale."""
+    """Returns a subquery for each row's evidence. Nested ones can take PostgreSQL minutes on stale statistics."""
     return Evidence.objects.filter(**{f"{rows.model._meta.model_name}s": OuterRef("pk")})

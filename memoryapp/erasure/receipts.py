@@ -137,7 +137,7 @@ class Receipt:
 
 
 def erasures_of(actor: Actor, store: Store) -> QuerySet[Erasure]:
-    """Owners and auditors see all, and others their own. The newest first."""
+    """Lists erasures, newest first: all for owners and auditors, and their own for anyone else."""
     require(actor, store, Right.READ)
     rows = store.erasures.select_related("user").order_by("-pk")
     return rows if Right.AUDIT in rights_of(actor, store) else rows.exclude(user=None).filter(user=actor.user)

@@ -52,7 +52,7 @@ def hide(erasure: Erasure, entry_ids: Iterable[int]) -> None:
 
 @transaction.atomic
 def remove(erasure: Erasure) -> None:
-    """The caller holds the intake and repository locks."""
+    """Takes the erasure's text out of the rows. The caller holds the intake and repository locks."""
     store, actor = erasure.store, Actor(erasure.actor_kind, erasure.user)
     lock_store(store)
     reach = reach_of(erasure)
@@ -122,7 +122,7 @@ def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
 
 
 def _traces_of(reach: Reach, going: set[int]) -> tuple[set[str], set[str]]:
-    """From what is about to go: the words that names were made of, and sentences."""
+    """Collects, from what is about to go, the words that names were made of, and its sentences."""
     store, whole = reach.store, reach.source_ids
     names, sentences, sources = set[str](), set[str](), set(whole)
     for rows in contents(store):

@@ -61,7 +61,7 @@ class Request:
 
 
 def of_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, spares_others: bool = False) -> Request:
-    """Also of entries that are forgotten, rolled back or only proposed."""
+    """Builds a request to erase entries, even ones that are forgotten, rolled back or only proposed."""
     require(actor, store, Right.READ)
     known = last_states(store, entry_ids)
     if missing := sorted(set(entry_ids) - known.keys()):
@@ -86,7 +86,7 @@ def of_phrases(
     whole_sources: Collection[int] = (),
     skipped_sources: Collection[int] = (),
 ) -> Request:
-    """The phrases are masked in every source, but for the `whole_sources`, which go whole, and the skipped ones."""
+    """Builds a request to mask phrases everywhere but in skipped sources. The `whole_sources` go whole."""
     require(actor, store, Right.MANAGE)
     if not 0 < len(phrases) <= MOST_PHRASES:
         raise DreamdeskError(f"Give from 1 to {MOST_PHRASES} phrases to erase.")
@@ -107,7 +107,7 @@ def of_phrases(
 
 
 def takeable_names(request: Request) -> list[Name]:
-    """Those of its rare names that the actor may erase with it: for a member, those in no one else's memory."""
+    """Returns the rare names that the actor may erase too: for a member, those in no one else's memory."""
     store, actor = request.store, request.actor
     if not request.names or Right.MANAGE in rights_of(actor, store):
         return list(request.names)
@@ -119,7 +119,7 @@ def takeable_names(request: Request) -> list[Name]:
 
 
 def with_names(request: Request, words: Collection[str]) -> Request:
-    """The request, taking these of its rare names too."""
+    """Returns the request with these of its rare names taken too."""
     if not words:
         return request
     # One that it no longer offers may have gone with a source that was chosen to go whole.
@@ -128,7 +128,7 @@ def with_names(request: Request, words: Collection[str]) -> Request:
 
 
 def of_source(store: Store, source_id: int, *, actor: Actor) -> Request:
-    """As an exclusion, and what was learnt from it alone is kept out of later sessions too."""
+    """Builds a request to remove a source, and to keep what was learnt from it alone out of later sessions."""
     ids = _with_forks(store, source_id, actor)
     return Request(store, actor, Kind.SOURCE, source_wording(store, ids), source_ids=ids)
 
@@ -144,7 +144,7 @@ def of_store(store: Store, *, actor: Actor) -> Request:
 
 
 def erase(request: Request) -> Erasure:
-    """Returns when it is done, or deferred by a hold."""
+    """Accepts a request and carries it out. Returns when it is done, or deferred by a hold."""
     erasure = accept(request)
     finish(request.store)
     erasure.refresh_from_db()
@@ -153,7 +153,7 @@ def erase(request: Request) -> Erasure:
 
 @transaction.atomic
 def accept(request: Request) -> Erasure:
-    """From this commit on the text is hidden, and the erasure will be finished whatever becomes of this process."""
+    """Records an erasure and hides its text. Once this commits, it is finished whatever becomes of this process."""
     store, actor = request.store, request.actor
     lock_store(store)
     erasure = store.erasures.create(
@@ -171,7 +171,7 @@ def accept(request: Request) -> Erasure:
 
 
 def start_erasure(erasure: Erasure, actor: Actor) -> None:
-    """For one whose blocks are in place. The caller holds the store's lock."""
+    """Hides the text and queues the removal. The blocks are in place, and the caller holds the store's lock."""
     store = erasure.store
     reach = reach_of(erasure)
     hide(erasure, reach.touched)
@@ -210,7 +210,7 @@ def _with_forks(store: Store, source_id: int, actor: Actor) -> list[int]:
 
 
 def find_source(store: Store, source_id: int, actor: Actor) -> Source:
-    """A source that the actor has a say over."""
+    """Returns a source that the actor has a say over."""
     require(actor, store, Right.READ)
     source = Source.objects.published().filter(store=store, pk=source_id).first()
     if source is None:

@@ -40,7 +40,7 @@ def set_retention(store: Store, days: int | None, *, actor: Actor, logs_question
 
 
 def expire_transcripts(store: Store) -> int:
-    """Returns how many turns were cut."""
+    """Cuts the store's old turns down to their cited spans, and returns how many were cut."""
     count = sum(_expire(store, source, turns) for source, turns in _old_turns(store, store.sources.all()))
     if count:
         compaction.compact()
@@ -54,7 +54,7 @@ def overdue_turns(store: Store, sources: QuerySet[Source]) -> list[tuple[Source,
 
 
 def _old_turns(store: Store, sources: QuerySet[Source]) -> list[tuple[Source, QuerySet[Turn]]]:
-    """A turn is old once it was both said and handed in that long ago, and read."""
+    """Returns, by source, the turns that are read, and were both said and handed in before the limit."""
     if store.transcript_days is None:
         return []
     limit = timezone.now() - timedelta(days=store.transcript_days)
@@ -71,7 +71,7 @@ def _uncited(store: Store, source: Source, turns: QuerySet[Turn]) -> QuerySet[Ev
 
 
 def _cuts(store: Store, source: Source, turns: QuerySet[Turn]) -> dict[int, str]:
-    """What would be left of each turn that loses something, by its id."""
+    """Returns what would be left of each turn that loses something, by its id."""
     if is_held(store, source):
         return {}
     spans = defaultdict(list)
@@ -99,7 +99,7 @@ def _expire(store: Store, source: Source, turns: QuerySet[Turn]) -> int:
 
 
 def _cited_only(text: str, spans: list[Span]) -> str:
-    """The spans stay at their offsets."""
+    """Cuts a text down to these spans, which stay at their offsets."""
     kept = ""
     for start, end in sorted(spans):
         kept += (GAP.ljust(start - len(kept)) if start > len(kept) else "") + text[max(start, len(kept)) : end]

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from django.db.models import Min, Q, QuerySet
 
 from memoryapp.core.enums import Status
-from memoryapp.core.transcripts import Role
+from memoryapp.core.transcripts import MEMORY_IMPORT, Role
 from memoryapp.models import Content, EntryRevision, Source, Store
 from memoryapp.privacy.text_registry import registry, tables
-from memoryapp.readers.formats.memory_folder import FORMAT as IMPORT
 
 BLANKED_FIELDS = (
     *("title", "path", "project", "project_root", "person", "outcome", "started_at", "date_from_file"),
@@ -18,18 +17,18 @@ BLANKED_FIELDS = (
 
 
 def blank_sources(sources: Iterable[Source]) -> None:
-    """All that remains of each is that it was excluded, and the hashes that it is known by."""
+    """Clears each source's details, but for the fact that it was excluded and the hashes that it is known by."""
     for source in sources:
         for name in BLANKED_FIELDS:
             setattr(source, name, Source._meta.get_field(name).get_default())  # type: ignore[union-attr]
-        if source.format == IMPORT:  # its id begins with its file's name
+        if source.format == MEMORY_IMPORT:  # its id begins with its file's name
             source.external_id = source.external_id.rpartition("@")[2]
         source.is_incognito = True
         source.save(update_fields=[*BLANKED_FIELDS, "external_id", "is_incognito"])
 
 
 def remove_sources(store: Store, sources: list[Source], alone: QuerySet[EntryRevision]) -> Counter[str]:
-    """`alone` has the revisions that cite nothing else. The others only lose this evidence."""
+    """Deletes sources' text, and the revisions in `alone`, which cite nothing else. Others lose only evidence."""
     revisions, ids = EntryRevision.objects.filter(store=store), [source.pk for source in sources]
     of_sources = {table: table.rows_from(store, ids) for table in tables() if table.source}
     removed = Counter({table.place: rows.distinct().count() for table, rows in of_sources.items()})
@@ -59,7 +58,7 @@ def drop_source_details(rows: Iterable[Content], excluded: Sequence[Source]) -> 
 
 
 def drop_overtaken_values(rows: QuerySet[Content], ids: Collection[int]) -> list[str]:
-    """An entry can carry a value that it overtook from a source which it does not cite. Returns those values."""
+    """Drops and returns the overtaken values from these sources, which an entry carries without citing them."""
     dropped = []
     for row in rows.exclude(overtaken=[]):
         if theirs := [value for value in row.overtaken if value[2:] and value[2] in ids]:
@@ -70,7 +69,7 @@ def drop_overtaken_values(rows: QuerySet[Content], ids: Collection[int]) -> list
 
 
 def _drop_episodes_and_values(row: Content, ids: Collection[int]) -> None:
-    """What does not say which source it came from goes too."""
+    """Drops the episodes and overtaken values that came from these sources, or that name no source."""
     sources = row.episode_sources if len(row.episodes) == len(row.episode_sources) else []
     kept = [place for place, source in enumerate(sources) if source and source not in ids]
     row.episodes = [row.episodes[place] for place in kept]
@@ -79,7 +78,7 @@ def _drop_episodes_and_values(row: Content, ids: Collection[int]) -> None:
 
 
 def _revive_superseded(store: Store, alone: QuerySet[EntryRevision]) -> None:
-    """What only these revisions had superseded is as it was before, unless a later value still stands."""
+    """Restores what only these revisions had superseded, unless a later value still stands."""
     revisions = EntryRevision.objects.filter(store=store)
     staying, superseded = revisions.exclude(pk__in=alone.values("pk")), revisions.filter(status=Status.SUPERSEDED)
     ended = dict(superseded.filter(valid_to=None).values_list("entry", "superseded_at"))

@@ -36,7 +36,7 @@ class Blocked:
 
 
 def list_blocks(store: Store, *, actor: Actor, words: str = "") -> list[Blocked]:
-    """The newest first. `words` keeps to those that block this text."""
+    """Lists the blocks, newest first. With `words`, only those that block this text."""
     require(actor, store, Right.MANAGE)
     groups = store.blocks.values_list("cause", "cause_id").annotate(
         Min("pk"), Count("pk"), Max("token_count"), Min("created_at")
@@ -48,7 +48,7 @@ def list_blocks(store: Store, *, actor: Actor, words: str = "") -> list[Blocked]
     seals = [mark_of(store.key, part).seal for part in parts]
     matching = store.blocks.filter(Q(digest=fingerprint(store, words)) | Q(seal__in=seals))
     causes = set(matching.values_list("cause", "cause_id"))
-    return [each for each in found if (each.cause, each.cause_id) in causes]
+    return [blocked for blocked in found if (blocked.cause, blocked.cause_id) in causes]
 
 
 @transaction.atomic

@@ -46,7 +46,7 @@ def apply_tokens(restored: Restored, written: list[str]) -> None:
 
 
 def write_invitations(store: Store) -> list[str]:
-    """Those that were withdrawn, replaced or accepted."""
+    """Lists the invitations that were withdrawn, replaced or accepted."""
     return events_of_deleted(store, "member.invited", "invitation", store.invitations.all())
 
 
@@ -81,7 +81,7 @@ def _newest_edits(store: Store) -> dict[str, ProfileEdit]:
 
 
 def _narrower(ours: list[str], theirs: list[str], lies_within: Callable[[str, str], bool]) -> list[str]:
-    """What both admit. An empty list admits all, so the ledger's stands where they share nothing."""
+    """Returns what both admit. An empty list admits all, so the ledger's stands where they share nothing."""
     shared = [value for value in ours if any(lies_within(value, other) for other in theirs)]
     shared += [value for value in theirs if any(lies_within(value, other) for other in ours)]
     return shared or theirs or ours

@@ -23,7 +23,7 @@ def write_accounts() -> list[Json]:
 
 
 def apply_accounts(written: list[Json]) -> None:
-    """The newer password stands. Changing it ends the sessions that began under the other."""
+    """Applies each newer password, which ends the sessions that began under the other."""
     users = {(user.username, user.date_joined): user for user in User.objects.all()}
     for account in written:
         if (user := users.get((account["name"], datetime.fromisoformat(account["joined"])))) is None:

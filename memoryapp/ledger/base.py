@@ -40,12 +40,12 @@ class Restored:
         return self.store.sources.published().filter(pk__gt=self.last_source, is_incognito=False)
 
     def news(self, items: list[Json], *actions: str) -> list[Json]:
-        """The items whose `event`, which had one of these actions, is not in this store's log."""
+        """Returns the items whose `event`, which had one of these actions, is not in this store's log."""
         known = set(self.store.audit_events.filter(action__in=actions).values_list("hash", flat=True))
         return [item for item in items if item["event"] and item["event"] not in known]
 
     def rows_made_by(self, events: Collection[str], action: str, detail: str) -> set[int]:
-        """The ids that this store's copies of these events name."""
+        """Returns the ids that this store's copies of these events name."""
         logged, wanted = self.store.audit_events.filter(action=action).values_list("hash", "details"), set(events)
         return {details[detail] for event, details in logged if event in wanted}
 
@@ -57,25 +57,25 @@ class Part(NamedTuple):
 
 
 def last_events(store: Store, detail: str, *actions: str) -> dict[int, str]:
-    """By the id that they name under `detail`, the hash of the newest event with one of these actions."""
+    """Returns the hash of the newest event with one of these actions, by the id that it names under `detail`."""
     events = store.audit_events.filter(action__in=actions).order_by("number").values_list("hash", "details")
     return {details[detail]: event for event, details in events}
 
 
 def last_event(store: Store, *actions: str) -> str:
-    """The hash of the newest event with one of these actions; empty if there is none."""
+    """Returns the hash of the newest event with one of these actions; empty if there is none."""
     return store.audit_events.filter(action__in=actions).order_by("number").values_list("hash", flat=True).last() or ""
 
 
 def events_of_deleted(store: Store, action: str, detail: str, rows: QuerySet[Any]) -> list[str]:
-    """The hashes of the events that made a row which is no longer among these. See `Restored.rows_made_by`."""
+    """Returns the hashes of the events that made a row which is no longer among these. See `Restored.rows_made_by`."""
     events = list(store.audit_events.filter(action=action).order_by("number").values_list("hash", "details"))
     live = set(rows.values_list("pk", flat=True))  # afterwards, or a row made meanwhile would seem deleted
     return [event for event, details in events if details[detail] not in live]
 
 
 def encrypt(store: Store, value: Json) -> str:
-    """Names, paths and password hashes cannot be carried as hashes. Only a backup of the store has the key."""
+    """Encrypts what cannot be carried as hashes: names, paths and passwords. Only the store's backups have the key."""
     return Fernet(_key(store)).encrypt(json.dumps(value).encode()).decode()
 
 

@@ -49,7 +49,7 @@ def write_hosted(store: Store) -> list[Json]:
 
 
 def apply_hosted(restored: Restored, written: list[Json]) -> None:
-    """A memory store that is new here is only cleared, as one that is not followed."""
+    """Notes the ledger's hosted stores. One that is new here is only cleared, and not followed."""
     store = restored.store
     if restored.leaves_copies:
         return

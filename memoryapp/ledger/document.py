@@ -38,7 +38,7 @@ def ledger(parts: Sequence[Part] = PARTS) -> Json:
 
 @transaction.atomic
 def apply_ledger(written: Json, parts: Sequence[Part] = PARTS) -> int:
-    """Returns how many erasures were new here. They are accepted, and `finish` carries them out."""
+    """Applies a ledger, and returns how many erasures were new. They are accepted, and `finish` carries them out."""
     known = _known(written)
     if not known and Store.objects.exists():
         raise DreamdeskError("That ledger is another installation's: it knows none of these stores. Nothing was done.")
@@ -57,7 +57,7 @@ def apply_ledger(written: Json, parts: Sequence[Part] = PARTS) -> int:
 
 
 def last_applied(written: Json) -> Counter[str]:
-    """How many events of each action this ledger brought, which has just been applied."""
+    """Counts, by action, the events that this ledger has just brought."""
     actions = Counter[str]()
     for store, _ in _known(written):
         applied = store.audit_events.filter(action=APPLIED).latest("number")
@@ -75,23 +75,26 @@ def stores_unknown_here(written: Json) -> int:
 
 
 def lacks_parts(written: Json) -> bool:
-    """Whether it is of release 0.4 or earlier, and so says nothing of access."""
+    """Tells whether it is of release 0.4 or earlier, and so says nothing of access."""
     return any("parts" not in own for own in written["stores"].values())
 
 
 def is_old(written: Json) -> bool:
-    """Whether every store here knows all that it says."""
+    """Tells whether every store here knows all that it says."""
     return all(_has_seen(store, own) for store, own in _known(written)) and not stores_unknown_here(written)
 
 
 def is_outdated_by_ours(written: Json) -> bool:
-    """False for another installation's, and for one from before a restore: either may know what this one does not."""
+    """Tells whether a ledger written now would replace this one.
+
+    It would not replace another installation's, or one from before a restore: either may know what we do not.
+    """
     ours = {_name(store): _restores(store) for store in Store.objects.all()}
     return all(ours.get(name) == own.get("restores", {}) for name, own in written["stores"].items())
 
 
 def note_restore(store: Store, **details: int) -> None:
-    """From here on, this installation and the one that was backed up give the same ids to different things."""
+    """Records a restore, after which this installation and the backed-up one give the same ids to different things."""
     last = {name: getattr(store, name).aggregate(last=Max("pk"))["last"] or 0 for name in ("sources", "entries")}
     record_event(store, RESTORED, actor=OPERATOR, last_source=last["sources"], last_entry=last["entries"], **details)
 
@@ -129,13 +132,13 @@ def _recreate_stores(stores: list[Json]) -> None:
 
 
 def _known(written: Json) -> list[tuple[Store, Json]]:
-    """The stores here that it covers, each with its part of it."""
+    """Returns the stores here that it covers, each with its part of it."""
     pairs = ((store, written["stores"].get(_name(store))) for store in Store.objects.order_by("pk"))
     return [(store, own) for store, own in pairs if own]
 
 
 def _has_seen(store: Store, own: Json) -> bool:
-    """Whether the ledger is of this store's own past. Applying it then would only undo what has happened since."""
+    """Tells whether the ledger is of this store's own past, so that applying it would only undo what came since."""
     return "head" in own and store.audit_events.filter(hash=own["head"]).exists()
 
 
@@ -148,7 +151,7 @@ def _last_restore(store: Store) -> Json:
 
 
 def _shared_ids(store: Store, own: Json) -> tuple[int, int]:
-    """The highest source and entry that are the same here as where the ledger was written."""
+    """Returns the highest source and entry that are the same here as where the ledger was written."""
     ours = _restores(store)
     theirs = own.get("restores", dict(list(ours.items())[:-1]))  # a ledger of release 0.3 is taken to lack the last
     partings = [details for event, details in (ours | theirs).items() if (event in ours) != (event in theirs)]
@@ -159,5 +162,5 @@ def _shared_ids(store: Store, own: Json) -> tuple[int, int]:
 
 
 def _name(store: Store) -> str:
-    """By its key, without which the hashes mean nothing."""
+    """Names a store by a hash under its key, without which the ledger's hashes mean nothing."""
     return store.digest("ledger")

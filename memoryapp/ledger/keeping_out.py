@@ -53,7 +53,7 @@ def write_keeping(store: Store) -> Json:
 
 
 def apply_keeping(restored: Restored, written: Json) -> None:
-    """The newer retention stands, since a shorter one than the owner last chose would destroy transcripts."""
+    """Applies the newer retention, since a shorter one than the owner last chose would destroy transcripts."""
     store = restored.store
     if written["at"] > _keeping_set_at(store):
         logs_questions = store.logs_questions and written["logs_questions"]

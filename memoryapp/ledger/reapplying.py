@@ -22,7 +22,7 @@ NAME_FIELDS = ("length", "hint", "seal", "is_taken")
 
 
 def taken_out(store: Store) -> Json:
-    """The erasures, exclusions, blocks and holds, as ids and keyed hashes."""
+    """Returns the erasures, exclusions, blocks and holds, as ids and keyed hashes."""
     incognito = store.sources.published().filter(is_incognito=True).prefetch_related("places")
     blocked = set(store.blocks.values_list("digest", flat=True))
     return {
@@ -42,7 +42,7 @@ def taken_out(store: Store) -> Json:
 
 
 def reapply(restored: Restored, own: Json) -> int:
-    """Returns how many erasures were new. The caller holds the store's lock."""
+    """Takes out again what the ledger lists, and returns how many erasures were new. The caller holds the lock."""
     store = restored.store
     for hold in own["holds"]:  # first, since a hold outranks an erasure
         _apply_hold(restored, hold)
@@ -84,13 +84,16 @@ def _write_holds(store: Store) -> list[Json]:
 
 
 def _current_claims(store: Store) -> dict[int, str]:
-    """Each current entry's fingerprint."""
+    """Returns each current entry's fingerprint."""
     rows = latest(store).filter(status__in=CURRENT).values_list("entry", "text")
     return {pk: fingerprint(store, text) for pk, text in rows}
 
 
 def _forget_and_block(restored: Restored, own: Json) -> None:
-    """An entry may also be one whose approval was undone and rejected, or one that was dreamt again since."""
+    """Restores the ledger's blocks, and forgets the entries that it names or that newly match one.
+
+    Such an entry's approval may have been undone and rejected, or it may have been dreamt again since.
+    """
     store = restored.store
     blocks, present = own.get("blocks", ()), set(store.blocks.values_list("cause", "digest"))
     unwanted = {block["digest"] for block in blocks if (block["cause"], block["digest"]) not in present}
@@ -140,7 +143,7 @@ def _apply_hold(restored: Restored, written: Json) -> None:
 
 
 def _exclude_resent(restored: Restored, incognito: list[Json]) -> None:
-    """Sessions, forks and documents that came again between a restore and its ledger, under new ids."""
+    """Excludes sessions, forks and documents that came again between a restore and its ledger, under new ids."""
     openings, places = defaultdict(list), {digest for written in incognito for digest in written["places"]}
     for written in incognito:
         openings[written["identity"]].append(written["opening"])
@@ -151,7 +154,7 @@ def _exclude_resent(restored: Restored, incognito: list[Json]) -> None:
 
 
 def _accept(restored: Restored, written: Json) -> None:
-    """What came after the backup is not here to be erased, but its words are blocked all the same."""
+    """Accepts a ledger's erasure. What came after the backup is not here to erase, but its words are blocked too."""
     store, sources, entries = restored.store, restored.shared_sources, restored.shared_entries
     erasure = store.erasures.create(
         kind=_empty_all_but_the_new(store) if written["kind"] == Kind.STORE else written["kind"],

@@ -58,7 +58,7 @@ def block(store: Store, text: str, cause: str, cause_id: int) -> None:
 
 
 def block_all(store: Store, texts: Iterable[str], cause: str, cause_id: int, *, claims: Iterable[str] = ()) -> None:
-    """The `claims` are kept out only as whole claims, and are not looked for inside other texts."""
+    """Blocks texts wherever they stand, and `claims` only as whole claims."""
     marks = dict.fromkeys(claims, WHOLE_CLAIM) | {text: mark_of(store.key, text) for text in sorted(texts)}
     rows = {
         (fingerprint(store, text), _symbols(store, text, cause), mark): len(tokens(text))
@@ -79,12 +79,12 @@ def block_all(store: Store, texts: Iterable[str], cause: str, cause_id: int, *, 
 
 
 def unblock(store: Store, causes: Collection[str], cause_ids: Collection[int]) -> None:
-    """For undoing what made the blocks. The caller checks rights and records that."""
+    """Deletes the blocks of an action that is undone. The caller checks rights and records that."""
     store.blocks.filter(cause__in=causes, cause_id__in=cause_ids).delete()
 
 
 def blocked_in(store: Store, causes: Collection[str] = tuple(Cause)) -> Callable[[str], bool]:
-    """Tells a claim that was turned down, or that holds words which were forgotten or erased, or a mask."""
+    """Returns a test for claims that were turned down, or that hold a mask or forgotten or erased words."""
     claims = defaultdict(set)
     for digest, cause, symbols in store.blocks.filter(cause__in=causes).values_list("digest", "cause", "symbols"):
         claims[digest].add((cause, symbols))
@@ -100,12 +100,12 @@ def blocked_in(store: Store, causes: Collection[str] = tuple(Cause)) -> Callable
 
 
 def masker(store: Store) -> Finder:
-    """Masks erased words in a text, keeping its length."""
+    """Returns a finder that masks erased words in a text, keeping its length."""
     return finder(store, [Cause.ERASED])
 
 
 def finder(store: Store, causes: Collection[str] = tuple(Cause)) -> Finder:
-    """Finds blocked words inside longer texts."""
+    """Returns a finder for blocked words inside longer texts."""
     blocks = [BlockRow(*row) for row in store.blocks.filter(cause__in=causes).values_list(*BlockRow._fields)]
     if unmarked := [(row.token_count, row.digest) for row in blocks if row.token_count and not row.seal]:
         return _TokenFinder(store, blocks, unmarked)
@@ -127,7 +127,7 @@ def _figures_digest(store: Store, text: str) -> str:
 
 
 def _agree(first: str, second: str) -> bool:
-    """Leaving out the units makes no other claim, but changing one does."""
+    """Compares two blocks' symbols. Leaving out the units makes no other claim, but changing one does."""
     return first[:HALF] in (second[:HALF], second[HALF:]) or first[HALF:] == second[:HALF]
 
 
@@ -162,7 +162,7 @@ class _BlockFinder(Finder):
 
 
 class _TokenFinder(_BlockFinder):
-    """Blocks made by release 0.1 have only the digest of their tokens, so every run of that many is hashed."""
+    """Also finds release 0.1's blocks, which have only a digest of their tokens, by hashing every run of tokens."""
 
     def __init__(self, store: Store, blocks: list[BlockRow], unmarked: list[tuple[int, str]]) -> None:
         super().__init__(store, blocks)

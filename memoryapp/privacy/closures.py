@@ -67,12 +67,12 @@ def close_if_repeating(source: Source, first: int, end: int) -> None:
         return
     said = dict(source.turns.filter(number__gte=first, number__lt=end, role__in=SAID).values_list("number", "text"))
     private = Closure.objects.filter(source__store=store, cause=Cause.PRIVATE).values("cause_id")
-    texts = list(said.values())
     for cause, blocks in (
         (Cause.FORGOTTEN, store.blocks.filter(cause=Block.Cause.FORGOTTEN)),
         (Cause.PRIVATE, store.blocks.filter(cause=Block.Cause.REJECTED, cause_id__in=private)),
     ):
         finders, any_of_them = _finders(store, blocks)
+        texts = list(said.values())
         if repeating := [texts[at] for at in any_of_them.spans_in(texts)]:
             for cause_id in (cause_id for cause_id, find in finders.items() if find.spans_in(repeating)):
                 close_sessions(store, [source.pk], cause, cause_id, actor=WORKER)

@@ -20,12 +20,12 @@ def holds_in_force(store: Store) -> QuerySet[Hold]:
 
 
 def is_held(store: Store, source: Source | None = None) -> bool:
-    """Whether the whole store is held or, if one is named, at least that source."""
+    """Tells whether the whole store is held or, if one is named, at least that source."""
     return holds_in_force(store).filter(Q(source=None) | Q(source=source)).exists()
 
 
 def held_sources(store: Store) -> set[int]:
-    """The ids of those with a hold of their own."""
+    """Returns the ids of the sources that have a hold of their own."""
     return set(holds_in_force(store).exclude(source=None).values_list("source", flat=True))
 
 
@@ -51,7 +51,7 @@ def place_hold(store: Store, source_id: int | None = None, *, actor: Actor, reas
 
 @transaction.atomic
 def release_hold(store: Store, hold_id: int, *, actor: Actor) -> Hold:
-    """The erasures that waited for it are then taken up."""
+    """Releases a hold, and queues the erasures that waited for it."""
     require(actor, store, Right.AUDIT)
     lock_store(store)
     hold = holds_in_force(store).filter(pk=hold_id).first()

@@ -18,7 +18,7 @@ Role = Membership.Role
 
 
 def hidden_sessions(store: Store, reader: Actor | None) -> frozenset[int]:
-    """The sources whose summary, title and passages this reader is not served: closed ones, and other people's.
+    """Returns the sources whose summary, title and passages this reader is not served: closed ones, and other people's.
 
     With no reader, it is for an exported folder or the like, which anyone in the team may come to read.
     """
@@ -27,7 +27,7 @@ def hidden_sessions(store: Store, reader: Actor | None) -> frozenset[int]:
 
 
 def session_of(page: str) -> int:
-    """The source after which a session's page is named; 0 for any other page."""
+    """Returns the source after which a session's page is named; 0 for any other page."""
     stem = PurePosixPath(page).stem if page.startswith("sessions/") else ""
     return int(stem) if stem.isdecimal() else 0
 
@@ -66,7 +66,7 @@ def _others(store: Store, reader: Actor | None) -> QuerySet[Source]:
 
 
 def _of_members(store: Store, sources: QuerySet[Source], token_id: int | None) -> QuerySet[Source]:
-    """What a reader that stands for nobody is not served: the sessions of everyone but the owners."""
+    """Returns the sessions of everyone but the owners, which a reader that stands for nobody is not served."""
     owners = store.memberships.filter(role=Role.OWNER).values("user")
     theirs = Q(handed_in_by__is_superuser=False) & ~Q(handed_in_by__in=owners)
     members = User.objects.filter(memberships__store=store).exclude(pk__in=owners)

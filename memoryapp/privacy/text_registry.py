@@ -51,7 +51,7 @@ class Table:
         return self.rows(store).filter(**{f"{self.source}__in": source_ids})
 
     def matches(self, rows: QuerySet[Any], find: Finder) -> Iterator[tuple[int, dict[str, Any]]]:
-        """The id of each row that has the words, with the masked value of each column that does."""
+        """Yields the id of each row that has the words, with the masked value of each column that does."""
         names = self.searched
         is_json = [isinstance(self.model._meta.get_field(name), JSONField) for name in names]
         # JSON comes as text, since most of it is empty and need not be parsed.
@@ -68,7 +68,7 @@ class Table:
             yield from changed.items()
 
     def scrub(self, rows: QuerySet[Any], find: Finder, only: Collection[str] | None = None) -> int:
-        """Returns how many rows it changed or deleted. `only` keeps to some columns."""
+        """Masks or deletes the rows that have the words, and returns how many. `only` keeps to some columns."""
         count = 0
         for pk, changed in list(self.matches(rows, find)):
             row = self.model._default_manager.filter(pk=pk)
@@ -118,7 +118,7 @@ def strings_in(value: Any) -> Iterator[str]:
 
 
 def _masked_values(values: set[str], is_json: bool, find: Finder) -> dict[str, Any]:
-    """The masked form of each value that has the words."""
+    """Returns the masked form of each value that has the words."""
     if is_json:
         parsed = {value: json.loads(value) for value in values}
         masks = _masked_values(set(strings_in(list(parsed.values()))), False, find)

@@ -17,7 +17,7 @@ CONSOLE, SUGGESTION, FEEDBACK = "console", "suggestion", "feedback"  # their for
 
 
 def clean(store: Store, text: str) -> str:
-    """Anything typed, as it may be stored: one line, without secrets or erased words."""
+    """Returns typed text as it may be stored: one line, without secrets or erased words."""
     return " ".join(clean_lines(store, text).split())
 
 

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import MASK, Finder, Span, letters
 from memoryapp.core.sentences import SENTENCE_END
-from memoryapp.core.text import tokens
+from memoryapp.core.text import tokens, word_runs
 from memoryapp.core.transcripts import Role
 from memoryapp.models import Content, EntryRevision, Evidence, Source, Store, Turn
 from memoryapp.privacy.text_registry import strings_in, table_of, tables
@@ -28,7 +28,7 @@ class Wording:
     claims: set[str] = field(default_factory=set)  # kept out only as a whole claim
 
     def narrowed(self) -> "Wording":
-        """Without the power to take a word or two out of everyone's sessions."""
+        """Returns the wording with short phrases as claims, so that no word or two goes from everyone's sessions."""
         short = {phrase for phrase in self.phrases if len(tokens(phrase)) < RUN}
         return Wording(self.phrases - short, self.claims | short)
 
@@ -51,7 +51,7 @@ class Quoted:
 
 
 def contents(store: Store) -> list[QuerySet[Any]]:
-    """The revisions, and then the changes."""
+    """Returns the store's entry revisions, and then its changes."""
     return [table.rows(store) for table in tables() if issubclass(table.model, Content)]
 
 
@@ -81,7 +81,10 @@ def quoted_by(store: Store, entry_ids: Collection[int]) -> Iterator[Quoted]:
 
 
 def entry_wordings(store: Store, entry_ids: Collection[int], *, spares_others: bool) -> dict[int, Wording]:
-    """With `spares_others`, for when nobody has seen a preview, no words go that another current entry has."""
+    """Returns the words that go with each entry.
+
+    With `spares_others`, for when nobody has seen a preview, no words go that another current entry has.
+    """
     found = {pk: _words_of(store, pk) for pk in entry_ids}
     doubtful = {
         text for said, asides, _ in found.values() for text in (said | asides if spares_others else asides - said)
@@ -92,7 +95,7 @@ def entry_wordings(store: Store, entry_ids: Collection[int], *, spares_others: b
 
 
 def _words_of(store: Store, entry_id: int) -> tuple[set[str], set[str], set[str]]:
-    """Its sentences; its commands, output and episodes, which others may share; and each text that it has had."""
+    """Returns an entry's sentences; its commands, output and episodes, which others may share; and all its texts."""
     said: set[str] = set()
     asides: set[str] = set()
     texts: set[str] = set()
@@ -108,7 +111,7 @@ def _words_of(store: Store, entry_id: int) -> tuple[set[str], set[str], set[str]
 
 
 def source_wording(store: Store, source_ids: Collection[int]) -> Wording:
-    """The claims that rest on these sources alone, and that nothing else says."""
+    """Returns the claims that rest on these sources alone, and that nothing else says."""
     elsewhere = evidence_outside(store, source_ids)
     own, others = set[str](), set[str]()
     for rows in contents(store):
@@ -122,7 +125,7 @@ def source_wording(store: Store, source_ids: Collection[int]) -> Wording:
 
 
 def unsourced(store: Store, phrases: Iterable[str]) -> set[str]:
-    """Those that no source and no entry's text has any more."""
+    """Returns the phrases that no source and no entry's text has any more."""
     left = absent(store, phrases, table_of(Source).rows(store).values_list(*table_of(Source).searched))
     for rows in contents(store):
         left = absent(store, left, rows.values_list("text", "episodes"))
@@ -130,7 +133,7 @@ def unsourced(store: Store, phrases: Iterable[str]) -> set[str]:
 
 
 def absent(store: Store, phrases: Iterable[str], rows: Iterable[Iterable[Any]]) -> set[str]:
-    """The phrases that stand in none of the rows' values."""
+    """Returns the phrases that stand in none of the rows' values."""
     wanted = {phrase: plain for phrase in phrases if (plain := letters(phrase)).strip(MASK)}
     if not wanted:
         return set()
@@ -141,8 +144,7 @@ def absent(store: Store, phrases: Iterable[str], rows: Iterable[Iterable[Any]]) 
 
 def mentions(store: Store, texts: Iterable[str]) -> Finder:
     """Finds parts of these texts, since summaries and titles cut short what they repeat."""
-    runs = (" ".join(words[at : at + RUN]) for words in map(tokens, texts) for at in range(len(words) - RUN + 1))
-    return Finder.of(store.key, runs)
+    return Finder.of(store.key, (" ".join(run) for text in texts for run in word_runs(tokens(text), RUN)))
 
 
 def _others(store: Store, entry_ids: Collection[int]) -> QuerySet[EntryRevision]:

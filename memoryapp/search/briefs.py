@@ -32,10 +32,10 @@ ANSWERING_WORDS, ANSWERING_MEANING, ON_TOPIC = 0.6, 0.5, 0.3
 def brief_for(
     snapshot: Snapshot, corpus: Corpus, question: Question, match: Match, scores: Scores, allowed: Mask, asker: str
 ) -> list[int]:
-    """The places of the entries that go first; none unless the question is like one that has a brief."""
+    """Returns the places of the entries that go first; none unless the question is like one that has a brief."""
     candidates = best_places(scores * corpus.admitted(QUESTIONS), MOST_COMPARED)
     recurring = snapshot.states(corpus, candidates)
-    for entry in sorted(recurring.values(), key=lambda each: not _is_about(each, asker)):
+    for entry in sorted(recurring.values(), key=lambda state: not _is_about(state, asker)):
         places = [at for at in linked_places(snapshot, corpus, entry) if allowed[at]]
         if places and _is_alike(question, _asked(snapshot, entry), snapshot.model):
             if _is_about_another_thing(question, match, scores, corpus, corpus.places[entry.id], places):
@@ -43,7 +43,7 @@ def brief_for(
             # A user's name need not be the one in transcripts, so only one that memory knows counts as someone else.
             if asker and entry.person and not _is_about(entry, asker) and asker.casefold() in snapshot.limits.people:
                 states = snapshot.states(corpus, places).items()
-                places = [at for at, each in states if each.kind not in PERSONAL_PARTS or not each.person]
+                places = [at for at, state in states if state.kind not in PERSONAL_PARTS or not state.person]
             return _in_order(corpus, places, scores)
     return []
 
@@ -54,7 +54,7 @@ def linked_places(snapshot: Snapshot, corpus: Corpus, question: EntryState) -> l
 
 
 def answers_to(snapshot: Snapshot, recurring: EntryState) -> list[EntryState]:
-    """The approved facts that answer it, and the sources and interests of whoever asks that bear on it."""
+    """Returns the approved facts that answer it, and the sources and interests of whoever asks that bear on it."""
     corpus, question = snapshot.corpus(REVISION), _asked(snapshot, recurring)
     if not question.concepts or not len(corpus):
         return []
@@ -80,13 +80,13 @@ def answers_to(snapshot: Snapshot, recurring: EntryState) -> list[EntryState]:
 
 
 def _asked(snapshot: Snapshot, entry: EntryState) -> Question:
-    """Kept, so that it is embedded once."""
+    """Returns an entry's question, which is cached so that it is embedded once."""
     known, text = snapshot.limits.questions, asked_in(entry)
     return known.get(text) or known.setdefault(text, Question(text, snapshot.model))
 
 
 def _is_alike(new: Question, old: Question, model: Embedder | None) -> bool:
-    sought = {found[1].lower() for each in (new, old) if (found := ASKS_FOR.match(each.text))}
+    sought = {found[1].lower() for question in (new, old) if (found := ASKS_FOR.match(question.text))}
     if len(sought) > 1:
         return False
     if min(_share(new, old.text), _share(old, new.text)) >= SAME_WORDS:
@@ -99,8 +99,10 @@ def _is_alike(new: Question, old: Question, model: Embedder | None) -> bool:
 def _is_about_another_thing(
     question: Question, match: Match, scores: Scores, corpus: Corpus, recurring: int, brief: Sequence[int]
 ) -> bool:
-    """Questions about staging and about production are near in words and in meaning. What tells them apart is an
-    entry outside the brief that has the word in which they differ, and answers better."""
+    """Tells apart questions that are near in words and meaning, such as on staging and on production.
+
+    The sign is an entry outside the brief that has the word in which they differ, and answers better.
+    """
     has, shares = _words_had(question, match)
     known = has[:, [recurring, *brief]].any(axis=1)
     covered = question.weights @ known / (question.weights @ question.is_needed or 1)
@@ -110,7 +112,7 @@ def _is_about_another_thing(
 
 
 def _words_had(question: Question, match: Match) -> tuple[Mask, Scores]:
-    """Concepts by items, for those that the question needs; and each item's share of them."""
+    """Returns which items have each needed concept (concepts by items), and each item's share of them."""
     has = ((match.words > 0) | (match.labels > 0)) & question.is_needed[:, None]
     return has, np.asarray(question.weights @ has / (question.weights @ question.is_needed or 1), np.float32)
 

@@ -25,7 +25,7 @@ Group = tuple[float, list[EntryState]]  # a score, and entries that are served t
 def gather(
     snapshot: Snapshot, corpus: Corpus, question: Question, scores: Scores, allowed: Mask, most: int, brief: list[int]
 ) -> list[Group]:
-    """The brief, and then the best entries and those that they link to, best first."""
+    """Returns the brief, and then the best entries and those that they link to, best first."""
     worth = {place: float(scores[place]) for place in best_places(scores, most)}
     states = snapshot.states(corpus, worth)
     least = min(worth.values()) if len(worth) == most else 0.0  # that is worth reading
@@ -38,7 +38,7 @@ def gather(
         linked = [(link.relation, at) for link in entry.links if (at := place_of(link.entry)) is not None]
         # Tastes answer the recurring question itself, and not whatever comes near it.
         linked = [(how, at) for how, at in linked if how != Relation.ANSWER or corpus.items[at].kind not in PERSONAL]
-        linked.sort(key=lambda each: (-BOUND.get(each[0], 0), -scores[each[1]]))
+        linked.sort(key=lambda link: (-BOUND.get(link[0], 0), -scores[link[1]]))
         for relation, at in linked[:MOST_BOUND]:
             if (lent := float(scores[place]) * BOUND.get(relation, LOOSE)) > worth.get(at, least):
                 worth[at] = lent
@@ -59,13 +59,13 @@ def gather(
 
 
 def shrinking(entries: Sequence[EntryState]) -> Iterator[list[EntryState]]:
-    """The entries, and then again with ever fewer episodes."""
+    """Yields the entries, and then again with ever fewer episodes."""
     for most in range(max(len(entry.episodes) for entry in entries), -1, -1):
         yield [_keeping(entry, range(min(most, len(entry.episodes)))) for entry in entries]
 
 
 def _with_best_episodes(entry: EntryState, question: Question) -> EntryState:
-    """Those nearest the question come first; of equals, the newest."""
+    """Keeps an entry's best episodes: those nearest the question first and, of equals, the newest."""
     if len(entry.episodes) < 2:
         return entry
     order = np.argsort([overlap(question.concepts, episode) for episode in entry.episodes], kind="stable")[::-1]

@@ -24,7 +24,7 @@ ASKS_WHEN = re.compile(r"\W*(?:when|since when|how long|(?:on |in )?(?:what|whic
 
 
 def score_turns(corpus: Corpus, question: Question, match: Match, allowed: Mask) -> Scores:
-    """On the scale of entries' scores, and zero for all unless some turn is above the floor."""
+    """Scores turns on the scale of entries. All are zero unless some turn is above the floor."""
     words, closeness = match.words * allowed, match.closeness * allowed
     is_name = (match.labels * allowed).any(axis=1)
     own = fit(corpus, question, np.maximum(words, match.labels * allowed), closeness, allowed)
@@ -66,7 +66,7 @@ def _on_days(corpus: Corpus, question: Question) -> Mask:
 
 
 def _earlier(corpus: Corpus, values: NDArray[Any], distance: int) -> NDArray[Any]:
-    """For each turn, the value of the one so many places before it in its session, or else zero."""
+    """Returns, for each turn, the value of the one so many places before it in its session, or else zero."""
     to, of = (slice(distance, None), slice(-distance)) if distance > 0 else (slice(distance), slice(-distance, None))
     shifted = np.zeros_like(values)
     shifted[..., to] = values[..., of] * (corpus.sessions[to] == corpus.sessions[of])

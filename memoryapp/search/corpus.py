@@ -52,10 +52,10 @@ class Corpus:
         self.sources = np.array([item.source for item in items], np.int64)
         is_first = np.diff(self.sources, prepend=-1) != 0
         self.session_starts, self.sessions = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-        self.has_vector = np.array([bool(each) for each in packed], bool)
+        self.has_vector = np.array([bool(raw) for raw in packed], bool)
         self.vectors = unpack(packed, model.dimensions) if model else None
         stored = np.frombuffer(b"".join(terms), np.uint64)
-        places = np.repeat(np.arange(len(items)), np.array([len(each) // 8 for each in terms], np.int64))
+        places = np.repeat(np.arange(len(items)), np.array([len(raw) // 8 for raw in terms], np.int64))
         self.lengths = np.bincount(places[stored & np.uint64(TRAIT) == BODY], minlength=len(items))
         self.usual_length = float(np.sort(self.lengths)[len(items) // 2]) + 1 if items else 1.0
         # Each term with its item's place in the low bits: sorted, they are the inverted index.
@@ -120,7 +120,7 @@ class Corpus:
         return Match(words, labels, hints, self._closeness(vector))
 
     def having_kin(self, concepts: Sequence[Concept]) -> Mask:
-        """Concepts by items: where another word for the concept stands, in any field."""
+        """Returns, as concepts by items, where another word for the concept stands in any field."""
         found = np.zeros((len(concepts), len(self)), bool)
         rows = [row for row, concept in enumerate(concepts) for _ in concept.kin]
         forms = np.array([form for concept in concepts for form in concept.kin], np.uint64)
@@ -143,7 +143,7 @@ class Corpus:
 
 
 def best_places(scores: Scores, most: int) -> list[int]:
-    """Of those above zero, best first; of equals, the later."""
+    """Returns the places of the best scores above zero, best first; of equals, the later."""
     places = np.flatnonzero(scores > 0)
     if len(places) > most > 0:
         places = places[scores[places] >= np.partition(scores[places], -most)[-most]]

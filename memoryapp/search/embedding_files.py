@@ -45,7 +45,7 @@ class Unavailable(DreamdeskError):
 
 
 def locate(name: str) -> tuple[Path, Path]:
-    """The tokenizer and the weights. A model that is in the cache is used without a word to the hub."""
+    """Returns the tokenizer and the weights. A model that is in the cache is used without a word to the hub."""
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if not HUB_NAME.fullmatch(name):
@@ -64,7 +64,7 @@ def _files_in(folder: Path) -> tuple[Path, Path] | None:
 
 
 def _is_whole(name: str, folder: Path) -> bool:
-    """Whether the cache has the model. A pinned one is hashed once, and a file that differs is deleted."""
+    """Tells whether the cache has the model. A pinned one is hashed once, and a file that differs is deleted."""
     pin, checked = PINS.get(name), folder / CHECKED
     if pin is None:
         return bool(_files_in(folder))

@@ -30,7 +30,7 @@ TRANSLATED = ("The dog is sleeping in the garden.", "狗在花园里睡觉。")
 
 
 class Embedder:
-    """Safe to share between threads. A text's vector does not depend on what it is embedded with."""
+    """Embeds texts, safely across threads. A text's vector does not depend on what it is embedded with."""
 
     def __init__(self, name: str, tokenizer: Path, weights: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; the runtime otherwise reports to its maker
@@ -47,7 +47,7 @@ class Embedder:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
         samples = np.array([self._embed(text) for text in UNRELATED])
         self.dimensions = int(samples.shape[1])
@@ -67,7 +67,7 @@ class Embedder:
 
     @cached_property
     def is_multilingual(self) -> bool:
-        """If not, any two texts in another language look alike to it."""
+        """Whether it knows other languages. If not, any two texts in one look alike to it."""
         english, chinese = self(TRANSLATED)
         return float(english @ chinese) > (1 + self.baseline) / 2
 
@@ -92,12 +92,12 @@ _loading = threading.Lock()
 
 
 def embedder() -> Embedder | None:
-    """The configured model; None if it is switched off or cannot be loaded."""
+    """Returns the configured model; None if it is switched off or cannot be loaded."""
     return _load(settings.CONFIG.embedding_model).model
 
 
 def problem() -> str:
-    """Why there is no model, as a sentence for people; empty if there is one."""
+    """Says why there is no model, in a sentence for people; empty if there is one."""
     return _load(settings.CONFIG.embedding_model).problem
 
 
@@ -121,7 +121,7 @@ def _attempt(name: str) -> _Attempt:
 
 
 def _fingerprint(weights: Path) -> str:
-    """From samples across the file, since hashing all of it would slow every command."""
+    """Hashes samples from across the file, since hashing all of it would slow every command."""
     size = weights.stat().st_size
     digest = hashlib.sha256(str(size).encode())
     with weights.open("rb") as file:

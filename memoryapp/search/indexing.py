@@ -48,8 +48,10 @@ def make(store: Store, sort: str, ids: Sequence[int], model: Embedder | None, ef
 def features_of(store: Store, materials: Sequence[Material], model: Embedder | None, effort: Effort) -> list[Features]:
     packed: dict[str, bytes] = {}
     if model:
-        packed = vectors.stored(store, {each.entry for each in materials if each.entry}, model)
-        fresh = list(dict.fromkeys(each.text for each in materials if each.text not in packed))[: effort.vectors]
+        packed = vectors.stored(store, {material.entry for material in materials if material.entry}, model)
+        fresh = list(dict.fromkeys(material.text for material in materials if material.text not in packed))[
+            : effort.vectors
+        ]
         packed.update(zip(fresh, vectors.pack(model(fresh)), strict=True))
         if effort.vectors is not None:
             effort.vectors -= len(fresh)

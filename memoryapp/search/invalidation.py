@@ -26,13 +26,13 @@ def purge(store: Store) -> None:
 
 
 def drop_turns(store: Store, ids: Sequence[int]) -> None:
-    """For turns whose role has changed."""
+    """Drops the index rows of turns whose role has changed."""
     _drop(TURN, ids)
     _stamp(store.pk)
 
 
 def scan(store: Store) -> int:
-    """How many rows were made from text that is no longer there. Hints change by themselves, so do not count."""
+    """Counts the rows made from text that is no longer there. Hints change by themselves, so they are not compared."""
     return sum(len(_outdated(store, sort, OWN_DIGEST)) for sort in (REVISION, TURN))
 
 

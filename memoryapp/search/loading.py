@@ -31,13 +31,15 @@ def load_entries(store: Store, view: View, model: Embedder | None, effort: Effor
 
 
 def load_turns(store: Store, view: View, model: Embedder | None, effort: Effort) -> Corpus:
-    """Those that an approved summary opens, in the order of each session."""
+    """Loads the turns that an approved summary opens, in the order of each session."""
     replaced = {entry.id for entry in view.pending}
     summaries = (
         current_in(store, view).filter(kind=Kind.SESSION).values_list("evidence__source", "entry", "page", "opens")
     )
     opening = [row for row in summaries if row[0] and row[1] not in replaced]
-    opening += [(pk, each.id, each.page, each.opens) for each in view.pending if each.is_current for pk in each.sources]
+    opening += [
+        (pk, entry.id, entry.page, entry.opens) for entry in view.pending if entry.is_current for pk in entry.sources
+    ]
     ranges = defaultdict(set)
     for source, entry, page, opens in opening:
         for first, end in opens:

@@ -36,18 +36,21 @@ class Material:
     hints: str = ""  # words from elsewhere by which it may be asked for
 
     def digest(self, store: Store) -> str:
-        """Of its own words, and then of its hints."""
+        """Returns a hash of its own words, followed by one of its hints."""
         own = store.digest("indexed", self.text, self.more, self.labels)
         return own[:OWN_DIGEST] + store.digest("hints", self.hints)[OWN_DIGEST:]
 
 
 def materials_of(sort: str, ids: Sequence[int]) -> dict[int, Material]:
     read = _revisions if sort == REVISION else _turns
-    return {pk: each for batch in id_batches(ids) for pk, each in read(batch)}
+    return {pk: material for batch in id_batches(ids) for pk, material in read(batch)}
 
 
 def entry_material(entry: EntryState, sources: Iterable[tuple[str, str]], replaced: str) -> Material:
-    """`sources` has the outcome and title of each that bears the entry out; `replaced` is the text that it follows."""
+    """Returns what an entry is indexed by.
+
+    `sources` has the outcome and title of each that bears it out, and `replaced` is the text that it follows.
+    """
     outcomes, titles = zip(*(list(sources) or [("", "")]), strict=True)
     standing = BY_TRUST[entry.trust] * min(max(entry.weight, 0.1), 4.0) ** 0.2
     standing *= 1 + 0.04 * math.log2(min(len(outcomes), 8))
@@ -66,7 +69,7 @@ def entry_material(entry: EntryState, sources: Iterable[tuple[str, str]], replac
 
 
 def pending_materials(store: Store, pending: Sequence[EntryState]) -> list[Material]:
-    """For those of a view's entries that are current."""
+    """Returns the materials of those of a view's entries that are current."""
     replaced = {entry.id: entry.text for entry in pending if entry.status == Status.SUPERSEDED}
     return _of_entries([entry for entry in pending if entry.is_current], replaced)
 

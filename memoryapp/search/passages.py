@@ -30,7 +30,7 @@ GAPS = ("\n", ". ", "。", " ")  # where a long turn is cut, by preference
 def find_passages(
     snapshot: Snapshot, question: Question, scope: Scope, project: str | None, most: int
 ) -> tuple[list[tuple[float, Passage]], Scores]:
-    """The best with their scores, and the score of every turn."""
+    """Returns the best passages with their scores, and the score of every turn."""
     corpus = snapshot.corpus(TURN)
     match = corpus.match(question.concepts, question.vector)
     allowed = snapshot.allowed(corpus, replace(scope, kinds=()), project) & _may_read_sessions(scope)
@@ -61,7 +61,7 @@ def find_passages(
 
 
 def _newer_values(snapshot: Snapshot, scope: Scope, turn: Turn, text: str) -> tuple[str, ...] | None:
-    """The lines to serve beside a passage. None if one may not be served, and so neither may the passage."""
+    """Returns the lines to serve beside a passage. None if one may not be served, and so neither may the passage."""
     entries = snapshot.limits.newer_values.beside(turn, text)
     if entries is None:
         return None
@@ -75,7 +75,7 @@ def _may_read_sessions(scope: Scope) -> bool:
 
 
 def _turns(snapshot: Snapshot, items: Sequence[Item]) -> dict[int, tuple[Turn, list[Span]]]:
-    """Each with the spans that are withheld."""
+    """Loads the turns, each with its withheld spans."""
     known = snapshot.limits.turns
     if missing := [item.id for item in items if item.id not in known]:
         rows = Turn.objects.filter(pk__in=missing, source__is_incognito=False)
@@ -86,7 +86,7 @@ def _turns(snapshot: Snapshot, items: Sequence[Item]) -> dict[int, tuple[Turn, l
 
 
 def _pieces(turn: Turn, withheld: Sequence[Span]) -> Iterator[Citation]:
-    """The stretches of a turn outside the withheld spans, cut to a length that leaves room for other results."""
+    """Yields a turn's stretches outside the withheld spans, cut short enough to leave room for other results."""
     start, text = 0, turn.text
     for stop, resume in [*withheld, (len(text), len(text))]:
         while start < stop:

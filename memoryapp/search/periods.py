@@ -37,7 +37,7 @@ def _dates(text: str, today: date) -> Iterator[tuple[int, int, int]]:
     for lead, before, month, after, year in WRITTEN.findall(text):
         if lead or before or after or year:  # "may" and "march" are also verbs
             years = [int(year)] if year else range(today.year - YEARS_BACK, today.year + 1)
-            yield from ((each, MONTHS[month], int(before or after or 0)) for each in years)
+            yield from ((candidate, MONTHS[month], int(before or after or 0)) for candidate in years)
 
 
 def _period(year: int, month: int, day: int) -> list[Period]:

@@ -86,7 +86,7 @@ def score_entries(corpus: Corpus, question: Question, match: Match, allowed: Mas
 def fit(
     corpus: Corpus, question: Question, found: Scores, closeness: Scores, allowed: Mask, kin: Mask | None = None
 ) -> Fit:
-    """`found` and `kin` are concepts by items, and zero for those that are not allowed."""
+    """Measures how well each item answers. `found` and `kin` are concepts by items, and zero where not allowed."""
     has, size = found > 0, int(np.count_nonzero(allowed))
     counts = np.count_nonzero(has, axis=1)
     rarity = np.log((size + 8) / (np.maximum(counts, 1) + 0.5), dtype=np.float32) * question.weights

@@ -22,13 +22,13 @@ def rehearse(store: Store, view: View) -> Ask:
 
     def ask(question: str, project: str) -> list[EntryState]:
         found = retrieve(snapshot, question, DEFAULT_TOP, DEFAULT_BUDGET, False, project or None, EVERYTHING)
-        return [each for each in found if isinstance(each, EntryState)]
+        return [result for result in found if isinstance(result, EntryState)]
 
     return ask
 
 
 class _Remembering(Embedder):
-    """Pending entries and questions have no place in the index, and come again with every view."""
+    """Caches vectors of pending entries and questions, which are in no index and come again with every view."""
 
     def __init__(self, model: Embedder) -> None:
         vars(self).update(vars(model))

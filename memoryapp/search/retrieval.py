@@ -67,7 +67,7 @@ def browse(store: Store, text: str, limit: int, scope: Scope) -> list[EntryState
 
 
 def _in_context(snapshot: Snapshot, entries: Corpus, scores: Scores, of_turns: Scores, most: int) -> Scores:
-    """An entry that quotes an open turn is ranked near that turn, whose score knows what was said around it."""
+    """Ranks an entry that quotes an open turn near that turn, whose score knows what was said around it."""
     places, blended = snapshot.corpus(TURN).turn_places, np.zeros_like(scores)
     for place, entry in snapshot.states(entries, best_places(scores, most)).items():
         quoted = [
@@ -90,7 +90,9 @@ def _fill(groups: Iterable[list[EntryState] | Passage], top: int | None, budget:
         else:
             # A conflict is split only where `top` allows no more. Its status still shows the dispute.
             choices = shrinking(group[:room]) if room >= min(len(group), 2, top or 2) and room else []
-        fitting = next((each for each in choices if len(each) <= room and sum(map(size_of, each)) <= budget), [])
+        fitting = next(
+            (choice for choice in choices if len(choice) <= room and sum(map(size_of, choice)) <= budget), []
+        )
         results += fitting
         said.update(result.text.strip() for result in fitting)
         for cited in (cited for result in fitting for cited in result.evidence):
@@ -100,5 +102,5 @@ def _fill(groups: Iterable[list[EntryState] | Passage], top: int | None, budget:
 
 
 def _is_quoted(passage: Passage, quoted: Counter[tuple[int, int]]) -> bool:
-    """By entries already served, so that it would add next to nothing."""
+    """Tells whether entries already served quote so much of it that it would add next to nothing."""
     return quoted[passage.turn.source_id, passage.turn.number] >= 0.9 * len(passage.turn.text)

@@ -62,7 +62,7 @@ class Limits:
         self._hidden: dict[Actor | None, list[int]] = {}
 
     def hidden_from(self, reader: Actor | None) -> list[int]:
-        """The sources whose passages this reader is not served."""
+        """Returns the sources whose passages this reader is not served."""
         if reader not in self._hidden:
             self._hidden[reader] = list(hidden_sessions(self._store, reader))
         return self._hidden[reader]
@@ -137,7 +137,7 @@ class Snapshot:
         return allowed & ~np.isin(corpus.entries, self.limits.withheld) if self.limits.withheld else allowed
 
     def states(self, corpus: Corpus, places: Collection[int]) -> dict[int, EntryState]:
-        """The entries at these places, as agents may read them. One that has just been erased is left out."""
+        """Returns the entries at these places, as agents may read them. One that has just been erased is left out."""
         known, items = self.limits.states, {place: corpus.items[place] for place in places}
         if missing := [item.id for item in items.values() if item.id and item.id not in known]:
             read = states_by_row(EntryRevision, missing)
@@ -147,12 +147,12 @@ class Snapshot:
         return {place: entry for place, entry in found.items() if entry}
 
     def rivals(self, entry: EntryState) -> list[int]:
-        """The other sides of an entry's dispute, the one that it names first."""
+        """Returns the other sides of an entry's dispute, the one that it names first."""
         if entry.status != Status.CONFLICT:
             return []
         sides = {entry.id, entry.counterpart} - {None}
-        disputing = [each for each, other in self.limits.disputes.items() if each in sides or other in sides]
-        return sorted((each for each in disputing if each != entry.id), key=lambda each: each != entry.counterpart)
+        disputing = [side for side, other in self.limits.disputes.items() if side in sides or other in sides]
+        return sorted((side for side in disputing if side != entry.id), key=lambda side: side != entry.counterpart)
 
 
 def _shelf_for(key: _Key, stamp: object) -> _Shelf:

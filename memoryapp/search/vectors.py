@@ -15,7 +15,7 @@ _recent: dict[tuple[str, int], bytes] = {}
 
 
 def vectors_for(store: Store, entries: Sequence[EntryState]) -> Vectors | None:
-    """A unit row for each entry's text, the same whether stored or fresh; None without a model. Writes nothing."""
+    """Returns a unit row for each entry's text, stored or fresh alike; None without a model. Writes nothing."""
     if (model := embedder()) is None:
         return None
     known = stored(store, {entry.id for entry in entries}, model)
@@ -34,7 +34,7 @@ def drop_recent() -> None:
 
 
 def stored(store: Store, entry_ids: Collection[int], model: Embedder) -> dict[str, bytes]:
-    """By text, from any revision of these entries."""
+    """Returns the stored vectors by text, from any revision of these entries."""
     ids, known = sorted(entry_ids), {}
     for batch in id_batches(ids):
         rows = Indexed.objects.filter(revision__entry__in=batch, model=model.id)
@@ -50,9 +50,9 @@ def pack(vectors: Vectors) -> list[bytes]:
 
 
 def unpack(packed: Sequence[bytes], dimensions: int) -> Vectors:
-    """Unit rows; zeros for one that is empty."""
+    """Returns unit rows, with zeros for a vector that is empty."""
     blank = bytes(dimensions)
-    rows = np.frombuffer(b"".join([each or blank for each in packed]), np.int8).reshape(len(packed), dimensions)
+    rows = np.frombuffer(b"".join([vector or blank for vector in packed]), np.int8).reshape(len(packed), dimensions)
     vectors = rows.astype(np.float32)
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1)[:, None]
     return vectors

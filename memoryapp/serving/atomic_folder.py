@@ -11,7 +11,7 @@ AT_FDCWD, EXCHANGE = -100, 2  # Linux's RENAME_EXCHANGE, and macOS's RENAME_SWAP
 
 
 def survey(folder: Path, is_ours: Callable[[str, str], bool]) -> tuple[dict[str, str], list[str]]:
-    """Our files with their text, and the names of all else."""
+    """Returns our files with their text, and the names of all else."""
     ours, foreign = {}, []
     for parent, folders, names in os.walk(folder):
         for path in (Path(parent, name) for name in (*folders, *names)):
@@ -50,7 +50,7 @@ def swap_in(folder: Path, files: dict[str, str]) -> None:
 
 
 def update_in_place(folder: Path, files: dict[str, str], ours: dict[str, str], foreign: Collection[str]) -> None:
-    """For a folder that cannot be swapped. What is foreign stays, and nothing is written through a foreign link."""
+    """Rewrites a folder file by file. What is foreign stays, and nothing is written through a foreign link."""
     for name, text in ours.items():
         if files.get(name) != text:
             (folder / name).unlink()
@@ -58,7 +58,7 @@ def update_in_place(folder: Path, files: dict[str, str], ours: dict[str, str], f
                 for parent in Path(name).parents[:-1]:
                     (folder / parent).rmdir()
     for name, text in files.items():
-        is_taken = any(each.as_posix() in foreign for each in (Path(name), *Path(name).parents))
+        is_taken = any(path.as_posix() in foreign for path in (Path(name), *Path(name).parents))
         if ours.get(name) != text and not is_taken:
             _write(folder, name, text)
 
@@ -73,7 +73,7 @@ def _write(folder: Path, name: str, text: str) -> None:
 
 
 def _exchange(one: Path, other: Path) -> bool:
-    """In one step, where the system and the disk can."""
+    """Swaps two folders in one step, and returns whether the system and the disk could."""
     system = ctypes.CDLL(None)
     if hasattr(system, "renameat2"):
         return bool(system.renameat2(AT_FDCWD, bytes(one), AT_FDCWD, bytes(other), EXCHANGE) == 0)

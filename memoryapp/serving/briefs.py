@@ -26,7 +26,7 @@ class Succession:
         self._store, self._view = store, view
 
     def heir_of(self, entry_id: int) -> int:
-        """The end of its line, which need not be current; the entry itself if it has not been superseded."""
+        """Returns the last of an entry's successors, which need not be current, or itself if it has none."""
         seen = set()
         while entry_id in self._next and entry_id not in seen:
             seen.add(entry_id)
@@ -56,7 +56,7 @@ class Succession:
 
 
 def asked_in(entry: EntryState) -> str:
-    """The question itself, without who keeps asking it."""
+    """Returns the question itself, without who keeps asking it."""
     return LEAD_IN.sub("", entry.text) or entry.text
 
 
@@ -76,6 +76,6 @@ def in_parts(entries: Iterable[EntryState]) -> list[tuple[str, list[EntryState]]
 
 
 def brief_of(store: Store, question: EntryState) -> list[int]:
-    """The entries that stand for its links now, and that agents may be served."""
+    """Returns the entries that stand for its links now, and that agents may be served."""
     heirs = set(map(Succession(store).heir_of, linked_answers(question)))
     return list(servable(store).filter(entry__in=heirs).values_list("entry", flat=True))

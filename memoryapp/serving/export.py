@@ -29,7 +29,7 @@ def start_mirror(store: Store, folder: Path, *, actor: Actor, profile: str = DEF
 
 
 def stop_mirror(store: Store, folder: Path, *, actor: Actor) -> None:
-    """The files stay, as an export's do."""
+    """Stops keeping a folder in step. Its files stay, as an export's do."""
     require(actor, store, Right.MANAGE)
     with exclusive(f"export-{store.pk}"), transaction.atomic():
         mirror = mirrors(store).filter(export__path=str(folder.resolve())).first()
@@ -77,7 +77,7 @@ def rewrite_all(store: Store) -> None:
 
 
 def adopt_pages(store: Store) -> None:
-    """After a restore. The pages written since the backup would count as someone else's, and outlast every erasure."""
+    """Adopts the pages written since a backup, which after its restore would seem foreign and outlast erasures."""
     for row in store.exports.all():
         folder = Path(row.path)
         with suppress(OSError):  # the next rewrite reports it
@@ -119,7 +119,7 @@ def _export(store: Store, folder: Path, actor: Actor, profile: str | None) -> li
 
 
 def _rewrite(store: Store, row: Export, actor: Actor, *, is_asked_for: bool = False) -> list[str]:
-    """Returns the names of what is foreign. A stray file must not keep forgotten words there."""
+    """Rewrites a folder, and returns the names of its foreign files, which must not keep forgotten words there."""
     folder = Path(row.path)
     store.refresh_from_db(fields=["version"])
     ours, foreign = _survey(store, row)
@@ -143,7 +143,7 @@ def _rewrite(store: Store, row: Export, actor: Actor, *, is_asked_for: bool = Fa
 
 
 def _is_taken_over(row: Export, *, holds_files: bool) -> bool:
-    """Whether a folder with none of its pages is now another store's. An empty one is the later comer's."""
+    """Tells whether a folder with none of its pages is now another store's. An empty one is the later comer's."""
     rivals = Export.objects.exclude(store=row.store_id).filter(path=row.path)
     return (rivals if holds_files else rivals.filter(pk__gt=row.pk)).exists()
 
@@ -158,7 +158,7 @@ def _can_swap(folder: Path) -> bool:
 
 
 def _scope(store: Store, row: Export) -> Scope:
-    """A folder that was once kept to a profile is never widened by a later rewrite."""
+    """Returns the folder's scope. One that was once kept to a profile is never widened by a later rewrite."""
     mirror = Mirror.objects.filter(export=row).select_related("profile").first()
     return scope_of(find_profile(store, mirror.profile.name)) if mirror else EVERYTHING
 

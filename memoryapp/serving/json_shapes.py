@@ -9,13 +9,13 @@ from memoryapp.models import Source
 from memoryapp.serving.visibility import Passage
 
 if TYPE_CHECKING:  # the readers are slow to load, and recall needs none
-    from memoryapp.ingest.files import Report
+    from memoryapp.ingest.report import Report
 
 Json = dict[str, Any]
 
 
 def source_json(source: Source, state: str = "", *, in_full: bool = False) -> Json:
-    """Agents get this too, so it leaves out what a legal hold keeps of an incognito source, unless `in_full`."""
+    """Describes a source. Agents get this too, so what a hold keeps of an incognito one needs `in_full`."""
     if source.is_incognito and not in_full:
         source = Source(pk=source.pk, external_id=source.external_id, format=source.format, is_incognito=True)
     return {

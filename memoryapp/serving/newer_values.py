@@ -37,13 +37,13 @@ class Replaced:
 
 
 class NewerValues:
-    """Reads the store when it is first asked, so it must not outlive a version."""
+    """Finds the newer values for passages. It reads the store once, so it must not outlive a version."""
 
     def __init__(self, store: Store, view: View = LIVE) -> None:
         self._store, self._view = store, view
 
     def beside(self, turn: Turn, text: str) -> list[EntryState] | None:
-        """The entries that replace what this part of a turn may say. None if one of them is no longer in memory."""
+        """Returns the entries that replace what this part of a turn may say; None if one has left memory."""
         if not self._replaced:
             return []
         words = set(terms(text))
@@ -53,13 +53,13 @@ class NewerValues:
         return list({old.heir: old.newer for old in found if old.newer}.values())
 
     def _in_its_session(self, turn: Turn, words: set[str]) -> Iterator[Replaced]:
-        """By where it came from, since an agent repeats a value in words of its own."""
+        """Yields replaced values by their session, since an agent repeats a value in words of its own."""
         earlier = [old for old in self._by_source.get(turn.source_id, ()) if not _is_after(turn, old.newer)]
         earlier.sort(key=lambda old: abs(old.turns[turn.source_id] - turn.number))
         return (old for rank, old in enumerate(earlier) if rank < NEAREST or words & old.words)
 
     def _in_its_words(self, turn: Turn, words: set[str]) -> Iterator[Replaced]:
-        """Any earlier session may have used the old value, and not only those that its entry quotes."""
+        """Yields replaced values by their words, since any earlier session may have used them, quoted or not."""
         project = turn.source.project.casefold()
         for old in (old for word in sorted(words) for old in self._by_value.get(word, ())):
             is_near = not (project and old.project) or old.project.casefold() == project
@@ -108,7 +108,7 @@ class NewerValues:
 
 
 def outdated_sessions(store: Store) -> set[int]:
-    """The sources that a replaced value came from. Their summaries and titles have no room for the newer one."""
+    """Returns the sources of replaced values. Their summaries and titles have no room for the newer one."""
     superseded = latest(store).filter(status=Status.SUPERSEDED).exclude(kind=Kind.SESSION).order_by()
     overtaken = latest(store).exclude(overtaken=[]).values_list("overtaken", flat=True)
     cited = superseded.values_list("evidence__source", flat=True).distinct()
@@ -116,6 +116,6 @@ def outdated_sessions(store: Store) -> set[int]:
 
 
 def _is_after(turn: Turn, newer: EntryState | None) -> bool:
-    """Whether its session had come to the newer value by then."""
+    """Tells whether its session had come to the newer value by then."""
     citations = newer.evidence if newer else ()
     return any(cited.source == turn.source_id and cited.turn <= turn.number for cited in citations)

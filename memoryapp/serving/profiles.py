@@ -21,7 +21,7 @@ SETTINGS = ("top", "budget", "allows_deep", "projects", "kinds", "pages")
 
 
 def find_profile(store: Store, name: str = DEFAULT, number: int | None = None) -> ProfileEdit:
-    """Its newest edit, or the one with that number. The default profile is always there, and starts wide open."""
+    """Returns a profile's newest edit, or that with this number. The default one always exists, and starts open."""
     edits = ProfileEdit.objects.filter(profile__store=store, profile__name=name).select_related("profile")
     if edit := (edits if number is None else edits.filter(number=number)).order_by("number").last():
         return edit
@@ -39,7 +39,7 @@ def list_profiles(store: Store) -> list[ProfileEdit]:
 
 @transaction.atomic
 def save_profile(store: Store, name: str, *, actor: Actor, **settings: Any) -> ProfileEdit:
-    """Creates or edits it. Settings that are not given stay, and an edit that changes nothing is none."""
+    """Creates or edits a profile. Settings that are not given stay, and an edit that changes nothing is none."""
     require(actor, store, Right.MANAGE)
     if not NAME.fullmatch(name):
         raise DreamdeskError(f"{name!r} cannot name a profile. Use up to 64 letters, digits, dots, dashes and _.")
@@ -68,12 +68,12 @@ def describe_profile(edit: ProfileEdit) -> str:
         f"{name} {', '.join(getattr(edit, name))}" for name in ("projects", "kinds", "pages") if getattr(edit, name)
     ]
     recalling = [edit.top and f"top {edit.top}", f"budget {edit.budget}", not edit.allows_deep and "no deep recall"]
-    return "; ".join([*(lists or ["all of memory"]), *(each for each in recalling if each)])
+    return "; ".join([*(lists or ["all of memory"]), *(part for part in recalling if part)])
 
 
 def _checked(store: Store, settings: dict[str, Any]) -> dict[str, Any]:
     for name in ("projects", "kinds", "pages"):
-        settings[name] = sorted({clean(store, each) for each in settings[name]} - {""})
+        settings[name] = sorted({clean(store, value) for value in settings[name]} - {""})
     for kind in settings["kinds"]:
         if kind not in tuple(Kind):
             raise DreamdeskError(f"{kind!r} is not a kind. Choose from {', '.join(Kind)}.")

@@ -26,7 +26,7 @@ def log_read(
     *,
     results: int | None = None,
 ) -> None:
-    """The question is kept only if the owner has opted in, and then without secrets or erased words."""
+    """Records a read. Its question is kept only if the owner has opted in, and without secrets or erased words."""
     ids = list(dict.fromkeys(entry_ids))
     is_private = store.is_paused or INCOGNITO_LINE.search(question)
     kept = _redacted(question) if question and store.logs_questions and not is_private else ""

@@ -20,7 +20,7 @@ from memoryapp.wiki.render import INDEX, Wiki
 
 
 class ServedPages:
-    """With `history`, pages also show replaced values, as they do on main."""
+    """The pages that a reader is served. With `history`, they also show replaced values, as they do on main."""
 
     def __init__(
         self, store: Store, scope: Scope = EVERYTHING, *, history: bool = False, reader: Actor | None = None
@@ -49,7 +49,7 @@ class ServedPages:
         ]
 
     def pages(self, under: str | tuple[str, ...] = "") -> list[Page]:
-        """A session's page is named after its summary, so it loses its name if that is masked."""
+        """Lists the pages. A session's is named after its summary, so it loses its name if that is masked."""
         listed = [page for page in self._pages if page.path.startswith(under)]
         plain = {}
         if any(page.path.startswith("sessions/") for page in listed):
@@ -64,7 +64,7 @@ class ServedPages:
         return [replace(page, name=names[2 * at], description=names[2 * at + 1]) for at, page in enumerate(listed)]
 
     def files(self, path: str | None = None) -> dict[str, str]:
-        """The text of each file behind this page; of all, if none is named."""
+        """Returns the text of each file behind this page; of all, if none is named."""
         loaded = states(self._rows if path is None else self._rows.filter(page=path))
         admitted = {entry for entries in self.entries.values() for entry in entries}
         entries = mask_summaries(self._store, [entry for entry in loaded if entry.id in admitted])
@@ -77,7 +77,7 @@ class ServedPages:
 
 
 def served_stamp(store: Store, *more: object) -> str:
-    """It differs whenever the served pages may. The commit changes also when the past is rewritten."""
+    """Returns a digest that changes whenever the served pages may, also when the past is rewritten."""
     state = [
         store.versions.order_by("number").values_list("number", "commit").last(),
         sorted(store.withholdings.values_list("entry", flat=True)),
@@ -89,7 +89,7 @@ def served_stamp(store: Store, *more: object) -> str:
 
 
 def served_entries(store: Store, scope: Scope, entry_ids: list[int], reader: Actor | None = None) -> list[EntryState]:
-    """Those of them that may be served, in the order given."""
+    """Returns those of the entries that may be served, in the order given."""
     found = {entry.id: entry for entry in states(servable(store).filter(entry__in=entry_ids))}
     hidden = _hidden_summaries(store, reader) if any(entry.kind == Kind.SESSION for entry in found.values()) else ()
     asked = (found[pk] for pk in entry_ids if pk in found)
@@ -98,7 +98,7 @@ def served_entries(store: Store, scope: Scope, entry_ids: list[int], reader: Act
 
 
 def grep(store: Store, scope: Scope, pattern: str, under: str = "", reader: Actor | None = None) -> list[int]:
-    """The ids of the entries whose text or episodes match, page by page."""
+    """Returns the ids of the entries whose text or episodes match, page by page."""
     matches, found, summaries = _matcher(pattern), [], set()
     rows = servable(store).order_by("page", "entry_id")
     for entry, project, kind, page, *texts in rows.values_list("entry", "project", "kind", "page", "text", "episodes"):
@@ -112,7 +112,7 @@ def grep(store: Store, scope: Scope, pattern: str, under: str = "", reader: Acto
 
 
 def _hidden_summaries(store: Store, reader: Actor | None) -> frozenset[int]:
-    """The sources whose summary and title are not served."""
+    """Returns the sources whose summary and title are not served."""
     return hidden_sessions(store, reader) | outdated_sessions(store)
 
 

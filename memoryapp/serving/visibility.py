@@ -49,12 +49,12 @@ DEFAULT_BUDGET = 4000  # characters
 
 
 def size_of(result: EntryState | Passage) -> int:
-    """What it costs of a budget."""
+    """Returns how many characters of a budget a result takes."""
     return sum(map(len, [result.text, *result.episodes]))
 
 
 def current_in(store: Store, view: View = LIVE) -> QuerySet[EntryRevision]:
-    """Without the view's pending entries. What has been forgotten since is not in an earlier version either."""
+    """Returns a view's current revisions, without its pending entries or what has been forgotten since."""
     if view.version is None:
         return latest(store).filter(status__in=CURRENT)
     forgotten = latest(store).filter(status=Status.FORGOTTEN).values("entry")

@@ -27,7 +27,7 @@ CITED_BY = tuple(f"entryrevisions__{name}" for name in ("entry", "status", "vali
 
 
 class Masks:
-    """It reads what it needs once, so it must not outlive a decision, a dream or a block."""
+    """Finds and masks withheld words. It reads the store once, so it must not outlive a decision, dream or block."""
 
     def __init__(self, store: Store, view: View = LIVE) -> None:
         self._store, self._view = store, view
@@ -36,13 +36,13 @@ class Masks:
         self._relays: dict[int, Relays] = {}
 
     def spans(self, texts: Sequence[tuple[int, str]]) -> list[list[Span]]:
-        """For texts, each with its source. Words are matched and not places, so that a repeat is withheld too."""
+        """Finds the withheld spans of texts, each with its source. Words are matched, so a repeat is found too."""
         self._read({source for source, _ in texts} - self._unapproved.keys())
         blocked = self._blocked.spans_in([text for _, text in texts]) if self._blocked else {}
         return [_merged([*self._found(source, text), *blocked.get(at, ())]) for at, (source, text) in enumerate(texts)]
 
     def spans_in_turns(self, turns: Sequence[Turn]) -> list[list[Span]]:
-        """Also where the agent passes on a planted instruction."""
+        """Finds the withheld spans of turns, and also where the agent passes on a planted instruction."""
         for source in {turn.source_id for turn in turns} - self._relays.keys():
             self._relays[source] = Relays(partial(_texts_by, source))
         return [
@@ -51,11 +51,13 @@ class Masks:
         ]
 
     def applied(self, entries: Sequence[EntryState]) -> list[EntryState]:
-        self._read({pk for each in entries if each.kind == Kind.SESSION for pk in each.sources} - set(self._unapproved))
-        return [self._summary(each) if each.kind == Kind.SESSION else self._claim(each) for each in entries]
+        self._read(
+            {pk for entry in entries if entry.kind == Kind.SESSION for pk in entry.sources} - set(self._unapproved)
+        )
+        return [self._summary(entry) if entry.kind == Kind.SESSION else self._claim(entry) for entry in entries]
 
     def page_names(self, pages: Sequence[Page]) -> list[Page]:
-        """For sessions' pages, whose paths end in their sources' ids."""
+        """Masks the names of sessions' pages, whose paths end in their sources' ids."""
         pages = [page for page in pages if PurePosixPath(page.path).stem.isdecimal()]
         named = [(int(PurePosixPath(page.path).stem), page.name) for page in pages]
         masked = []
@@ -66,7 +68,7 @@ class Masks:
         return masked
 
     def _mentions(self, sources: Iterable[int], own: Collection[int] = ()) -> Finder | None:
-        """A summary cuts short what it repeats, so parts count too. An edited one still cites its `own` old quotes."""
+        """Finds even parts of refused quotes, which a summary cuts short. An edited one may cite its `own` old ones."""
         refused = [quote for source in sources for pk, quote in self._refused.get(source, ()) if pk not in own]
         return mentions(self._store, refused) if refused else None
 
@@ -78,7 +80,9 @@ class Masks:
     def _claim(self, entry: EntryState) -> EntryState:
         if not any(cited.id in self._turned_down for cited in entry.evidence):
             return entry
-        quotes = (replace(each, quote=WITHHELD) if each.id in self._turned_down else each for each in entry.evidence)
+        quotes = (
+            replace(cited, quote=WITHHELD) if cited.id in self._turned_down else cited for cited in entry.evidence
+        )
         return replace(entry, evidence=tuple(quotes))
 
     def _summary(self, entry: EntryState) -> EntryState:
@@ -120,10 +124,10 @@ class Masks:
 
     @cached_property
     def _replaced_commands(self) -> set[tuple[str, str]]:
-        """Each with its project. Any session may have used one, and not only that which its entry quotes."""
+        """The superseded commands with their projects. Any session may have used one, quoted or not."""
         rows = EntryRevision.objects.at(self._view.version or self._store.version).filter(store=self._store)
         old = list(rows.filter(status=Status.SUPERSEDED, text__contains="`").values_list("project", "text"))
-        old += [(each.project, each.text) for each in self._view.pending if each.status == Status.SUPERSEDED]
+        old += [(entry.project, entry.text) for entry in self._view.pending if entry.status == Status.SUPERSEDED]
         commands = {(its.casefold(), code) for its, text in old for code in CODE.findall(text) if " " in code.strip()}
         if not commands:
             return commands
@@ -131,7 +135,7 @@ class Masks:
         now = [
             (its, text) for pk, its, text in current.values_list("entry", "project", "text") if pk not in self._unserved
         ]
-        now += [(each.project, each.text) for each in self._view.pending if each.is_current]
+        now += [(entry.project, entry.text) for entry in self._view.pending if entry.is_current]
         standing: dict[str, str] = defaultdict(str)
         for its, text in now:
             standing[its.casefold()] += f"{text}\n"
@@ -159,7 +163,7 @@ class Masks:
 
     @cached_property
     def _kept_out(self) -> Phrases:
-        """In every session of the store."""
+        """The refused quotes, which are withheld in every session of the store."""
         return Phrases({quote for quotes in self._refused.values() for _, quote in quotes})
 
     @cached_property

@@ -23,7 +23,7 @@ def thousands(number: int) -> str:
 
 @register.simple_tag(takes_context=True)
 def linked_text(context: Context, text: str) -> SafeString:
-    """Memory text whose [[links]] work, on a page that has the store's `directory`."""
+    """Renders memory text whose [[links]] work, on a page that has the store's `directory`."""
     directory = context.get("directory")
     if "[[" not in text or not directory:
         return to_html(text)
@@ -37,5 +37,5 @@ def linked_text(context: Context, text: str) -> SafeString:
 
 @register.simple_tag
 def quote_url(store: Store, cited: Citation) -> str:
-    """The transcript, opened at the highlighted words."""
+    """Returns the address of the transcript, opened at the highlighted words."""
     return f"{reverse('source', args=[store.name, cited.source])}?evidence={cited.id}#quote"

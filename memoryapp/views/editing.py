@@ -63,7 +63,7 @@ class AddForm(forms.Form):
 
 
 class EditForm(forms.Form):
-    """A text for each entry. The other fields are shared: for several entries, empty leaves each its own."""
+    """A text for each entry, and fields that they share. For several entries, an empty one leaves each its own."""
 
     seen = forms.IntegerField(min_value=0, max_value=2**31, widget=forms.HiddenInput)
     kind = forms.ChoiceField(required=False)

@@ -65,7 +65,7 @@ def matching(store: Store, filters: Filters, directory: Directory, page: Page | 
 
 
 def listed(store: Store, entry_ids: Sequence[int], directory: Directory, *, actor: Actor) -> list[Listed]:
-    """In the order of the ids."""
+    """Returns the rows of a list, in the order of the ids."""
     shown = latest(store).exclude(status=Status.FORGOTTEN)
     entries = {entry.id: entry for entry in _masked(store, states(shown.filter(entry__in=entry_ids)), actor)}
     entries = {pk: entry for pk, entry in entries.items() if entry.page in directory or not session_of(entry.page)}
@@ -83,18 +83,18 @@ def listed(store: Store, entry_ids: Sequence[int], directory: Directory, *, acto
 
 
 def readable(store: Store, entries: list[EntryState], *, actor: Actor) -> list[EntryState]:
-    """The entries as the actor may read them, less the summaries of sessions that are closed or other people's."""
+    """Returns the entries as the actor may read them, less the summaries of closed or other people's sessions."""
     hidden = hidden_sessions(store, actor) if any(entry.kind == Kind.SESSION for entry in entries) else ()
     return _masked(store, [entry for entry in entries if session_of(entry.page) not in hidden], actor)
 
 
 def _masked(store: Store, entries: list[EntryState], actor: Actor) -> list[EntryState]:
-    """A summary or a quote may hold words that were turned down or are undecided. Members read what agents do."""
+    """Masks, for a member as for an agent, the words in summaries and quotes that are turned down or undecided."""
     return entries if Right.INSPECT in rights_of(actor, store) else mask_summaries(store, entries)
 
 
 def directory_for(store: Store, *, actor: Actor) -> Directory:
-    """The pages that the actor may know of. A session's is named after its summary, so for members it is masked."""
+    """Returns the pages that the actor may know of. For members, a session's name is masked like its summary."""
     hidden = hidden_sessions(store, actor)
     directory = Directory(page for page in Directory.of(store).values() if session_of(page.path) not in hidden)
     if Right.INSPECT not in rights_of(actor, store):

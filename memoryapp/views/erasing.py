@@ -42,7 +42,7 @@ def exclude(request: StoreRequest, source_id: int) -> HttpResponse:
 @shows_and_takes
 @store_page(Right.MANAGE)
 def erase_words(request: StoreRequest) -> HttpResponse:
-    """The phrases travel only in the bodies of requests, so that no log or history has them."""
+    """Previews and erases phrases. They travel only in request bodies, so that no log or history has them."""
     typed = request.POST.get("phrases", "")
     if request.method != "POST":
         return render(request, "privacy/words.html")
@@ -88,7 +88,7 @@ def _confirm(request: StoreRequest, asked: requests.Request, title: str) -> Http
 
 
 def _carry_out(request: StoreRequest, asked: Sequence[tuple[requests.Request, requests.Request]]) -> HttpResponse:
-    """Each request comes with the one that was previewed. If any store's preview has changed, none is erased."""
+    """Carries out requests, each paired with the one previewed. If any preview has changed, nothing is erased."""
     erasures = []
     with transaction.atomic():
         for chosen, shown in asked:
@@ -97,7 +97,7 @@ def _carry_out(request: StoreRequest, asked: Sequence[tuple[requests.Request, re
             erasures.append(accept_as_seen(requests.with_names(chosen, names), stamp, shown))
     for erasure in erasures:
         finish(erasure.store)
-    first = next((each for each in erasures if each.store == request.store), erasures[0])
-    if others := [each.store.name for each in erasures if each != first]:
+    first = next((erasure for erasure in erasures if erasure.store == request.store), erasures[0])
+    if others := [erasure.store.name for erasure in erasures if erasure != first]:
         messages.info(request, f"Each store has a receipt of its own. See also {', '.join(others)}.")
     return redirect("receipt", first.store.name, first.pk)

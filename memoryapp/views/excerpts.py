@@ -40,14 +40,14 @@ def excerpts(citations: Iterable[Citation], *, in_context: bool) -> dict[Citatio
 
 
 def may_read_whole(source: Source, actor: Actor) -> bool:
-    """Owners may read any transcript whole, and others their own."""
+    """Tells whether the actor may read a whole transcript: owners may read any, and others their own."""
     rights = rights_of(actor, source.store)
     is_own = bool(rights) and own_sources(actor, source.store).filter(pk=source.pk).exists()
     return Right.TRANSCRIPTS in rights or is_own
 
 
 def open_transcript(source: Source, evidence: Evidence | None, *, actor: Actor) -> tuple[QuerySet[Turn], bool]:
-    """The turns that the actor may read, and whether that is all of them. Each view is audited."""
+    """Returns the turns that the actor may read, and whether that is all of them. Each view is audited."""
     turns, is_whole = source.published_turns(), may_read_whole(source, actor)
     if not is_whole:
         if evidence is None or Right.INSPECT not in rights_of(actor, source.store):
@@ -65,7 +65,7 @@ def _in_context(cited: Citation, turn: Turn) -> Excerpt:
 
 
 def _opening(text: str) -> str:
-    """Its first few lines, cut between words where it has any."""
+    """Returns a text's first few lines, cut between words where it has any."""
     kept = "\n".join(text[:CONTEXT_CHARACTERS].split("\n")[:CONTEXT_LINES])
     if kept == text:
         return text

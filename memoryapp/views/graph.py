@@ -105,7 +105,7 @@ def _placed(found: Graph, height: int, within: dict[str, str]) -> dict[Key, Node
 
 
 def _untangled(found: Graph) -> tuple[list[Key], list[Key]]:
-    """Each node level with those that it is tied to, so that few edges cross. An order that means something stays."""
+    """Orders nodes level with those that they are tied to, so that few edges cross. Months keep their order."""
     sources, pages = found.sources, found.pages
     if any(key.sort == "month" for key in sources):
         return sources, pages
@@ -116,7 +116,7 @@ def _untangled(found: Graph) -> tuple[list[Key], list[Key]]:
 
     def level_with(keys: list[Key], others: list[Key]) -> list[Key]:
         rows = {key: row for row, key in enumerate(others)}
-        return sorted(keys, key=lambda key: fmean([rows[each] for each in tied[key] if each in rows] or [len(rows)]))
+        return sorted(keys, key=lambda key: fmean([rows[other] for other in tied[key] if other in rows] or [len(rows)]))
 
     for _ in range(0 if found.centre else SWEEPS):
         pages = level_with(pages, sources := level_with(sources, pages))

@@ -61,7 +61,7 @@ class _Entry:
 
 
 def graph(store: Store, focus: Focus, *, actor: Actor) -> Graph:
-    """Summaries are left out, since each only repeats its source. A member sees only their own sources."""
+    """Picks the nodes and edges to show. Summaries only repeat their sources, and a member sees only their own."""
     directory = directory_for(store, actor=actor)
     entries, months = _load(store, actor)
     linked = [tie for tie in ties(store, directory) if tie.entry in entries]
@@ -72,7 +72,7 @@ def graph(store: Store, focus: Focus, *, actor: Actor) -> Graph:
         pk: entry
         for pk, entry in entries.items()
         if focus.project in (None, entry.project.value)
-        and (focus.month is None or any(months[each].value == focus.month for each in entry.sources))
+        and (focus.month is None or any(months[source].value == focus.month for source in entry.sources))
     }
     crowded = len({entry.page for entry in scope.values()}) > MOST_NODES
     by_project = crowded and not centre and len({entry.project for entry in scope.values()}) > 1
@@ -94,12 +94,12 @@ def graph(store: Store, focus: Focus, *, actor: Actor) -> Graph:
     on_show = [entry for entry in scope.values() if node_of(entry) in shown]
     # Around one page, only its own sources; the others' would crowd them out.
     feeding = [entry for entry in on_show if entry.page == centre] if focus.page else on_show
-    origins = {each for entry in feeding for each in entry.sources if focus.month in (None, months[each].value)}
-    by_month = by_project and len(origins) > MOST_NODES and len({months[each] for each in origins} - {BY_HAND}) > 1
+    origins = {source for entry in feeding for source in entry.sources if focus.month in (None, months[source].value)}
+    by_month = by_project and len(origins) > MOST_NODES and len({months[source] for source in origins} - {BY_HAND}) > 1
     cites: Pairs = Counter()
     weights: Counter[Key] = Counter()
     for entry in on_show:
-        for origin in {months[each] if by_month else each for each in entry.sources & origins}:
+        for origin in {months[source] if by_month else source for source in entry.sources & origins}:
             cites[origin, node_of(entry)] += 1
             weights[origin] += 1
     others = sorted(set(weights) - {centre}, reverse=True)
@@ -112,7 +112,7 @@ def graph(store: Store, focus: Focus, *, actor: Actor) -> Graph:
 
 
 def _load(store: Store, actor: Actor) -> tuple[dict[int, _Entry], dict[Key, Key]]:
-    """The current entries, and the month of each source that the actor may know of."""
+    """Returns the current entries, and the month of each source that the actor may know of."""
     known, months, zone = {}, {}, store.tzinfo
     visible = sources_of(actor, store).filter(is_incognito=False)
     for pk, format, at in visible.values_list("pk", "format", "started_at"):
@@ -130,8 +130,8 @@ def _load(store: Store, actor: Actor) -> tuple[dict[int, _Entry], dict[Key, Key]
 
 
 def _nearness(centre: Key, entries: list[_Entry], links: Pairs) -> Counter[Key]:
-    """Around a page: those linked with it, then those that share a source. Around a source: the pages that cite it."""
-    roots = {each for entry in entries if entry.page == centre for each in entry.sources} - {BY_HAND} | {centre}
+    """Ranks pages: around a page, by links and then by shared sources; around a source, by how many cite it."""
+    roots = {source for entry in entries if entry.page == centre for source in entry.sources} - {BY_HAND} | {centre}
     near = Counter(entry.page for entry in entries if not roots.isdisjoint(entry.sources))
     for ends, count in links.items():
         if centre in ends:
@@ -140,7 +140,7 @@ def _nearness(centre: Key, entries: list[_Entry], links: Pairs) -> Counter[Key]:
 
 
 def _strongest(edges: Pairs, most: int, shown: set[Key | None], centre: Key | None) -> Pairs:
-    """All of them would be a thicket. An edge stays if it is among the strongest of either end, or the centre's."""
+    """Thins out the edges. One stays if it is among the strongest of either end, or the centre's."""
     kept: Pairs = Counter()
     seen: dict[Key, int] = defaultdict(int)
     for ends, count in sorted(edges.items(), key=lambda item: (-item[1], item[0])):
@@ -162,7 +162,7 @@ def month_label(month: str) -> str:
 def _labels(store: Store, directory: Directory, keys: list[Key]) -> dict[Key, str]:
     ids = [key.value for key in keys if key.sort == "source" and key != BY_HAND]
     sources = {
-        str(each.pk): each.label for each in store.sources.filter(pk__in=[0, *ids]).only("title", "path", "store")
+        str(source.pk): source.label for source in store.sources.filter(pk__in=[0, *ids]).only("title", "path", "store")
     }
     naming: dict[str, Callable[[str], str]] = {
         "page": lambda path: directory[path].name if path in directory else path,

@@ -79,9 +79,9 @@ def runs(turns: Iterable[Turn], cited: Sequence[Evidence], sought: Evidence | No
     shown = []
     for turn in turns:
         here = sought if sought and sought.turn == turn.number else None
-        spans = {(each.start, each.end) for each in (*cited, here) if each and each.turn == turn.number}
+        spans = {(quote.start, quote.end) for quote in (*cited, here) if quote and quote.turn == turn.number}
         shown.append(Shown(turn, list(_pieces(turn, spans, here, whole)), whole or here is not None))
-    return [Run(list(group), spoken) for spoken, group in groupby(shown, lambda each: each.turn.role in SPOKEN)]
+    return [Run(list(group), spoken) for spoken, group in groupby(shown, lambda item: item.turn.role in SPOKEN)]
 
 
 def _pieces(turn: Turn, spans: set[tuple[int, int]], sought: Evidence | None, whole: bool) -> Iterator[Piece]:

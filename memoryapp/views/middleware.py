@@ -37,7 +37,7 @@ shows_and_takes = require_http_methods(["GET", "HEAD", "POST"])
 
 
 class Day(forms.DateField):
-    """One at the calendar's very edge cannot be moved to another time zone."""
+    """A date field that refuses the calendar's very edge, which cannot be moved to another time zone."""
 
     widget = forms.DateInput({"type": "date"})
 
@@ -95,7 +95,7 @@ def store_page(
         def scoped(request: StoreRequest, store: str, *args: Any, **kwargs: Any) -> HttpResponse:
             request.actor = actor_of(request)
             request.store = open_store(request.actor, store)
-            request.may = {each.name.lower(): True for each in rights_of(request.actor, request.store)}
+            request.may = {granted.name.lower(): True for granted in rights_of(request.actor, request.store)}
             require(request.actor, request.store, right)
             timezone.activate(request.store.tzinfo)
             return view(request, *args, **kwargs)
@@ -124,18 +124,18 @@ def form_page(request: HttpRequest, template: str, form: BaseForm, **context: ob
 
 
 def posted(request: HttpRequest) -> Any:
-    """A form's data; None leaves it unbound."""
+    """Returns a form's data, or None to leave it unbound."""
     return request.POST if request.method == "POST" else None
 
 
 def next_url(request: HttpRequest, fallback: str) -> str:
-    """Where the request asks to return to, if that is a page of the console."""
+    """Returns where the request asks to go back to, if that is a page of the console."""
     wanted = request.POST.get("next") or request.GET.get("next", "")
     return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else fallback
 
 
 def own_address(request: HttpRequest) -> str:
-    """Where others reach the console, without a closing slash."""
+    """Returns where others reach the console, without a closing slash."""
     return str(settings.CONFIG.base_url or request.build_absolute_uri("/")).rstrip("/")
 
 
@@ -155,7 +155,7 @@ def ids_in(values: list[str]) -> list[int]:
 
 
 def number_in(query: QueryDict, name: str) -> int:
-    """0 for anything that is not one."""
+    """Returns the id under this name, or 0 for anything that is not one."""
     return int(text) if _is_id(text := query.get(name, "")) else 0
 
 

@@ -42,7 +42,7 @@ def callback(request: HttpRequest) -> HttpResponse:
         is_lacking = name not in claims or (name == "email" and "email_verified" not in claims)
         if is_lacking and "userinfo_endpoint" in provider.load_server_metadata():  # some keep these out of the ID token
             more = provider.userinfo(token=token)
-            if all(claims.get(each, more.get(each)) == more.get(each) for each in ("sub", name)):
+            if all(claims.get(claim, more.get(claim)) == more.get(claim) for claim in ("sub", name)):
                 claims = {**more, **claims}
     onward = request.session.pop(ONWARD, reverse("home"))
     auth.login(request, user_for(claims))

@@ -64,7 +64,7 @@ class FilterForm(forms.Form):
 @require_safe
 @store_page(Right.READ)
 def memory(request: StoreRequest, path: str = "") -> HttpResponse:
-    """All current entries by page, or one page with its history and links; either can be searched and filtered."""
+    """Shows all current entries by page, or one page with its history and links, searched and filtered."""
     store, directory = request.store, entry_search.directory_for(request.store, actor=request.actor)
     page = directory.get(f"{path}.md")
     if path and page is None:
@@ -132,7 +132,7 @@ def _links_of(request: StoreRequest, page: Page, directory: Directory) -> list[d
     groups = {
         "Links to": Counter(end for start, end in between if start == page.path),
         "Linked from": Counter(start for start, end in between if end == page.path),
-        "Merged into this page": Counter({path: 0 for path, each in directory.items() if each.moved_to == page.path}),
+        "Merged into this page": Counter({path: 0 for path, other in directory.items() if other.moved_to == page.path}),
     }
     return [
         {

@@ -67,7 +67,7 @@ def restore(request: StoreRequest, entry_id: int) -> HttpResponse:
 @shows_and_takes
 @store_page(Right.MANAGE)
 def blocks(request: StoreRequest) -> HttpResponse:
-    """A POST only searches: the words may be erased ones, which an address would put in the browser's history."""
+    """Lists blocks. A search is a POST, since an address would put erased words in the browser's history."""
     words = request.POST.get("words", "").strip()
     found = unblock.list_blocks(request.store, actor=request.actor, words=words)
     return _listing(request, "blocks", found, words=words)

@@ -13,7 +13,7 @@ from memoryapp.views.middleware import StoreRequest, ids_in, refusal_shown, stor
 
 
 def audience_of(request: StoreRequest, source: Source) -> dict[str, object]:
-    """The context of `memory/audience.html`, which says whom a session is served to."""
+    """Returns the context of `memory/audience.html`, which says whom a session is served to."""
     causes = list(closures.closures_in_force(request.store).filter(source=source))
     return {
         "closures": causes,

@@ -124,7 +124,9 @@ def folders(request: StoreRequest) -> HttpResponse:
             messages.success(request, "The folder will be read before each night’s dream.")
             return redirect("folders", store.name)
     watched = store.watched_folders.annotate(file_count=Count("files")).order_by("path")
-    rows = [(each, each.is_confined and not watched_folders.is_open(store, Path(each.path))) for each in watched]
+    rows = [
+        (folder, folder.is_confined and not watched_folders.is_open(store, Path(folder.path))) for folder in watched
+    ]
     context = {"rows": rows, "roots": watched_folders.open_roots(store), "is_operator": request.actor.owns_all}
     return form_page(request, "settings/folders.html", form, **context)
 

@@ -120,7 +120,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @sensitive_post_parameters()
 @shows_and_takes
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    """Opening the link changes nothing, since chat programs open links to preview them."""
+    """Shows or accepts an invitation. Opening it changes nothing, since chat programs open links to preview them."""
     invitation = invitations.find_invitation(token)
     if invitation is None:
         return render(request, "join.html", status=404)

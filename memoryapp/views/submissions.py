@@ -22,7 +22,7 @@ SHOWING = "csrfmiddlewaretoken"
 
 
 def sent_once(notice: str) -> Callable[[View], View]:
-    """For a page under `store_page` whose form makes something. A repeat leads back to the page, with the notice."""
+    """Guards a page under `store_page` whose form makes something. A repeat leads back to it, with the notice."""
 
     def decorate(view: View) -> View:
         @wraps(view)

@@ -82,7 +82,7 @@ class ReleasePreview:
         return self.hold.store.digest("release", json.dumps(self._effects())) if self.removes_anything else ""
 
     def lines(self) -> Iterator[str]:
-        """The preview in words, for the command."""
+        """Yields the preview in words, for the command."""
         yield f"Releasing hold {self.hold.pk} {'starts this:' if self.removes_anything else 'removes nothing now.'}"
         for erasure in self.erasures:
             yield from (f"  {line}" for line in erasure.lines())
@@ -107,7 +107,7 @@ class ReleasePreview:
 
 @transaction.atomic
 def preview_release(store: Store, hold_id: int, *, actor: Actor) -> ReleasePreview:
-    """Changes nothing. It releases the hold and rolls that back, so that it goes by the same rules as the release."""
+    """Releases the hold and rolls that back, so that the preview goes by the release's own rules."""
     preview = _release(store, hold_id, actor)
     transaction.set_rollback(True)
     return preview

@@ -29,7 +29,7 @@ def write_rejections(store: Store) -> list[Json]:
 
 
 def apply_rejections(restored: Restored, written: list[Json]) -> None:
-    """A change is known by its id and its dream's time, since the id alone may have been given out again."""
+    """Rejects changes again. Each is known by its id and its dream's time, since an id may be given out again."""
     store, news = restored.store, restored.news(written, "change.rejected")
     is_private = {(item["id"], datetime.fromisoformat(item["dream"])): item["private"] for item in news}
     undecided = store.changes.filter(state__in=(State.PENDING, State.APPROVED)).order_by("-version", "-pk")

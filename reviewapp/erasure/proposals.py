@@ -22,7 +22,7 @@ from reviewapp.review.withholding import end_withholdings, withhold_replaced
 
 
 def void_readings(store: Store, find: Finder, source_ids: Collection[int]) -> None:
-    """A dream in flight loses the sources that go, and reads again those in which it found the words."""
+    """Takes the going sources from a dream in flight, which reads again those in which it found the words."""
     unpublished = Reading.objects.filter(dream__store=store, dream__state=Dream.State.RUNNING, is_settled=False)
     if unpublished.filter(source__in=source_ids).delete()[0]:
         organize_when_read(store)
@@ -38,7 +38,7 @@ def outdate_proposals(store: Store, entry_ids: Collection[int]) -> None:
 
 
 def _outdate(store: Store, entry_ids: Collection[int]) -> None:
-    """A claim that waited on an entry which goes, or that such an entry's change had replaced, is taken up again."""
+    """Takes up again each claim that waited on an entry which goes, or that such an entry's change had replaced."""
     pending = store.changes.filter(state=Change.State.PENDING)
     return_replaced(pending.filter(entry__in=entry_ids))
     pending.filter(target__in=entry_ids).exclude(entry=F("target")).update(state=Change.State.OUTDATED)
@@ -60,7 +60,7 @@ def remove_proposals(store: Store, sources: list[Source]) -> None:
 
 
 def _undo_expiries(store: Store, going: QuerySet[Change]) -> None:
-    """An entry that was expired on the word of these sources alone is current again."""
+    """Makes an entry current again if it was expired on the word of these changes alone."""
     expiries = going.filter(
         op=Op.EXPIRE, state=Change.State.APPROVED, entry=OuterRef("entry"), version=OuterRef("valid_from")
     )
