@@ -100,7 +100,7 @@ class Receipt:
         why = "because they are other sessions" if self.erasure.kind == Kind.SECRET else "by request"
         has_closed = Closure.objects.filter(cause=Closure.Cause.ERASED, cause_id=self.erasure.pk).exists()
         notes = [f"Sources skipped {why}: {skipped}."] if skipped else []
-        return (*notes, *([CLOSED] if has_closed else []), *NOTES[Kind(self.erasure.kind)])
+        return (*notes, *NOTES[Kind(self.erasure.kind)], *([CLOSED] if has_closed else []))
 
     @property
     def beyond_reach(self) -> tuple[str, ...]:
