@@ -13,7 +13,6 @@ class ReviewConfig(AppConfig):
     name = "reviewapp"
 
     def ready(self) -> None:
-        import reviewapp.review.policy  # noqa: F401 - for its receivers
         from memoryapp.editing.commit import AFTER_VERSION
         from memoryapp.privacy.text_registry import register
         from reviewapp.cases.hooks import request_flagging

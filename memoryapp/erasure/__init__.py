@@ -16,7 +16,3 @@ an erasure that was interrupted:
 3. `finishing.finish`, outside any transaction and safe to repeat: remakes the other copies, scans, and writes the
    receipt. If a copy cannot be remade, the erasure stays unfinished and says why.
 """
-
-from django.dispatch import Signal
-
-erasing, excluding = Signal(), Signal()  # never sent; they go once reviewapp's hooks no longer import them
