@@ -17,11 +17,9 @@ from memoryapp.core.hashed_phrases import MASK
 from memoryapp.db.jobs import lock_store
 from memoryapp.models import IncognitoRule, Source, Store
 from memoryapp.privacy.blocklist import Cause, masker
-from memoryapp.privacy.legal_holds import holds_in_force
 from memoryapp.privacy.typed_text import clean_lines
 
 LONGEST_PATTERN = 500
-MOST_DAYS = 36_500
 
 
 @dataclass(frozen=True)
@@ -94,18 +92,6 @@ def set_paused(store: Store, is_paused: bool, *, actor: Actor) -> None:
         record_event(store, "learning.paused" if is_paused else "learning.resumed", actor=actor)
     store.is_paused = is_paused
     store.save(update_fields=["is_paused"])
-
-
-@transaction.atomic
-def set_keeping(store: Store, *, actor: Actor, transcript_days: int | None, logs_questions: bool) -> None:
-    require(actor, store, Right.MANAGE)
-    if transcript_days is not None and not 0 < transcript_days <= MOST_DAYS:
-        raise DreamdeskError(f"Transcripts can be kept for 1 to {MOST_DAYS} days, or for good.")
-    store.transcript_days, store.logs_questions = transcript_days, logs_questions
-    store.save(update_fields=["transcript_days", "logs_questions"])
-    if not logs_questions and not holds_in_force(store).exists():
-        store.recalls.exclude(question="").update(question="")
-    record_event(store, "privacy.set", actor=actor, transcript_days=transcript_days, logs_questions=int(logs_questions))
 
 
 def stored_matches(store: Store) -> list[Source]:
