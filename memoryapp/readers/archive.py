@@ -3,7 +3,6 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
-from pathlib import PurePath, PurePosixPath
 from typing import IO
 
 from memoryapp.core.errors import BadFile
@@ -11,7 +10,7 @@ from memoryapp.core.transcripts import Transcript
 from memoryapp.readers import limits
 from memoryapp.readers.contract import Skip, UnknownFormat, located
 from memoryapp.readers.detection import read_file
-from memoryapp.readers.origins import Origin
+from memoryapp.readers.origins import Origin, as_path, listing
 
 OFFICE_FILES = {"[Content_Types].xml", "mimetype"}
 CLUTTER = {"__MACOSX", ".git", "node_modules"}
@@ -43,16 +42,12 @@ class Unpacker:
             raise BadFile("the zip is cut short or damaged; download it again") from None
         with archive:
             members = self._choose(archive.infolist())
-            listed = {(path.parent, name) for path in map(_path, members) for name in (path.name, f"*{path.suffix}")}
-
-            def holds(folder: PurePath, name: str) -> bool:
-                return (folder, name) in listed
-
+            holds = listing(member.filename for member in members)
             # An export is one download: a stray file's fault must not keep its conversations out.
-            is_export = any(Origin(_path(member)).is_conversations for member in members)
+            is_export = any(Origin(as_path(member.filename)).is_conversations for member in members)
             unknown = 0
             for member in members:
-                origin, known = Origin(_path(member), holds), len(self.skips)
+                origin, known = Origin(as_path(member.filename), holds), len(self.skips)
                 found = self._read_member(archive, member, origin, depth)
                 # What has been passed on cannot be taken back, so a fault in a streamed member fails the whole zip.
                 is_held = is_export and not origin.is_conversations and member.file_size <= LARGEST_HELD
@@ -72,7 +67,7 @@ class Unpacker:
         limits.check(self.members, limits.ZIP_MEMBERS, "files in a zip")
         if any(member.filename in OFFICE_FILES for member in listed):
             raise UnknownFormat("an office document; save it as plain text or Markdown")
-        members = [m for m in listed if not m.filename.endswith("/") and CLUTTER.isdisjoint(_path(m).parts)]
+        members = [m for m in listed if not m.filename.endswith("/") and CLUTTER.isdisjoint(as_path(m.filename).parts)]
         for member in members:
             self.expanded += member.file_size  # zipfile never returns more than the size that is declared
             self.packed += member.compress_size
@@ -102,10 +97,6 @@ class Unpacker:
             except DAMAGE:
                 raise BadFile("the zip is damaged here; download it again") from None
         self.skips[known:] = [Skip(f"{_place(member)}: {skip.message}", skip.is_error) for skip in self.skips[known:]]
-
-
-def _path(member: zipfile.ZipInfo) -> PurePosixPath:
-    return PurePosixPath(member.filename.replace("\\", "/"))
 
 
 def _place(member: zipfile.ZipInfo) -> str:

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 
 from memoryapp.readers.contract import UnknownFormat
 
+# static/upload.js lists the names that `holds` is asked about.
 CONVERSATIONS = re.compile(r"conversations([-_]?\d+)?\.json")
 FIRST_CONVERSATIONS = ("conversations.json", "conversations-000.json")
 ACCOUNT_FILES = ("chat.html", "user.json", "users.json")
@@ -22,14 +23,14 @@ MEMORY_TYPES = {"user", "feedback", "project", "reference"}
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a file lies, on a disk or in a zip."""
+    """Where a file lies, on a disk, in a zip or in an uploaded folder."""
 
     path: PurePath
     holds: Callable[[PurePath, str], bool] = lambda folder, name: False  # `name` may be "*.suffix"
 
     @classmethod
-    def of(cls, name: str, path: Path | None) -> "Origin":
-        return cls(path.absolute(), _is_on_disk) if path else cls(PurePosixPath(name.replace("\\", "/")))
+    def of(cls, name: str, path: Path | None, beside: Iterable[str] = ()) -> "Origin":
+        return cls(path.absolute(), _is_on_disk) if path else cls(as_path(name), listing(beside))
 
     @property
     def is_conversations(self) -> bool:
@@ -50,7 +51,7 @@ class Origin:
         return self.path.parent.name == "tool-results"
 
     def is_agents_own(self, fields: Mapping[str, str]) -> bool:
-        """Tells whether a coding agent wrote it. An upload is known by the `fields` of its front matter."""
+        """Tells whether a coding agent wrote it. A lone upload is known by the `fields` of its front matter."""
         folder = self.path.parent
         if folder.name == "memory" and (self.holds(folder, "MEMORY.md") or self.holds(folder.parent, "*.jsonl")):
             return True
@@ -67,6 +68,16 @@ class Origin:
     def _exports(self) -> list[PurePath]:
         folders = self.path.parents[:EXPORT_DEPTH]
         return [folder for folder in folders if any(self.holds(folder, name) for name in FIRST_CONVERSATIONS)]
+
+
+def as_path(name: str) -> PurePosixPath:
+    return PurePosixPath(name.replace("\\", "/"))
+
+
+def listing(names: Iterable[str]) -> Callable[[PurePath, str], bool]:
+    """Returns an origin's `holds`, for files that are known only by these paths."""
+    listed = {(path.parent, name) for path in map(as_path, names) for name in (path.name, f"*{path.suffix}")}
+    return lambda folder, name: (folder, name) in listed
 
 
 def _is_on_disk(folder: PurePath, name: str) -> bool:
