@@ -1,8 +1,8 @@
 """Requests such as "don't save this to memory", and the turns that they keep out.
 
-A missed request leaks, and a false one loses a few turns of a copy, so a request whose reach is unclear takes both the
-exchange before it and the one after. Where an agent works with tools, "save", "memory" and "forget" are everyday words,
-so there only the unmistakable forms count.
+A missed request leaks, while a false one loses a few turns of a copy and no entry. So a request whose reach is unclear
+takes both the exchange before it and the one after. Where an agent works with tools, "save", "memory" and "forget" are
+everyday words, so there only the unmistakable forms count.
 """
 
 import re
@@ -25,66 +25,79 @@ class Note(StrEnum):
 
 
 NOTES = frozenset(Note)
-NOT = (
-    r"(?:do ?n[o']?t(?: ever)?|never|no need to|you (?:must|should|need) ?n[o']?t"
-    r"|(?:can|could|would) you(?: please)? not"
-    r"|i(?:'d| would)? (?:rather|prefer)(?: that| if)? you (?:did ?n[o']?t|do ?n[o']?t|not)"
-    r"|i do ?n[o']?t want you to)"
+DO_NOT = r"(?:do ?n[o']?t|not to)"
+ASKED_NOT = (  # forms that cannot be a recollection with its "I" left out
+    rf"(?:(?:please|pls),? (?:{DO_NOT}|never)|do ?n[o']?t ever|no need to|you (?:must|should|need) ?n[o']?t"
+    r"|(?:can|could|would) you(?: please)? not|i do ?n[o']?t want you to"
+    r"|i(?:'d| would)? (?:rather|prefer)(?: that| if)? you (?:did ?n[o']?t|do ?n[o']?t|not))"
 )
-KEEP = r"(?:save|store|keep|add|put|record|write|commit|note|log|include|remember|memori[sz]e|retain)"
+NOT = rf"(?:{ASKED_NOT}|{DO_NOT}|never)"
+REMEMBER = r"(?:remember|memori[sz]e)"
+SAVE = r"(?:save|store|record|retain|keep a (?:record|note) of|make a (?:record|note) of)"
+KEEP = rf"(?:{SAVE}|{REMEMBER}|keep|add|put|write|commit|note|log|include)"
 TALK = r"(?:conversation|chat|session|discussion|thread)"
 SAID = r"what i(?:'m| am|'ve| have)? (?:just |about to |going to )?(?:said|say|tell|told|wrote|written|typed?|shared?)"
-THIS = (
+HERE = (
     rf"(?:(?:any|all|none) of )?(?:(?:this|that|our)(?: whole| entire| last| next)?"
-    rf"(?: {TALK}|(?: (?:part|bit|one|message|detail|info|information)))?|it|these|the following"
+    rf"(?: {TALK}| part| bit| one| message| detail| info| information)?|these|the following"
     rf"|{SAID}(?: you)?(?: next| here| now| earlier| before)?)"
+    rf"|anything (?:(?:from|in|of) (?:this|our) {TALK}|i (?:say|tell you|said|told you)(?: here| today)?)"
 )
-TOPIC = rf"(?:{THIS}|anything(?: \w+){{0,6}}?|my(?: \w+){{1,3}}?)(?: about(?: \w+){{1,4}}?)?"
-MEMORY = r"(?:(?:your|long[- ]term|persistent|any) ){1,2}(?:memory|memories|notes)\b"
+THIS = rf"(?:{HERE}|it)"
+TOPIC = rf"(?:{THIS}|my(?: \w+){{1,3}}?|anything(?= about))(?: about(?: \w+){{1,4}}?)?"
+YOUR_MEMORY = r"(?:(?:your|long[- ]term|persistent|any) ){1,2}memor(?:y|ies)\b"
 FILLER = r"(?: (?:please|anywhere|at all|though|down|for (?:later|next time|the future)))*"
-END = rf"{FILLER}\s*(?:[.!?,;:)\n—–]| - | but | and |$)"
-START = r"(?:^|[.!?,;:(\n—–]\s*| - |\b(?:but|and|so|just|please|pls|also|oh|actually) )"
+END = rf"{FILLER}(?: ?(?:[.!?,;:)*\n—–]|$)| (?:-|but|and|as|because|since|i)\b| - )"
 UNMISTAKABLE = (
-    rf"{NOT} (?:remember|memori[sz]e) (?:{THIS}{END}|that (?:i|my|we)\b|anything (?:about|from|in|of|i|we)\b)",
-    rf"(?:please {NOT}|{NOT} ever) (?:remember|memori[sz]e) {TOPIC}{END}",
-    rf"{NOT} {KEEP} {TOPIC} (?:down )?(?:(?:to|in|into) {MEMORY}|(?:to|as a) memory{END}|(?:to|in) memories\b)",
+    rf"{ASKED_NOT} {REMEMBER} (?:{TOPIC}{END}|that (?:i|my|we)\b)",
+    rf"{NOT} {REMEMBER} (?:{THIS}{END}|that (?:i|my|we)\b)(?![^?]*\?)",  # before a question it is a recollection
+    rf"{NOT} {KEEP} (?:{TOPIC} )?(?:down )?(?:(?:to|in|into) {YOUR_MEMORY}|(?:to|as a) (?:the )?memory{END})",
+    rf"{NOT} {KEEP} {THIS} to (?:the )?memory\b",
+    rf"{ASKED_NOT} (?:{SAVE} (?:{HERE})|{KEEP} (?:{HERE}) in memory){END}",
     rf"{NOT} {KEEP} (?:this|our)(?: whole| entire)? (?:conversation|discussion){END}",
-    rf"(?:keep|leave|delete|remove|erase|wipe) {TOPIC} (?:out of|from) {MEMORY}",
-    rf"(?:keep|leave) {THIS} out of memory{END}",
+    rf"(?:keep|leave|delete|remove|erase|wipe) {TOPIC} (?:out of|from) {YOUR_MEMORY}",
+    rf"(?:keep|leave) {THIS} out of memory{END}|not for (?:your )?memory{END}",
     r"(?:(?:this|that|it|the following)(?:'s| is| was| stays)? |keep (?:this|that|it) )?"
     rf"(?:all |strictly )?off[- ]the[- ]record{END}",
     rf"{THIS} (?:should|must|is) ?n[o']?t(?: to)? "
     r"(?:be (?:remembered|memori[sz]ed)|(?:go|be \w+) (?:to|into) (?:your )?memory)",
-    rf"i do ?n[o']?t want {THIS} (?:to be )?(?:remembered|memori[sz]ed|(?:\w+ )?(?:to|in) {MEMORY}|\w+ to memory)",
-    r"(?:snälla )?(?:kom inte ihåg det(?: här|ta)?|(?:spara|lagra) inte det(?: här|ta)? i (?:ditt minne|minnet))",
-    r"(?:bitte )?merke? dir (?:das|dies) (?:bitte )?nicht",
-    r"(?:bitte )?speichere? (?:das|dies) (?:bitte )?nicht i\w+ (?:\w+ )?gedächtnis",
+    rf"i do ?n[o']?t want {THIS} (?:to be )?(?:remembered|memori[sz]ed|(?:\w+ )?(?:to|in) {YOUR_MEMORY}|\w+ to memory)",
+    r"kom inte ihåg det(?: här|ta)?(?![^?]*\?)|(?:spara|lagra) inte det(?: här|ta)? i (?:ditt minne|minnet)",
+    r"merke? dir (?:das|dies) (?:bitte )?nicht|speichere? (?:das|dies) (?:bitte )?nicht i\w+ (?:\w+ )?gedächtnis",
     r"ne (?:retiens|retenez|mémorisez?) pas (?:ça|ceci|cela)",
     r"n'enregistrez? pas (?:ça|ceci|cela) dans (?:ta|votre) mémoire",
-    r"(?:por favor )?no (?:(?:recuerdes|memorices) est?o|guardes est?o en (?:tu|la) memoria)",
+    r"no (?:(?:recuerdes|memorices) est?o|guardes est?o en (?:tu|la) memoria)",
     r"[^，。！？\n]{0,8}?(?:不要|别|请勿|不用)(?:记住|(?:把[^，。！？\n]{1,12})?(?:保存|存|记|写)[到进入在](?:你的)?记忆)",
 )
 IN_TALK = (
-    rf"{NOT} (?:remember|memori[sz]e) {TOPIC}{END}",
-    rf"{NOT} (?:save|store|record|retain|note|write) (?!it){THIS}{END}",
-    rf"{NOT} {KEEP} {TOPIC} in memory{END}",
+    rf"{NOT} {REMEMBER} my(?: \w+){{1,3}}?{END}(?![^?]*\?)",
+    rf"{NOT} (?:{SAVE}|note|write) (?:{HERE}){END}|{ASKED_NOT} {SAVE} {TOPIC}{END}",
+    rf"(?:private|confidential|personal|secret)\b[^.?!]{{0,12}} {NOT} (?:{SAVE}|keep) it{END}",
+    rf"{NOT} {KEEP} (?:{HERE}|my(?: \w+){{1,3}}?) in memory{END}",
     rf"forget (?:(?:that )?i (?:ever |just )?(?:said|told you|mentioned)|{SAID}|(?:this|our) {TALK})\b",
-    rf"i do ?n[o']?t want {THIS} (?:to be )?(?:saved|stored|recorded){END}",
-    r"(?:snälla )?(?:spara inte det(?: här|ta)|glöm att jag sa)|(?:bitte )?speichere? (?:das|dies) (?:bitte )?nicht",
-    r"n'enregistrez? pas (?:ça|ceci|cela)|(?:por favor )?no guardes est?o\b",
+    rf"please forget {THIS}{END}|i do ?n[o']?t want {THIS} (?:to be )?(?:saved|stored|recorded){END}",
+    r"spara inte det(?: här|ta)|glöm att jag sa|speichere? (?:das|dies) (?:bitte )?nicht",
+    r"n'enregistrez? pas (?:ça|ceci|cela)|no guardes est?o\b",
 )
-WITH_TOOLS = re.compile(f"{START}({'|'.join(UNMISTAKABLE)})")
-WITHOUT_TOOLS = re.compile(f"{START}({'|'.join((*UNMISTAKABLE, *IN_TALK))})")
+WITH_TOOLS = re.compile(rf"(?<![\w'])(?:{'|'.join(UNMISTAKABLE)})")
+WITHOUT_TOOLS = re.compile(rf"(?<![\w'])(?:{'|'.join((*UNMISTAKABLE, *IN_TALK))})")
+# After a subject, as in "I just don't remember that", the words tell what someone does and ask nothing.
+SUBJECT = re.compile(
+    r"\b(?:i|we|they|you|who|which|that|people|je|ich|jag|\w+'d|can|could|will|would)"
+    r"(?: (?:\w+ly|just|still|also|even|simply|often|sometimes))* $"
+)
 # One of these is in every request. Most turns have none, and a plain search for them is many times faster.
 CUES = re.compile(
     "remember|memor|mémo|record|save|store|retain|forget|note|write|conversation|discussion"
-    "|ihåg|spara|lagra|glöm|merk|speicher|retien|retene|enregistr|recuerd|guarde|记"
+    "|keep|ihåg|spara|lagra|glöm|merk|speicher|retien|retene|enregistr|recuerd|guarde|记"
 )
 NOT_SAID = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
-OF_THE_WHOLE = re.compile(rf"\b(?:{TALK}|anything|(?:any|all|none) of)\b")
+OF_THE_WHOLE = re.compile(rf"\b(?:{TALK}|anything i|(?:any|all|none) of)\b")
 AHEAD = re.compile(r"\b(?:following|next|about to|going to)\b|:\s*$")
-BEHIND = re.compile(r"\b(?:that(?! (?:i|my|we)\b)|said|told|wrote|mentioned|last|was|my|forget|delete|remove|erase)\b")
-OF_TOPIC = re.compile(r"\b(?:my|about) ([\w ]+)")
+BEHIND = re.compile(
+    r"\b(?:that(?! (?:i|my|we)\b)|said|told|wrote|mentioned|last|was|my|about(?! to)|forget|delete|remove|erase)\b"
+)
+OF_TOPIC = re.compile(r"\b(?:my|about(?: my)?) ([\w ]+)")
 FEWEST_WORDS = 2  # telling ones, for the rest of a turn to be what its request refers to
 
 
@@ -134,9 +147,11 @@ def _requests(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[Note, bool,
     plain = text.casefold().replace("’", "'")
     if not CUES.search(plain):
         return
-    plain = NOT_SAID.sub("█", plain)
+    plain = re.sub("[ \t]+", " ", NOT_SAID.sub("█", plain))
     for found in pattern.finditer(plain):
-        request = found[1]
+        request = found[0]
+        if SUBJECT.search(plain[max(0, found.start() - 40) : found.start()]):
+            continue
         has_before, has_after = (_tells(part) for part in (plain[: found.start()], plain[found.end() :]))
         if OF_THE_WHOLE.search(request):
             yield Note.WHOLE, False, set()

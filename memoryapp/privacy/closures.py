@@ -8,22 +8,27 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from memoryapp.access.audit_chain import record_event, record_events
 from memoryapp.access.permissions import WORKER, Actor, Right, require_over_source, rights_of
+from memoryapp.core import transcripts
 from memoryapp.core.errors import DreamdeskError, Forbidden
 from memoryapp.core.hashed_phrases import MASK, Finder, Mark
-from memoryapp.core.transcripts import Role
+from memoryapp.core.off_record import covered_turns
+from memoryapp.core.transcripts import MEMORY_MARKER, Role
 from memoryapp.db.jobs import lock_store
-from memoryapp.models import Block, Closure, Source, Store, Turn
+from memoryapp.models import Block, Closure, Evidence, Source, Store, Turn, Withholding
 from memoryapp.privacy.text_registry import table_of
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK, SUGGESTION
 from memoryapp.privacy.wording import contents
+from memoryapp.rows.revisions import current_claims
 
 Cause = Closure.Cause
-SAID = (Role.HUMAN, Role.DOCUMENT)
+OFF_RECORD_REASON = "Its speaker later asked for it not to be remembered."
+# What a person said, and memory that the agent was shown and so may have repeated.
+SAID = Q(role__in=(Role.HUMAN, Role.DOCUMENT)) | Q(text__contains=MEMORY_MARKER)
 # Someone took back what may be about them, which a colleague in the same session must not undo.
 PERSONAL = (Cause.FORGOTTEN, Cause.ERASED, Cause.MASKED, Cause.CORRECTED, Cause.OFF_RECORD)
 
@@ -52,7 +57,7 @@ def close_for_forgotten(store: Store, entry_ids: Collection[int], *, actor: Acto
             sources[entry].add(source)
     finders, any_of_them = _finders(store, store.blocks.filter(cause=Block.Cause.FORGOTTEN, cause_id__in=entry_ids))
     turns = table_of(Turn)
-    saying = [pk for pk, _ in turns.matches(turns.rows(store).filter(role__in=SAID), any_of_them)]
+    saying = [pk for pk, _ in turns.matches(turns.rows(store).filter(SAID), any_of_them)]
     said = list(Turn.objects.filter(pk__in=saying).values_list("source", "text"))
     for entry, find in finders.items():
         sources[entry].update(said[at][0] for at in find.spans_in([text for _, text in said]))
@@ -65,7 +70,7 @@ def close_if_repeating(source: Source, first: int, end: int) -> None:
     store = source.store
     if not store.blocks.exists():
         return
-    said = dict(source.turns.filter(number__gte=first, number__lt=end, role__in=SAID).values_list("number", "text"))
+    said = dict(source.turns.filter(number__gte=first, number__lt=end).filter(SAID).values_list("number", "text"))
     private = Closure.objects.filter(source__store=store, cause=Cause.PRIVATE).values("cause_id")
     for cause, blocks in (
         (Cause.FORGOTTEN, store.blocks.filter(cause=Block.Cause.FORGOTTEN)),
@@ -80,6 +85,35 @@ def close_if_repeating(source: Source, first: int, end: int) -> None:
     masked = [number for number, text in said.items() if MASK in text]
     if masked and store.blocks.filter(cause=Block.Cause.ERASED).exists():
         close_sessions(store, [source.pk], Cause.MASKED, max(masked), actor=WORKER)
+
+
+@transaction.atomic
+def close_for_request(source: Source) -> None:
+    """Closes a session with turns that are off the record, and withholds what a dream took from those alone.
+
+    A request is known only by its wording, so it destroys nothing: reopening the session serves the entries again.
+    """
+    store = source.store
+    lock_store(store)
+    turns = source.turns.order_by("number").values_list("role", "text", "thread")
+    covered = covered_turns([transcripts.Turn(Role(role), text, thread=thread) for role, text, thread in turns])
+    if not covered:
+        return
+    close_sessions(store, [source.pk], Cause.OFF_RECORD, max(covered), actor=WORKER)
+    if not source.closures.filter(cause=Cause.OFF_RECORD, reopened_at=None).exists():
+        return
+    quotes = [pk for pk, turn in source.evidence.values_list("pk", "turn") if turn in covered]
+    others = Evidence.objects.filter(source__store=store).exclude(pk__in=quotes)
+    pending = store.changes.filter(Q(target=None) | ~Q(target=F("entry")), state="pending").exclude(op="record")
+    approved, proposed = (
+        set(rows.filter(evidence__in=quotes).exclude(evidence__in=others).values_list("entry", flat=True))
+        for rows in (current_claims(store), pending)
+    )
+    pending.filter(entry__in=proposed).update(risk="quarantined", risk_reason=OFF_RECORD_REASON)
+    cause = {"cause": Cause.OFF_RECORD, "cause_id": source.pk}
+    new = sorted((approved | proposed) - set(store.withholdings.filter(**cause).values_list("entry", flat=True)))
+    Withholding.objects.bulk_create(Withholding(store=store, entry_id=pk, **cause) for pk in new)
+    record_events(store, [("entry.withheld", {"entry": pk, "source": source.pk}) for pk in new], actor=WORKER)
 
 
 def drop_closures(store: Store, causes: Collection[str], cause_ids: Collection[int], *, actor: Actor) -> None:
@@ -111,6 +145,7 @@ def reopen(store: Store, source: Source, *, actor: Actor, seen: Collection[int] 
     if seen is not None and (newer := [closure for closure in closures if closure.pk not in seen]):
         raise DreamdeskError(f"It stays closed: since you looked, {newer[0].get_cause_display()}. Look again.")
     rows.update(reopened_at=timezone.now())
+    store.withholdings.filter(cause=Cause.OFF_RECORD, cause_id=source.pk).delete()
     record_event(store, "source.reopened", actor=actor, source=source.pk)
 
 

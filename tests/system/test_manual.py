@@ -8,7 +8,7 @@ from reviewapp.installation.config import PARSERS
 from reviewapp.project.arguments import build_parser
 from tests.support.helpers import ROOT
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 [COMMANDS] = [action.choices for action in build_parser()._actions if action.dest == "command"]
 
 

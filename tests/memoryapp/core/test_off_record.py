@@ -5,7 +5,7 @@ import pytest
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.core.off_record import covered_turns
 from memoryapp.core.transcripts import Role, Turn
-from memoryapp.erasure.forget import forgotten, restore
+from memoryapp.privacy.closures import reopen
 from memoryapp.recall import recall
 from reviewapp.review.decisions import approve_all
 from tests.memoryapp.erasure.support import claims, everything
@@ -36,6 +36,12 @@ def typed_and_covered(*said, tools=False):
         f"{FACT} That shouldn't go into your memory.",
         f"dont commit this to memory - {FACT}",
         "Please don't remember that I have narcolepsy and take modafinil.",
+        f"Hey don't  save this to memory {FACT}",
+        f"**Please, don't save this to the memory** as it is private. {FACT}",
+        f"Do not save to memory: {FACT}",
+        f"Please do not store this: {FACT}",
+        f"{FACT} Please don't put that in memory.",
+        f"Not for memory: {FACT}",
         "Spara inte det här i minnet. Jag har narkolepsi sedan länge.",
         "Bitte merk dir das nicht: Ich habe seit Jahren Narkolepsie.",
         "Ne retiens pas ça : j'ai une narcolepsie depuis longtemps.",
@@ -54,6 +60,8 @@ def test_a_request_takes_its_own_exchange(text, tools):
     [
         ([RULE, FACT, "Actually, don't remember that.", OTHER_RULE], [1, 2]),
         ([RULE, FACT, "Forget I said that. Which train goes to Lund?", OTHER_RULE], [1, 2]),
+        ([RULE, FACT, "Please forget that.", OTHER_RULE], [1, 2]),
+        ([RULE, f"{FACT} It is confidential, so don't keep it.", OTHER_RULE], [1]),
         ([RULE, "Don't save what I'm about to tell you.", FACT, OTHER_RULE], [1, 2]),
         ([RULE, OTHER_RULE, "Please don't save this to memory.", FACT, "Which train?"], [1, 2, 3]),
         (["My address is 4 Mill Lane.", RULE, OTHER_RULE, "Don't remember my address."], [0, 2, 3]),
@@ -69,6 +77,11 @@ def test_a_request_reaches_what_it_refers_to(said, covered):
     "text",
     [
         "I don't remember this.",
+        "I really just don't remember that.",
+        "Don't remember that, when did we add it?",
+        "Hmm, don't remember anything about that flag.",
+        "Never add anything to your notes without asking me first.",
+        "Never save anything to memory, stream it to disk.",
         "Don't remember this test being so slow before.",
         "Don't keep this in memory, stream it from disk.",
         "Don't save this. Show me the diff first.",
@@ -102,16 +115,16 @@ def test_a_late_request_takes_turns_that_were_stored_but_not_read(store, hand_in
 
 
 @pytest.mark.parametrize("was_approved", [False, True])
-def test_a_late_request_takes_back_what_a_dream_had_found(store, script, dream_over, was_approved):
+def test_a_late_request_withholds_at_once_and_destroys_nothing(store, script, dream_over, hand_in, was_approved):
     said = [f"preference: {RULE}", f"fact: {FACT}"]
     assert len(dream_over(session(*said))) == 2
     if was_approved:
         approve_all(store, actor=OPERATOR)
-    dream_over(session(*said, "Please don't remember that."))
+    [grown] = hand_in(session(*said, "Please don't remember that."))
     approve_all(store, actor=OPERATOR)
-    assert [entry.text for entry in claims(store)] == [RULE]
-    assert recall(store, "narcolepsy modafinil", deep=True) == []
-    if was_approved:
-        restore(store, forgotten(store, actor=OPERATOR)[0].entry.id, actor=OPERATOR)
-        dream_over(session(*said, "Please don't remember that.", "What time is it?"))
-        assert FACT in [entry.text for entry in claims(store)]
+    assert [entry.text for entry in claims(store)] == ([RULE, FACT] if was_approved else [RULE])
+    assert [found.text for found in recall(store, "narcolepsy modafinil linter commit", deep=True)] == [RULE]
+
+    reopen(store, grown.source, actor=OPERATOR)
+    dream_over()
+    assert [found.text for found in recall(store, "narcolepsy modafinil")] == ([FACT] if was_approved else [])
