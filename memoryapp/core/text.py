@@ -62,10 +62,6 @@ class Phrases:
         return [found.span() for words in likely for found in phrase_pattern(words).finditer(text)]
 
 
-def find_phrases(phrases: Iterable[str], text: str) -> list[tuple[int, int]]:
-    return Phrases(phrases).spans(text)
-
-
 def slug(name: str) -> str:
     """Makes a name safe as a file name anywhere. Accents go; other scripts stay."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name.casefold()))

@@ -95,7 +95,7 @@ def set_paused(store: Store, is_paused: bool, *, actor: Actor) -> None:
 
 
 def stored_matches(store: Store) -> list[Source]:
-    """Sources that were stored before a rule came to match them. They stay until they are excluded."""
+    """Returns the sources that were stored before a rule came to match them. They stay until excluded."""
     rules = Rules.of(store)
     stored = store.sources.published().filter(is_incognito=False).order_by("pk")
     if not (rules.paths or rules.projects):

@@ -12,9 +12,8 @@ from django.db import connection
 
 from memoryapp.core.entry_state import Citation, EntryState, Link
 from memoryapp.core.enums import Kind, Relation, Status, Trust
-from memoryapp.models import Content, EntryRevision
+from memoryapp.models import Content, EntryRevision, id_batches
 
-IDS_PER_QUERY = 10_000
 CONTENT = (
     "entry_id kind text page observed_at trust project person subject attribute weight "
     "episodes opens links overtaken episode_sources about"
@@ -34,8 +33,7 @@ def states_by_row(model: type[Content], row_ids: Sequence[int]) -> dict[int, Ent
     """Loads rows as plain data, in the order of the ids, and without those that are gone."""
     values, citations = {}, defaultdict(list)
     with connection.cursor() as cursor:
-        for at in range(0, len(row_ids), IDS_PER_QUERY):
-            batch = row_ids[at : at + IDS_PER_QUERY]
+        for batch in id_batches(row_ids):
             cursor.execute(f"{_query(model)} ({', '.join(['%s'] * len(batch))})", batch)
             for row in cursor.fetchall():
                 values[row[0]] = row[8:]

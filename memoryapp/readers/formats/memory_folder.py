@@ -18,7 +18,6 @@ from memoryapp.readers.dates import parse_time
 from memoryapp.readers.formats import document
 from memoryapp.readers.injected import without
 
-FORMAT = MEMORY_IMPORT
 DAY = r"(\d{4}-\d\d-\d\d)"
 DATES = (
     re.compile(rf"^[*_]*[\[(]{DAY}[\])][*_]*:?\s*"),
