@@ -20,6 +20,7 @@ def audience_of(request: StoreRequest, source: Source) -> dict[str, object]:
         "causes": list(dict.fromkeys(closure.get_cause_display() for closure in causes)),
         "may_reopen": closures.may_reopen(request.actor, request.store, causes),
         "is_shared": Sharing.objects.filter(source=source).exists(),
+        "withheld": request.store.withholdings.filter(cause=closures.Cause.OFF_RECORD, cause_id=source.pk).count(),
         "has_team": request.store.memberships.exclude(role="owner").exists(),
     }
 
