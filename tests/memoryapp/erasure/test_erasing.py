@@ -158,11 +158,13 @@ def test_what_the_scan_still_finds_is_not_called_verified(store, learn, tmp_path
 def test_the_scan_reads_git_and_does_not_take_the_rebuild_on_trust(store, learn, monkeypatch):
     learn(session(SECRET))
     everything(store)
-    monkeypatch.setattr(finishing, "copies", lambda real=finishing.copies: [replace(c, remake=None) for c in real()])
+    real = finishing.registry()
+    never_remade = replace(real, copies=[replace(copy, remake=None) for copy in real.copies])
+    monkeypatch.setattr(finishing, "registry", lambda: never_remade)
     assert list(erase_words(store, "Zanzibrook").erasure.remaining) == ["Git objects on every branch"]
 
 
-@pytest.mark.parametrize("step", ["remove", "_settle", "_conclude"])
+@pytest.mark.parametrize("step", ["remove", "_remake_and_scan", "_conclude"])
 def test_an_interrupted_erasure_hides_the_text_and_resumes_by_itself(store, learn, monkeypatch, step):
     learn(session(SECRET))
 
