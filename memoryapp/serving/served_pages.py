@@ -1,14 +1,16 @@
 """The wiki as an agent may see it: without what is withheld, private, or outside its profile."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from time import process_time
 
 from django.db.models import Count, Max
 
 from memoryapp.access.permissions import Actor
 from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import CURRENT, SHOWN, Kind
+from memoryapp.core.patterns import BadPattern, compile_pattern, reporting_timeouts
 from memoryapp.models import Evidence, PageRevision, Store
 from memoryapp.privacy.blocklist import masker
 from memoryapp.privacy.sharing import hidden_sessions, session_of
@@ -17,6 +19,8 @@ from memoryapp.serving.newer_values import outdated_sessions
 from memoryapp.serving.visibility import EVERYTHING, Scope, servable
 from memoryapp.serving.withheld_text import mask_summaries
 from memoryapp.wiki.render import INDEX, Wiki
+
+GREP_SECONDS = 5  # of processor time, for the whole store
 
 
 class ServedPages:
@@ -116,16 +120,22 @@ def _hidden_summaries(store: Store, reader: Actor | None) -> frozenset[int]:
     return hidden_sessions(store, reader) | outdated_sessions(store)
 
 
-def _matcher(pattern: str) -> Callable[..., bool]:
-    """The pattern counts both as plain text and as an expression, since commands are full of its signs."""
-    from pydantic_core import SchemaError, SchemaValidator, core_schema
+def _matcher(pattern: str) -> Callable[[str, Sequence[str]], bool]:
+    """Returns a test of an entry's text and episodes.
 
+    The pattern counts both as plain text and as an expression, since commands are full of its signs.
+    """
     literal = pattern.casefold()
-    tests: list[Callable[[str], bool]] = [lambda text: literal in text.casefold()]
     try:
-        # Pydantic's engine takes linear time on any pattern, where Python's could be kept busy for hours.
-        schema = core_schema.str_schema(pattern=f"(?i){pattern}", regex_engine="rust-regex")
-        tests.append(SchemaValidator(schema).isinstance_python)
-    except (SchemaError, ValueError):
-        pass
-    return lambda text, episodes: any(test(each) for each in (text, *episodes) for test in tests)
+        expression = compile_pattern(pattern)
+    except BadPattern:
+        expression = None
+    deadline = process_time() + GREP_SECONDS
+
+    def is_match(text: str) -> bool:
+        if literal in text.casefold():
+            return True
+        with reporting_timeouts(pattern):
+            return bool(expression and expression.search(text, timeout=max(deadline - process_time(), 0)))
+
+    return lambda text, episodes: any(map(is_match, (text, *episodes)))
