@@ -106,12 +106,12 @@ class Ingestion:
             return passed_over
         return whole_name not in self.report.paused_notes
 
-    def add_stream(self, stream: BinaryIO, name: str = "") -> bool:
+    def add_stream(self, stream: BinaryIO, name: str = "", beside: Iterable[str] = ()) -> bool:
         """Hands in an upload or a request's body, and returns whether it could be read."""
         name, skips = storable(name), list[Skip]()
         try:
             stream = stream if stream.seekable() else io.BytesIO(stream.read())
-            parcel = Parcel(name, timezone.now(), None, read(stream, Path(name).name, skips))
+            parcel = Parcel(name, timezone.now(), None, read(stream, name, skips, beside=beside))
             self._take([File(name, parcel, skips)])
         except Exception as error:
             self.report.errors.append(_fault_of(name, error))

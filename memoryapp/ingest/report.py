@@ -35,6 +35,7 @@ class Report:
                 result.state = max(earlier.state, result.state, key=STATES.index)
                 result.erasure = result.erasure or earlier.erasure
                 result.has_lost_secret |= earlier.has_lost_secret
+                result.is_outside |= earlier.is_outside
                 result.remaining |= earlier.remaining
                 result.turns_off_record += earlier.turns_off_record
                 result.turns_rewound += earlier.turns_rewound
@@ -80,6 +81,11 @@ class Report:
             )
         if masked := [pk for pk, result in self.sources.items() if result.has_lost_secret]:
             yield f"This copy showed a secret in the stored part of {_sources(masked)}. It is now masked there too."
+        if outside := [pk for pk, result in self.sources.items() if result.is_outside]:
+            yield (
+                f"Notes that lie in a chat export are kept only as outside content: {_sources(outside)}."
+                " If you vouch for them, `dreamdesk import-memory` takes them."
+            )
         if self.paused_notes:
             files = count(len(self.paused_notes), "file")
             yield f"Learning is paused, so the notes in {files} were not taken. They can come in once it resumes."

@@ -44,6 +44,7 @@ class Ingested:
     remaining: set[int] = field(default_factory=set)  # sources that keep part of it, though it came as incognito
     erasure: Erasure | None = None  # of what was stored, if the session itself asked for that
     has_lost_secret: bool = False  # in its stored part, which this copy showed to be one
+    is_outside: bool = False  # notes that came in from a chat export
 
     @property
     def is_change(self) -> bool:
@@ -115,6 +116,7 @@ class Intake:
             result.state = "incognito"
             self._must_publish |= bool(source.turn_count) and not source.is_incognito
         turns = [] if result.state == "incognito" else self._grow(result, arrival)
+        result.is_outside |= bool(turns) and arrival.transcript.is_outside
         if source.pk and not source.is_published:
             source.save()
         elif turns and not source.has_staged_turns:

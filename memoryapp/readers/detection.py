@@ -16,10 +16,6 @@ from memoryapp.readers.json_stream import JsonStream
 from memoryapp.readers.origins import Origin
 from memoryapp.readers.values import Record, as_record, as_records, first
 
-NOT_AS_NOTES = (
-    "not taken as your notes, since it lies in a chat export, and kept only as outside content;"
-    " if you vouch for it, `dreamdesk import-memory` takes it"
-)
 RECORDS_TO_RECOGNISE = 200  # a log can open with record types that are newer than its reader
 # Notes can open with a bracket too: a link, a date, a template.
 JSON_START = re.compile(r'[\s\[]*(\{\s*(["}]|\Z)|\Z)|\[\s*(\]\s*\Z|"[^"\n]*"\s*[,\]]|[\d.]+\s*,)')
@@ -107,8 +103,6 @@ def _read_text(chunks: Iterator[str], origin: Origin, skips: list[Skip]) -> Iter
     check_sound(raw)  # notes are read whole, since a paragraph that is missing counts as withdrawn
     for transcript in document.read(front):
         transcript.is_outside = origin.is_in_export
-        if transcript.is_outside and not transcript.incognito:
-            skips.append(Skip(NOT_AS_NOTES))
         yield transcript
 
 

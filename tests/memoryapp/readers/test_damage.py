@@ -148,7 +148,6 @@ def test_all_else_in_a_zip_with_an_export_is_read_or_named():
         named = {name: skip.is_error for skip in skips for name in files if repr(name) in skip.message}
         assert named == {
             **dict.fromkeys(("export/chat.html", "export/file-1-upload.json", "export/file-2-upload.json"), False),
-            "export/stray.md": False,
             "logs/a.jsonl": False,
             "notes/broken.md": True,
         }
