@@ -73,7 +73,10 @@ class Report:
     def _others(self) -> Iterator[str]:
         if unsaid := {pk: result.turns_off_record for pk, result in self.sources.items() if result.turns_off_record}:
             turns = count(sum(unsaid.values()), "turn")
-            yield f"Left out, as someone asked for them not to be remembered: {turns} of {_sources(unsaid)}."
+            yield (
+                f"Left out, as someone asked for them not to be remembered: {turns} of {_sources(unsaid)}. "
+                "Agents get nothing that rests on those turns, and no passage, until a person reopens the session."
+            )
         if rewound := {pk: result.turns_rewound for pk, result in self.sources.items() if result.turns_rewound}:
             yield (
                 f"Rewound since they were stored: {count(sum(rewound.values()), 'turn')} of {_sources(rewound)}."

@@ -20,6 +20,7 @@ from memoryapp.ingest.project_detection import Project
 from memoryapp.ingest.staging import Staging, discard_staged
 from memoryapp.models import Erasure, Place, Source, Turn
 from memoryapp.privacy.blocklist import masker
+from memoryapp.privacy.closures import close_for_request
 from memoryapp.readers.roles import stored_roles
 from memoryapp.redaction import Redacted, redact, redact_session
 from memoryapp.sources import awaited, forks, gaps, rewound_turns
@@ -247,6 +248,9 @@ class Intake:
             events += [("source.kept_out", {"source": source.pk, "turns": turns}) for source, turns in self._widened]
             if events:
                 record_events(self.store, events, actor=self.actor)
+            for result in kept:
+                if result.turns_off_record:
+                    close_for_request(result.source)
             awaited.welcome(self.store, [result.source.pk for result in kept])
             if excluded:
                 erasure = exclusion.make_incognito(self.store, [r.source for r in excluded], actor=self.actor)
