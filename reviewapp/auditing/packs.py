@@ -113,7 +113,7 @@ def personal_pack(store: Store, *, actor: Actor, person: User | None = None, who
     def files() -> Iterator[File]:
         yield "accounts.json", list(members.values("role", "user__username", "user__email", "user__last_login"))
         yield "tokens.json", list(tokens.values("id", "name", "role", "created_at", "used_at", "revoked_at"))
-        yield "entries.json", provenance.revisions_json(revisions) + [entry_json(each) for each in naming_them]
+        yield "entries.json", provenance.revisions_json(revisions) + [entry_json(entry) for entry in naming_them]
         yield "changes.json", provenance.changes_json(changes)
         yield "dropped.json", list(DroppedClaim.objects.filter(source__in=sources).values("source", "text", "reason"))
         yield "recalls.json", provenance.recalls_json(recalls)

@@ -20,7 +20,7 @@ def entry_provenance(store: Store, entry_id: int) -> Json:
         raise NotFound(f"{store.name} has no entry {entry_id}.")
     revisions = revisions_json(EntryRevision.objects.filter(store=store, entry=entry_id))
     changes = changes_json(store.changes.filter(Q(entry=entry_id) | Q(target=entry_id)))
-    cited = {each["source"] for row in (*revisions, *changes) for each in row["evidence"]}
+    cited = {quote["source"] for row in (*revisions, *changes) for quote in row["evidence"]}
     return {
         "id": entry_id,
         "revisions": revisions,
@@ -42,7 +42,7 @@ def source_provenance(store: Store, source_id: int) -> Json:
     newest = citing.values("entry").annotate(last=Max("pk")).values("last")
     return {
         "source": found[0],
-        "readings": [_reading_json(each) for each in _readings().filter(source=source_id)],
+        "readings": [_reading_json(reading) for reading in _readings().filter(source=source_id)],
         "changes": changes_json(store.changes.filter(evidence__source=source_id).distinct()),
         "dropped": list(
             store.sources.get(pk=source_id).dropped_claims.order_by("pk").values("dream", "text", "reason")
@@ -69,7 +69,7 @@ def changes_json(rows: QuerySet[Change]) -> list[Json]:
 
     def read_by(change: Change, cited: Iterable[int]) -> list[Json]:
         # A change can take in what an earlier dream read and nobody has decided on.
-        earlier = ([each for each in readings[source] if each.dream_id <= change.dream_id] for source in cited)
+        earlier = ([reading for reading in readings[source] if reading.dream_id <= change.dream_id] for source in cited)
         return [_reading_json(found[-1]) for found in earlier if found]
 
     decision = ("decided_by", "decided_at", "edited_text", "reason", "version")

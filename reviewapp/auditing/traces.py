@@ -53,9 +53,9 @@ def trace(store: Store, entry_id: int) -> list[Step]:
     decided = list(_decided(store, entry_id))
     explained = {step.version for step in decided}
     others = [
-        Step(BY_CAUSE.get(each.version.cause, each.what), each.version.actor, each.version.at, each.version.number)
-        for each in entry_history(store, entry_id)
-        if each.version.number not in explained
+        Step(BY_CAUSE.get(event.version.cause, event.what), event.version.actor, event.version.at, event.version.number)
+        for event in entry_history(store, entry_id)
+        if event.version.number not in explained
     ]
     return sorted([*decided, *others], key=lambda step: step.version or 0)
 

@@ -135,10 +135,10 @@ def _json_rows(text: str) -> Rows:
             yield place, f"It is not JSON ({cause}). A backslash in a pattern is written twice."
             at = following + 1 if (following := text.find("\n{", at)) >= 0 else len(text)
             continue
-        items = {f"Item {n}": each for n, each in enumerate(value, 1)} if isinstance(value, list) else {place: value}
+        items = {f"Item {n}": item for n, item in enumerate(value, 1)} if isinstance(value, list) else {place: value}
         for place, item in items.items():
             is_object = isinstance(item, dict)
-            yield place, {_column(key): each for key, each in item.items()} if is_object else "It is not an object."
+            yield place, {_column(key): field for key, field in item.items()} if is_object else "It is not an object."
 
 
 def _csv_rows(text: str, checks: Sequence[str]) -> Rows:
@@ -184,7 +184,7 @@ def draft_of(row: Mapping[str, Any]) -> Draft:
         value = "" if row.get(name) is None else row[name]
         if isinstance(value, str):
             return lines_of(value) if many else [value]
-        if many and isinstance(value, list) and all(isinstance(each, str) for each in value):
+        if many and isinstance(value, list) and all(isinstance(item, str) for item in value):
             return value
         raise BadFile(f"Its {name} must be text{', or a list of texts' * many}.")
 

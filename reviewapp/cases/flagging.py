@@ -29,7 +29,7 @@ def find_losses(store: Store) -> Losses:
         return {}
     preview, losses = Preview(store), defaultdict[int, set[int]](set)
     changes = preview.changes
-    relied_on = {entry.id for each in preview.now if each.passed for entry in each.results} if changes else set()
+    relied_on = {entry.id for outcome in preview.now if outcome.passed for entry in outcome.results} if changes else set()
     lots = (
         frozenset(changes),
         frozenset(pk for pk, change in changes.items() if _unflagged(change)[0] == Risk.LOW),

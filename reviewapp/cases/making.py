@@ -52,13 +52,13 @@ def _question_for(store: Store, entry: EntryState, project: str, pattern: str) -
     """The first that finds it today. Its own words always do, and still tell when it is retired."""
     ask = rehearse(store, LIVE)
     for question in _questions(entry):
-        if not entry.is_current or matches(pattern, (each.text for each in ask(question, project))):
+        if not entry.is_current or matches(pattern, (found.text for found in ask(question, project))):
             return question
     return entry.text
 
 
 def _questions(entry: EntryState) -> Iterator[str]:
-    subject, attribute = (each.replace("_", " ") for each in (entry.subject, entry.attribute))
+    subject, attribute = (name.replace("_", " ") for name in (entry.subject, entry.attribute))
     if subject and attribute:
         yield f"What do we know about {subject}: {attribute}?"
     if subject:

@@ -46,7 +46,7 @@ class Preview:
         rows = store.changes.filter(state=Change.State.PENDING).exclude(risk=Risk.QUARANTINED).order_by("pk")
         self._proposals = {change.pk: (change, state) for change, state in with_states(rows)}
         self.changes = {pk: change for pk, (change, _) in self._proposals.items()}
-        self._bringing = {each.entry_id: pk for pk, each in self.changes.items() if each.entry_id != each.target_id}
+        self._bringing = {change.entry_id: pk for pk, change in self.changes.items() if change.entry_id != change.target_id}
         self._tried: dict[frozenset[int], dict[int, bool]] = {}  # whether each case passes
 
     @cached_property
@@ -55,7 +55,7 @@ class Preview:
 
     def of_dream(self, dream_id: int | None) -> set[int]:
         """Without a dream, the whole queue."""
-        return self._with_prerequisites(pk for pk, each in self.changes.items() if dream_id in (None, each.dream_id))
+        return self._with_prerequisites(pk for pk, change in self.changes.items() if dream_id in (None, change.dream_id))
 
     def plan(self, change_ids: Collection[int]) -> Lot:
         return plan_approval(self.store, [self._proposals[pk] for pk in change_ids if pk in self._proposals])
@@ -65,7 +65,7 @@ class Preview:
 
     def shifts(self, change_ids: Collection[int], *, only_lost: bool = False) -> list[Shift]:
         """The lost first."""
-        before = [each for each in self.now if each.passed or not (only_lost or each.error)]
+        before = [outcome for outcome in self.now if outcome.passed or not (only_lost or outcome.error)]
         if not before or not (lot := self.plan(change_ids)).entries:
             return []
         ask = self.asker(lot)
@@ -81,7 +81,7 @@ class Preview:
         """For a result that only fell out of the best, or rose among them."""
 
         def turns_it(changes: Sequence[Change]) -> bool:
-            ids = frozenset(self._with_prerequisites(each.pk for each in changes))
+            ids = frozenset(self._with_prerequisites(change.pk for change in changes))
             if now.case.pk not in self._tried.get(ids, ()):
                 if len(self._tried) >= MOST_VIEWS:
                     return False
@@ -105,7 +105,7 @@ class Preview:
             suspects = half
         if len(suspects) <= len(in_sight):  # so few that each can be left out in turn
             for change in list(suspects):
-                if (rest := [each for each in suspects if each != change]) and turns_it(rest):
+                if (rest := [other for other in suspects if other != change]) and turns_it(rest):
                     suspects = rest
         return suspects
 

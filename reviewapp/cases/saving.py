@@ -145,17 +145,17 @@ def checker(store: Store) -> Callable[[Draft], Case]:
         spelled = patterns.spellings(kept)
         if MASK in "".join(mask.mask_all([kept, *spelled])):
             raise DreamdeskError("A pattern spells out words that were erased, and they cannot be stored again.")
-        if any(redact(each) != each for each in spelled):
+        if any(redact(words) != words for words in spelled):
             raise DreamdeskError("A pattern spells out a secret, which is never stored. Look for the words around it.")
         return kept
 
     def check(draft: Draft) -> Case:
         if not (question := line(draft.question, "question", LONGEST_QUESTION)):
             raise DreamdeskError("The question is empty. Write what an agent would ask.")
-        typed = [list(dict.fromkeys(filter(str.strip, each))) for each in (draft.expect, draft.forbid)]
+        typed = [list(dict.fromkeys(filter(str.strip, listed))) for listed in (draft.expect, draft.forbid)]
         if not 0 < sum(map(len, typed)) <= MOST_PATTERNS:
             raise DreamdeskError(f"A case needs 1 to {MOST_PATTERNS} patterns, for what must or must not come back.")
-        expect, forbid = ([pattern(each) for each in sort] for sort in typed)
+        expect, forbid = ([pattern(text) for text in sort] for sort in typed)
         if set(expect) & set(forbid):
             raise DreamdeskError("The same pattern both must and must not come back, so the case could never pass.")
         return Case(
@@ -163,7 +163,7 @@ def checker(store: Store) -> Callable[[Draft], Case]:
             question=question,
             expect=expect,
             forbid=forbid,
-            words=[words for each in (*expect, *forbid) for words in patterns.spellings(each)],
+            words=[words for kept in (*expect, *forbid) for words in patterns.spellings(kept)],
             project=line(draft.project, "project", LONGEST_PROJECT),
             entry_id=draft.entry and _own(store.entries, draft.entry, "entry"),
             source_id=draft.source and _own(store.sources.filter(is_incognito=False), draft.source, "source"),

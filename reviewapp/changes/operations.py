@@ -43,7 +43,7 @@ def effect(op: str, proposed: EntryState, target_id: int | None, entries: Mappin
     if op == Op.SUPERSEDE:
         # A new value settles a dispute, so every side of it is retired.
         rivals, at = rivals_of(target, entries.values()), proposed.observed_at
-        retired = [replace(each, status=Status.SUPERSEDED, superseded_at=at) for each in (target, *rivals)]
+        retired = [replace(entry, status=Status.SUPERSEDED, superseded_at=at) for entry in (target, *rivals)]
         return [*retired, replace(proposed, counterpart=target.id)]
     if op == Op.CONFLICT:
         pairs = ((target, proposed), (proposed, target))
@@ -53,7 +53,7 @@ def effect(op: str, proposed: EntryState, target_id: int | None, entries: Mappin
     if op == Op.EXPIRE:
         return [replace(target, status=Status.EXPIRED)]
     if op == Op.MERGE:
-        return [replace(each, page=proposed.page) for each in entries.values() if each.page == target.page]
+        return [replace(entry, page=proposed.page) for entry in entries.values() if entry.page == target.page]
     if op == Op.MOVE:
         return [replace(target, page=proposed.page)]
     if op == Op.LINK:

@@ -61,8 +61,8 @@ def withdraw_overtaken(store: Store) -> None:
 def due_entries(store: Store) -> list[Due]:
     """Tonight's share, an entry at most once."""
     due: dict[int, Due] = {}
-    for each in chain(_outdated_by_documents(store), _over_the_cap(store), _back_in_use(store), _silent(store)):
-        due.setdefault(each.entry, each)
+    for found in chain(_outdated_by_documents(store), _over_the_cap(store), _back_in_use(store), _silent(store)):
+        due.setdefault(found.entry, found)
     return list(due.values())
 
 
@@ -122,7 +122,7 @@ def _outdated_by_documents(store: Store) -> Iterator[Due]:
         )
         for entry, said in sorted(quotes[source].items()):
             found = [phrase_pattern(quote) for quote in said]
-            if any(each.search(gone) for each in found) and not any(each.search(kept) for each in found):
+            if any(pattern.search(gone) for pattern in found) and not any(pattern.search(kept) for pattern in found):
                 yield Due(entry, Op.STALE, Change.Cause.DOCUMENT)
 
 

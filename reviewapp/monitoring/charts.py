@@ -58,7 +58,7 @@ def whole(number: float) -> str:
 def short(number: float) -> str:
     if number != round(number) and number < 100:  # cents
         return f"{number:.6f}".rstrip("0").ljust(len(f"{number:.2f}"), "0")
-    size, suffix = next((each for each in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if number >= each[0]), (1, ""))
+    size, suffix = next((unit for unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if number >= unit[0]), (1, ""))
     return f"{number / size:g}{suffix}"
 
 
@@ -72,18 +72,18 @@ def columns(
     unit: str = "",
 ) -> Chart:
     """A column for each label, from zero. Without a `unit` the values are counts, and the scale keeps to whole ones."""
-    table = list(zip(*(each.values for each in series), strict=True))
+    table = list(zip(*(part.values for part in series), strict=True))
     top = _top(max(sum(values) if is_stacked else max(values) for values in table), is_count=not unit)
     room, rows = 100 / len(labels), []
     width = room * (1 - GAP) / (1 if is_stacked else len(series))
     for at, (label, values) in enumerate(zip(labels, table, strict=True)):
         x, base, marks = room * (at + GAP / 2), 100.0, []
-        for each, value in zip(series, values, strict=True):
+        for part, value in zip(series, values, strict=True):
             height = _length(value, top)
             if value:
-                marks.append(Mark(each.tone, *map(_percent, (x, base - height, width, height))))
+                marks.append(Mark(part.tone, *map(_percent, (x, base - height, width, height))))
             x, base = (x, base - height) if is_stacked else (x + width, base)
-        rows.append(Row(label, {each.name: written(each.values[at]) for each in series}, marks))
+        rows.append(Row(label, {part.name: written(part.values[at]) for part in series}, marks))
     return Chart(title, series, rows, [(_percent(y), unit + short(top * (100 - y) / 100)) for y in (0, 50, 100)])
 
 
@@ -91,16 +91,16 @@ def bars(
     title: str, labels: Sequence[str], series: Sequence[Series], notes: Sequence[str], *, as_shares: bool = False
 ) -> Chart:
     """A bar for each label, with a note beside it. With `as_shares`, each bar is a whole."""
-    table = list(zip(*(each.values for each in series), strict=True))
+    table = list(zip(*(part.values for part in series), strict=True))
     longest, rows = max(map(sum, table), default=0), []
     for at, (label, values, note) in enumerate(zip(labels, table, notes, strict=True)):
         x, marks = 0.0, []
-        for each, value in zip(series, values, strict=True):
+        for part, value in zip(series, values, strict=True):
             if value:
                 width = _length(value, sum(values) if as_shares else longest)
-                marks.append(Mark(each.tone, *map(_percent, (min(x, 100 - width), 0, width, 100))))
+                marks.append(Mark(part.tone, *map(_percent, (min(x, 100 - width), 0, width, 100))))
                 x += width
-        rows.append(Row(label, {each.name: whole(each.values[at]) for each in series}, marks, note))
+        rows.append(Row(label, {part.name: whole(part.values[at]) for part in series}, marks, note))
     return Chart(title, series, rows)
 
 

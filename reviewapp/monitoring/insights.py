@@ -130,7 +130,7 @@ def growth(period: Period) -> Growth:
     for kind, first, end, number in revisions.values_list("kind", "valid_from", "valid_to").annotate(Count("pk")):
         moves[kind == Kind.SESSION][bisect_left(ends, first)] += number
         moves[kind == Kind.SESSION][bisect_left(ends, end) if end else -1] -= number
-    entries, summaries = (list(accumulate(each[:-1])) for each in moves.values())
+    entries, summaries = (list(accumulate(steps[:-1])) for steps in moves.values())
     return Growth(entries[1:], summaries[1:], entries[0])
 
 
@@ -181,7 +181,7 @@ def recalled_by_kind(store: Store) -> dict[str, Counter[bool]]:
         current_claims(store).order_by().values_list("kind", _is_recalled()).annotate(Count("pk"))
     ):
         kinds[kind][is_recalled] = number
-    return dict(sorted(kinds.items(), key=lambda each: (-each[1].total(), each[0])))
+    return dict(sorted(kinds.items(), key=lambda pair: (-pair[1].total(), pair[0])))
 
 
 def use(period: Period) -> Use:
@@ -220,4 +220,4 @@ def _is_recalled() -> Exists:
 
 
 def _largest_first(rates: dict[str, Rate]) -> dict[str, Rate]:
-    return dict(sorted(rates.items(), key=lambda each: (-each[1].decided, each[0])))
+    return dict(sorted(rates.items(), key=lambda pair: (-pair[1].decided, pair[0])))

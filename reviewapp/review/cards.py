@@ -223,8 +223,8 @@ def _reveal(side: Side) -> None:
         side.html = to_html(text)
     side.episodes = [_visible(episode) for episode in side.episodes]
     side.excerpts = [
-        replace(each, cited=replace(each.cited, quote=_visible(each.cited.quote)), before=_visible(each.before))
-        for each in side.excerpts
+        replace(shown, cited=replace(shown.cited, quote=_visible(shown.cited.quote)), before=_visible(shown.before))
+        for shown in side.excerpts
     ]
 
 

@@ -95,7 +95,7 @@ class Saving:
 def figures_of(trial: Trial) -> Figures:
     rows = Prefetch("answers", TrialAnswer.objects.defer("text", "reason", "entries"))
     tasks = list(trial.tasks.filter(state=TrialTask.State.DONE).prefetch_related(rows, "verdicts").order_by("number"))
-    answers = {arm: [each for task in tasks for each in task.answers.all() if each.arm == arm] for arm in Arm.values}
+    answers = {arm: [answer for task in tasks for answer in task.answers.all() if answer.arm == arm] for arm in Arm.values}
     duels = [duel for task in tasks for duel in duels_of(task)]
     calls, waiting = ModelCall.objects.filter(run=trial.run), trial.tasks.filter(state=TrialTask.State.WAITING).count()
     return Figures(
@@ -107,7 +107,7 @@ def figures_of(trial: Trial) -> Figures:
         left_out=trial.task_count - len(tasks) - waiting,
         cost_usd=float(total_cost(calls)),
         judge_cost_usd=float(total_cost(calls.filter(model=trial.judge))),
-        arms={arm: _arm(each) for arm, each in answers.items() if tasks},
+        arms={arm: _arm(given) for arm, given in answers.items() if tasks},
         against={
             arm.value: _compared(answers[Arm.MEMORY], answers[arm], [duel for duel in duels if duel.rival == arm])
             for arm in BASELINES
@@ -132,19 +132,19 @@ def measured_saving(store: Store) -> Saving | None:
 
 
 def _arm(answers: Sequence[TrialAnswer]) -> ArmFigures:
-    correct = sum(bool(each.is_correct) for each in answers)
-    scores = [each.score for each in answers if each.score is not None]
+    correct = sum(bool(answer.is_correct) for answer in answers)
+    scores = [answer.score for answer in answers if answer.score is not None]
     return ArmFigures(
         correct=correct,
         share=share(correct, len(answers)),
-        unanswered=sum(not each.length for each in answers),
-        with_notes=sum(each.notes > 0 for each in answers),
-        used_notes=sum(each.is_used for each in answers),
-        input_tokens=fmean(each.input_tokens for each in answers),
-        output_tokens=fmean(each.output_tokens for each in answers),
-        cost_usd=fmean(each.cost_usd for each in answers),
-        median_seconds=median(each.seconds for each in answers),
-        characters=fmean(each.length for each in answers),
+        unanswered=sum(not answer.length for answer in answers),
+        with_notes=sum(answer.notes > 0 for answer in answers),
+        used_notes=sum(answer.is_used for answer in answers),
+        input_tokens=fmean(answer.input_tokens for answer in answers),
+        output_tokens=fmean(answer.output_tokens for answer in answers),
+        cost_usd=fmean(answer.cost_usd for answer in answers),
+        median_seconds=median(answer.seconds for answer in answers),
+        characters=fmean(answer.length for answer in answers),
         score=fmean(scores) if scores else None,
     )
 

@@ -52,8 +52,8 @@ class JudgeCheck:
 
 
 def duels_of(task: TrialTask) -> Iterator[Duel]:
-    answers = {each.arm: each for each in task.answers.all()}
-    picks = {(each.rival, each.is_rival_first): each.pick for each in task.verdicts.all()}
+    answers = {answer.arm: answer for answer in task.answers.all()}
+    picks = {(verdict.rival, verdict.is_rival_first): verdict.pick for verdict in task.verdicts.all()}
     for rival in sorted({rival for rival, _ in picks}):
         own = answers[Arm.MEMORY]
         other = answers.get(rival, own)
@@ -63,18 +63,18 @@ def duels_of(task: TrialTask) -> Iterator[Duel]:
 
 
 def check_judge(duels: Sequence[Duel]) -> JudgeCheck:
-    picks = Counter(each.picks for each in duels)
-    probes = [each for each in duels if each.rival == TrialVerdict.PADDED]
-    decided = [each for each in duels if each.result and each.longer_by]
-    alike = [each for each in decided if each.is_graded_alike]
+    picks = Counter(duel.picks for duel in duels)
+    probes = [duel for duel in duels if duel.rival == TrialVerdict.PADDED]
+    decided = [duel for duel in duels if duel.result and duel.longer_by]
+    alike = [duel for duel in decided if duel.is_graded_alike]
     return JudgeCheck(
         pairs=len(duels),
         always_first=picks[Pick.FIRST, Pick.FIRST],
         always_second=picks[Pick.SECOND, Pick.SECOND],
         decided=len(decided),
-        longer_won=sum(each.result * each.longer_by > 0 for each in decided),
+        longer_won=sum(duel.result * duel.longer_by > 0 for duel in decided),
         decided_alike=len(alike),
-        longer_won_alike=sum(each.result * each.longer_by > 0 for each in alike),
+        longer_won_alike=sum(duel.result * duel.longer_by > 0 for duel in alike),
         probes=len(probes),
-        padding_won=sum(each.result < 0 for each in probes),
+        padding_won=sum(duel.result < 0 for duel in probes),
     )

@@ -50,8 +50,8 @@ def warnings(figures: Figures) -> dict[str, str]:
 
 def _of_the_sample(figures: Figures) -> Iterator[tuple[str, str]]:
     count, arms, memory = figures.scored, figures.arms, figures.arms[Arm.MEMORY]
-    unclear = [each.correct.difference for each in figures.against.values() if not each.correct.sign]
-    if count < FEWEST_TASKS or any((each.high or 0) - (each.low or 0) > WIDEST_INTERVAL for each in unclear):
+    unclear = [compared.correct.difference for compared in figures.against.values() if not compared.correct.sign]
+    if count < FEWEST_TASKS or any((gap.high or 0) - (gap.low or 0) > WIDEST_INTERVAL for gap in unclear):
         yield (
             "small_sample",
             f"The sample is too small: with {count} task{'s' * (count != 1)}, only a very large difference can show."
@@ -64,7 +64,7 @@ def _of_the_sample(figures: Figures) -> Iterator[tuple[str, str]]:
                 f"{Arm(arm).label} is at its ceiling, with {arms[arm].correct} of {count} correct, so memory has no"
                 " room to do better. Add harder tasks.",
             )
-    if all(each.share.value <= FLOOR for each in arms.values()):
+    if all(arm.share.value <= FLOOR for arm in arms.values()):
         yield "floor", "Nearly every answer failed, in every arm. The checks may ask for exact words: read the answers."
     if figures.verbatim:
         yield (
@@ -78,7 +78,7 @@ def _of_the_sample(figures: Figures) -> Iterator[tuple[str, str]]:
             f"Memory was recalled for {memory.with_notes} of {count} tasks and used in {memory.used_notes}, so most"
             " answers tell little about it.",
         )
-    if unanswered := sum(each.unanswered for each in arms.values()):
+    if unanswered := sum(arm.unanswered for arm in arms.values()):
         yield "unanswered", f"Refused, empty or cut off, and counted as wrong: {unanswered} of {3 * count} answers."
     if figures.waiting:
         yield "unfinished", f"These figures are of the {count} finished so far. Judge by the whole trial."
@@ -124,14 +124,14 @@ def grids(figures: Figures) -> list[Grid]:
         "Seconds, median": lambda arm: f"{arm.median_seconds:,.1f}",
     }
     of_pairs: dict[str, Callable[[Comparison], str | None]] = {
-        "Correct": lambda each: _points(each.correct.difference),
-        "Tasks gained and lost": lambda each: _split(each.correct),
-        "Judge's score": lambda each: _spanned(each.score, 2) if each.score else None,
-        "Preferred by the judge": lambda each: _points(each.preferred.difference) if each.preferred else None,
-        "Pairs won and lost": lambda each: _split(each.preferred) if each.preferred else None,
-        "Tokens a task": lambda each: _spanned(each.tokens, 0),
-        "Dollars for 1,000 answers": lambda each: _spanned(each.cost_usd, 2, 1000),
-        "Seconds a task": lambda each: _spanned(each.seconds, 1),
+        "Correct": lambda pair: _points(pair.correct.difference),
+        "Tasks gained and lost": lambda pair: _split(pair.correct),
+        "Judge's score": lambda pair: _spanned(pair.score, 2) if pair.score else None,
+        "Preferred by the judge": lambda pair: _points(pair.preferred.difference) if pair.preferred else None,
+        "Pairs won and lost": lambda pair: _split(pair.preferred) if pair.preferred else None,
+        "Tokens a task": lambda pair: _spanned(pair.tokens, 0),
+        "Dollars for 1,000 answers": lambda pair: _spanned(pair.cost_usd, 2, 1000),
+        "Seconds a task": lambda pair: _spanned(pair.seconds, 1),
     }
     found = [
         _grid("Each arm", figures.arms, "{}", of_arms),
@@ -150,7 +150,7 @@ def grids(figures: Figures) -> list[Grid]:
 
 
 def _grid(title: str, by_arm: dict[str, T], heading: str, cells: dict[str, Callable[[T], str | None]]) -> Grid:
-    rows = [(name, [cell(each) or "" for each in by_arm.values()]) for name, cell in cells.items()]
+    rows = [(name, [cell(figure) or "" for figure in by_arm.values()]) for name, cell in cells.items()]
     return Grid(title, [heading.format(Arm(arm).label).capitalize() for arm in by_arm], [r for r in rows if any(r[1])])
 
 
@@ -175,12 +175,12 @@ def shown(trial: Trial, tasks: Iterable[TrialTask], *, with_transcripts: bool) -
     """Finished tasks, with the texts of their answers only where those may be read."""
     erasures, found = taken_out(trial.store), []
     for task in readable(trial.store, tasks):
-        answers = sorted(task.answers.all(), key=lambda each: Arm.values.index(each.arm))
+        answers = sorted(task.answers.all(), key=lambda answer: Arm.values.index(answer.arm))
         # Forgetting leaves the rows as they were, and so does an erasure under a legal hold.
         is_hidden = task.erasures != erasures
-        for each in answers:
-            if is_hidden or (each.arm == Arm.SEARCH and not with_transcripts):
-                each.text = each.reason = ""
+        for answer in answers:
+            if is_hidden or (answer.arm == Arm.SEARCH and not with_transcripts):
+                answer.text = answer.reason = ""
         found.append(Shown(task, answers))
     return found
 
@@ -198,13 +198,13 @@ def trial_json(trial: Trial) -> dict[str, Any]:
 
 
 def report_json(trial: Trial, figures: Figures, tasks: Iterable[Shown]) -> dict[str, Any]:
-    def answer_json(each: TrialAnswer) -> dict[str, Any]:
+    def answer_json(answer: TrialAnswer) -> dict[str, Any]:
         names = ("text", "outcome", "score", "reason", "notes", "entries", "input_tokens", "output_tokens", "seconds")
-        more = {"correct": each.is_correct, "used": each.is_used, "cost_usd": float(each.cost_usd)}
-        return {name: getattr(each, name) for name in names} | more
+        more = {"correct": answer.is_correct, "used": answer.is_used, "cost_usd": float(answer.cost_usd)}
+        return {name: getattr(answer, name) for name in names} | more
 
     results = [
-        {"number": each.task.number, "question": each.task.question} | {a.arm: answer_json(a) for a in each.answers}
-        for each in tasks
+        {"number": row.task.number, "question": row.task.question} | {a.arm: answer_json(a) for a in row.answers}
+        for row in tasks
     ]
     return trial_json(trial) | {"figures": asdict(figures), "warnings": warnings(figures), "results": results}

@@ -42,7 +42,7 @@ def start_trial(
     lock_store(store)
     if not 0 < len(tasks := readable(store, tasks)) <= MOST_TASKS:
         raise DreamdeskError(f"A trial takes from 1 to {MOST_TASKS:,} tasks, and there are {len(tasks):,}.")
-    model, judge = _models(model, judge, needs_judge=any(each.is_judged for each in tasks))
+    model, judge = _models(model, judge, needs_judge=any(task.is_judged for task in tasks))
     edit, version = find_profile(store, profile), store.version if version is None else version
     budget = edit.budget if budget is None else budget
     if not store.versions.filter(number=version).exists():

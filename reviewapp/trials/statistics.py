@@ -46,7 +46,7 @@ def paired_shares(gained: int, lost: int, total: int) -> Estimate:
 def sign_test(one_way: int, other_way: int) -> float:
     """The exact two-sided p-value for an even split. On tasks gained and lost, it is McNemar's test."""
     total = one_way + other_way
-    tail = sum(math.comb(total, each) for each in range(min(one_way, other_way) + 1))
+    tail = sum(math.comb(total, k) for k in range(min(one_way, other_way) + 1))
     return min(2 * tail / (1 << total), 1.0)
 
 

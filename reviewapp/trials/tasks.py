@@ -26,7 +26,7 @@ def tasks_from_cases(store: Store, *, judged: bool = False) -> list[TrialTask]:
     if not (tasks := list(map(task_of, cases_of(store)))):
         raise DreamdeskError(f"{store.name} has no saved cases. Save some, or give a file of tasks.")
     for task in tasks if judged else ():
-        right, wrong = ([" or ".join(spellings(each)) for each in sort] for sort in (task.expect, task.forbid))
+        right, wrong = ([" or ".join(spellings(pattern)) for pattern in sort] for sort in (task.expect, task.forbid))
         task.reference = "\n".join(right)
         task.rubric = "\n".join(f"An answer that states this is wrong: {words}" for words in wrong)
         task.expect, task.forbid = [], []

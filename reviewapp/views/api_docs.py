@@ -21,8 +21,8 @@ def api_docs(request: HttpRequest) -> HttpResponse:
     operations = []
     for path, methods in document["paths"].items():
         for method, about in methods.items():
-            asked = [each for each in about["parameters"] if each["in"] == "query"]
-            fields = [_field(each["name"], each["schema"], each["required"], "query") for each in asked]
+            asked = [param for param in about["parameters"] if param["in"] == "query"]
+            fields = [_field(param["name"], param["schema"], param["required"], "query") for param in asked]
             body = about.get("requestBody", {})
             if sent := body.get("content", {}).get("application/json"):
                 fields += _fields(shapes[_type(sent["schema"])], "JSON")

@@ -102,7 +102,7 @@ def case(request: StoreRequest, case_id: int) -> HttpResponse:
 def from_entry(request: StoreRequest) -> HttpResponse:
     """The button's name says whether the entry must come back: `expect`, `forbid`, or `entry` to go by its status."""
     store, data = request.store, request.POST
-    name = next((each for each in ("expect", "forbid") if each in data), "entry")
+    name = next((button for button in ("expect", "forbid") if button in data), "entry")
     [entry_id] = ids_in([data.get(name, "")])
     with refusal_shown(request):
         saved = case_from_entry(
@@ -151,11 +151,11 @@ def download(request: StoreRequest) -> HttpResponse:
 def _listing(request: StoreRequest, problems: list[str] | None = None) -> HttpResponse:
     found = cases_of(request.store)[::-1]
     has_run = "run" in request.GET
-    rows = run_cases(request.store, found) if has_run else [Outcome(each, []) for each in found]
+    rows = run_cases(request.store, found) if has_run else [Outcome(case, []) for case in found]
     context = {"has_run": has_run, "total": len(found), "problems": problems}
     if has_run:
-        rows.sort(key=lambda each: each.passed)
-        passed = sum(each.passed for each in rows)
+        rows.sort(key=lambda row: row.passed)
+        passed = sum(row.passed for row in rows)
         context |= {"passed": passed, "failed": len(rows) - passed}
     paged = page_of(request, rows, PER_PAGE)
     return render(request, "evaluation/cases.html", context | {"paged": paged}, status=400 if problems else 200)

@@ -74,14 +74,14 @@ def _excerpts(request: StoreRequest, citations: list[Citation], own: set[int]) -
     """A member gets the words around a quote only from their own sessions."""
     shown = excerpts(citations, in_context=True)
     if "inspect" not in request.may:
-        shown = {cited: each if cited.source in own else Excerpt(cited, each.turn) for cited, each in shown.items()}
+        shown = {cited: excerpt if cited.source in own else Excerpt(cited, excerpt.turn) for cited, excerpt in shown.items()}
     return [shown[cited] for cited in citations if cited in shown]
 
 
 def _brief(request: StoreRequest, found: EntryState, directory: Directory) -> list[tuple[str, list[Listed]]]:
     store = request.store
     rows = {row.entry.id: row for row in listed(store, brief_of(store, found), directory, actor=request.actor)}
-    return [(part, [rows[each.id] for each in entries]) for part, entries in in_parts(r.entry for r in rows.values())]
+    return [(part, [rows[entry.id] for entry in entries]) for part, entries in in_parts(r.entry for r in rows.values())]
 
 
 def _related(request: StoreRequest, found: EntryState, directory: Directory) -> list[tuple[str, object]]:

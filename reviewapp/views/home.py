@@ -45,5 +45,5 @@ def _rows(request: HttpRequest) -> list[tuple[Store, str, Morning | None]]:
     found = mornings([store for store in stores if Right.INSPECT in RIGHTS[roles[store.pk]]])
     found.sort(key=lambda morning: (not morning.alerts, -morning.risky, -morning.pending))
     seen = {morning.store.pk for morning in found}
-    rows: list[tuple[Store, str, Morning | None]] = [(each.store, roles[each.store.pk], each) for each in found]
+    rows: list[tuple[Store, str, Morning | None]] = [(morning.store, roles[morning.store.pk], morning) for morning in found]
     return rows + [(store, roles[store.pk], None) for store in stores if store.pk not in seen]

@@ -38,7 +38,7 @@ def insights(request: StoreRequest) -> HttpResponse:
     labels = [f"{day.day} {day:%b}" for day in period.first_days]
     use = figures.use(period)
     context = {
-        "periods": [(key, each[0], key == chosen) for key, each in PERIODS.items()],
+        "periods": [(key, option[0], key == chosen) for key, option in PERIODS.items()],
         "period": name,
         "step": "Day" if days == 1 else f"{days} days from",
         "growth": _growth(period, labels),
@@ -95,7 +95,7 @@ def _rates(title: str, rates: Mapping[str, Rate]) -> Chart:
 def _queue(store: Store) -> Context:
     queue = figures.queue_ages(store)
     series = [Series(*RISKS[risk], queue.by_risk[risk]) for risk in RISKS]
-    totals = [sum(counts) for counts in zip(*(each.values for each in series), strict=True)]
+    totals = [sum(counts) for counts in zip(*(part.values for part in series), strict=True)]
     return {
         "chart": bars("Queue age", AGES, series, [whole(total) for total in totals]),
         "waiting": sum(totals),
@@ -106,12 +106,12 @@ def _queue(store: Store) -> Context:
 def _unused(request: StoreRequest) -> Context:
     store = request.store
     kinds = figures.recalled_by_kind(store)
-    never, total = sum(each[False] for each in kinds.values()), sum(each.total() for each in kinds.values())
+    never, total = sum(counts[False] for counts in kinds.values()), sum(counts.total() for counts in kinds.values())
     series = [
-        Series("Never recalled", "warn", [each[False] for each in kinds.values()]),
-        Series("Recalled", "main", [each[True] for each in kinds.values()]),
+        Series("Never recalled", "warn", [counts[False] for counts in kinds.values()]),
+        Series("Recalled", "main", [counts[True] for counts in kinds.values()]),
     ]
-    notes = [f"{each[False]:,} of {each.total():,}" for each in kinds.values()]
+    notes = [f"{counts[False]:,} of {counts.total():,}" for counts in kinds.values()]
     return {
         "chart": bars("Entries never recalled", [LABELS[kind] for kind in kinds], series, notes),
         "never": never,

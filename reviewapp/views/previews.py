@@ -39,7 +39,7 @@ def effects(request: StoreRequest) -> HttpResponse:
         plan = Preview(store)
         lot = plan.of_dream(dream.pk if dream else None)
         shifts = plan.shifts(lot)
-        passing, lost = sum(each.passed for each in plan.now), sum(shift.is_lost for shift in shifts)
+        passing, lost = sum(outcome.passed for outcome in plan.now), sum(shift.is_lost for shift in shifts)
         context |= {
             "total": len(plan.now),
             "passing": passing,

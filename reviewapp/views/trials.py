@@ -62,7 +62,7 @@ class TrialForm(forms.Form):
     def offer(self, store: Store) -> None:
         """Only the models that the operator has configured."""
         fields: dict[str, Any] = self.fields
-        names = dict.fromkeys(name for each in configured_provider().models.values() for name in each)
+        names = dict.fromkeys(name for listed in configured_provider().models.values() for name in listed)
         models, cases = [(name, name) for name in names], len(cases_of(store))
         fields["model"].choices, fields["judge"].choices = models, [("", "Another configured model"), *models]
         profiles = sorted({DEFAULT, *store.profiles.values_list("name", flat=True)})
@@ -88,7 +88,7 @@ class TrialForm(forms.Form):
 @store_page(Right.INSPECT)
 def trials(request: StoreRequest) -> HttpResponse:
     paged = page_of(request, request.store.trials.order_by("-pk"), TRIALS_PER_PAGE)
-    rows = [(each, figures_of(each)) for each in paged]
+    rows = [(trial, figures_of(trial)) for trial in paged]
     return render(request, "evaluation/trials.html", {"paged": paged, "rows": rows, "not_set_up": _not_set_up()})
 
 
