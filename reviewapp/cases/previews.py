@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memoryapp.core.entry_state import EntryState
+from memoryapp.core.patterns import BadPattern
 from memoryapp.models import Store
 from memoryapp.rows.revisions import with_states
 from memoryapp.search.rehearsal import Ask, rehearse
 from memoryapp.serving.visibility import LIVE, View
-from reviewapp.cases.patterns import BadPattern
 from reviewapp.cases.running import Outcome, run_case, run_cases, says
 from reviewapp.cases.saving import cases_of
 from reviewapp.changes.operations import CLAIMING, Op, Risk

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from memoryapp.core.entry_state import EntryState
+from memoryapp.core.patterns import BadPattern
 from memoryapp.models import Store
 from memoryapp.search.rehearsal import Ask, rehearse
 from memoryapp.serving.visibility import LIVE, View
-from reviewapp.cases.patterns import BadPattern, matches
+from reviewapp.cases.patterns import matches
 from reviewapp.models.cases import Case
 
 
