@@ -33,7 +33,7 @@ def change_json(change: Change, proposed: EntryState) -> Json:
 
 
 def stamped_json(store: Store, changes: QuerySet[Change]) -> list[Json]:
-    """Changes with their stamps, which a decision can send back to say what it saw."""
+    """Returns changes with their stamps, which a decision can send back to say what it saw."""
     stamps = stamps_of(store, list(changes.values_list("pk", flat=True)))
     found = with_states(changes.filter(pk__in=stamps))
     return [change_json(change, proposed) | {"stamp": stamps[change.pk]} for change, proposed in found]

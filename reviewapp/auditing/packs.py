@@ -87,7 +87,7 @@ def period_pack(store: Store, since: date, until: date, *, actor: Actor) -> byte
 
 
 def personal_pack(store: Store, *, actor: Actor, person: User | None = None, whole_store: bool = False) -> bytes:
-    """Their sessions, what came of those, what is about them or names them, and what they have done here."""
+    """Zips a person's sessions, what came of those, what is about them or names them, and what they did here."""
     user = None if whole_store else person or actor.user
     require(actor, store, Right.READ if user and user == actor.user else Right.MANAGE)
     record_event(store, "data.downloaded", actor=actor, member=user.pk if user else None)
@@ -125,7 +125,7 @@ def personal_pack(store: Store, *, actor: Actor, person: User | None = None, who
 
 
 def source_pack(store: Store, source_id: int, *, actor: Actor) -> bytes:
-    """One transcript, for someone who may read all of it. That includes an incognito one that a legal hold keeps."""
+    """Zips one transcript for someone who may read all of it, even an incognito one that a legal hold keeps."""
     require(actor, store, Right.READ)
     sources = sources_of(actor, store).filter(pk=source_id)
     source = sources.first()

@@ -15,7 +15,7 @@ from reviewapp.models import Change, Reading
 
 
 def entry_provenance(store: Store, entry_id: int) -> Json:
-    """Also for one that was only proposed, or has left memory. An erased one has nothing but its events."""
+    """Gathers the record of an entry, even one only proposed or since removed. An erased one has only events."""
     if not store.entries.filter(pk=entry_id).exists():
         raise NotFound(f"{store.name} has no entry {entry_id}.")
     revisions = revisions_json(EntryRevision.objects.filter(store=store, entry=entry_id))
@@ -60,7 +60,7 @@ def revisions_json(rows: QuerySet[EntryRevision]) -> list[Json]:
 
 
 def changes_json(rows: QuerySet[Change]) -> list[Json]:
-    """Each with its decision, and with the model and prompt that read its sources."""
+    """Describes each change with its decision, and with the model and prompt that read its sources."""
     pairs = with_states(rows.select_related("dream").order_by("pk"))
     sources = {source for _, proposed in pairs for source in proposed.sources}
     readings: dict[int, list[Reading]] = {source: [] for source in sources}
@@ -83,7 +83,7 @@ def changes_json(rows: QuerySet[Change]) -> list[Json]:
 
 
 def sources_json(rows: QuerySet[Source]) -> list[Json]:
-    """For people, so it also describes an incognito source that a legal hold keeps."""
+    """Describes sources to people, so it includes an incognito source that a legal hold keeps."""
     return [
         source_json(source, in_full=True)
         | {"held": source.is_held and source.turn_count > 0}  # type: ignore[attr-defined]
@@ -111,7 +111,7 @@ def recalls_json(recalls: QuerySet[Recall]) -> list[Json]:
 
 
 def readers_json(store: Store, recalls: QuerySet[Recall]) -> list[Json]:
-    """Who recalled, how often, and from when to when."""
+    """Lists who recalled, how often, and from when to when."""
     names = dict(store.tokens.values_list("pk", "name"))
     groups = recalls.values_list("token", "user__username", "actor_kind").annotate(Count("pk"), Min("at"), Max("at"))
     return [

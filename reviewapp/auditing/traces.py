@@ -44,7 +44,7 @@ class Step:
 
 
 def last_state(store: Store, entry_id: int) -> EntryState:
-    """Also of an entry that has left memory by a rollback, a revert or an undo."""
+    """Returns an entry's newest state, even if a rollback, a revert or an undo has taken it out of memory."""
     found = states(EntryRevision.objects.filter(store=store, entry=entry_id).order_by("-valid_from")[:1])
     return found[0] if found else find_entry(store, entry_id)
 

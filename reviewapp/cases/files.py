@@ -64,7 +64,7 @@ def export_cases(store: Store, format: str, *, actor: Actor) -> str:
 
 
 def import_cases(store: Store, data: bytes, *, actor: Actor) -> Imported:
-    """The format is found from the content. Cases that are there already are left as they are."""
+    """Imports a CSV or JSON Lines file. Cases that are there already are left as they are."""
     require(actor, store, Right.DECIDE)
     check = checker(store)
     cases, problems, ignored = list[Case](), list[str](), set[str]()
@@ -92,13 +92,13 @@ def import_cases(store: Store, data: bytes, *, actor: Actor) -> Imported:
 
 
 def rows_of(data: bytes, checks: Sequence[str] = CHECKS) -> Rows:
-    """A CSV file's header is the row that names a question and one of the `checks`."""
+    """Reads a file in either format. A CSV header is the row that names a question and one of the `checks`."""
     text = _text_of(data)
     return _json_rows(text) if LIKE_JSON.match(text) else _csv_rows(text, checks)
 
 
 def lines_of(text: str) -> list[str]:
-    """Patterns in a cell or a form, one a line."""
+    """Splits a cell or a form's field into patterns, one a line."""
     return [line.strip() for line in re.split(r"[\r\n]+", text) if line.strip()]
 
 
@@ -124,7 +124,7 @@ def _column(name: str) -> str:
 
 
 def _json_rows(text: str) -> Rows:
-    """One object a line, or several lines an object, or one array of them."""
+    """Reads one object a line, or several lines an object, or one array of them."""
     decoder, gap, at = json.JSONDecoder(parse_int=str, parse_float=str), re.compile(r"\s*"), 0
     while (at := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
         place = f"Line {text.count(chr(10), 0, at) + 1}"

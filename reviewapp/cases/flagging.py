@@ -24,7 +24,7 @@ Losses = Mapping[int, Collection[int]]  # case ids, by change id
 
 
 def find_losses(store: Store) -> Losses:
-    """One change can hide another's loss, so the lots that get approved without the rest are tried as well."""
+    """Finds the cases that each pending change would lose. One can hide another's loss, so likely lots are tried."""
     if not store.cases.exists():
         return {}
     preview, losses = Preview(store), defaultdict[int, set[int]](set)
@@ -42,7 +42,7 @@ def find_losses(store: Store) -> Losses:
 
 
 def record_losses(store: Store, losses: Losses) -> None:
-    """Under the store's lock. Any other change that was flagged is as it was before."""
+    """Flags these changes and unflags all others. Call it under the store's lock."""
     flagged = _pending(store).filter(risk_reason__contains="lose saved case").values_list("pk", flat=True)
     _flag(store, dict.fromkeys(flagged, ()) | dict(losses))
 
@@ -60,7 +60,7 @@ def flag_now(store: Store) -> None:
 
 
 def harmless(store: Store, change_ids: Collection[int]) -> list[int]:
-    """Those that a policy may approve together. The others that lose a case are flagged. Under the store's lock."""
+    """Returns the changes that a policy may approve together, and flags the rest. Call it under the store's lock."""
     losses = defaultdict[int, set[int]](set)
     rest = _sift(Preview(store), change_ids, losses)
     _flag(store, losses)

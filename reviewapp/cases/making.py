@@ -26,7 +26,7 @@ def case_from_entry(
     project: str | None = None,
     wanted: bool | None = None,
 ) -> Case:
-    """Unless told, a current entry must come back and a past one must not. The entry may still be pending."""
+    """Saves a case for an entry, even a pending one. By default it expects a current one and forbids a past one."""
     require(actor, store, Right.DECIDE)
     entry = _find(store, entry_id)
     project = entry.project if project is None else project
@@ -49,7 +49,7 @@ def _find(store: Store, entry_id: int) -> EntryState:
 
 
 def _question_for(store: Store, entry: EntryState, project: str, pattern: str) -> str:
-    """The first that finds it today. Its own words always do, and still tell when it is retired."""
+    """Picks the first question that finds the entry today, or else the entry's own words, which always do."""
     ask = rehearse(store, LIVE)
     for question in _questions(entry):
         if not entry.is_current or matches(pattern, (found.text for found in ask(question, project))):

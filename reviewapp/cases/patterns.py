@@ -22,7 +22,7 @@ _compiled = lru_cache(maxsize=2048)(compile_pattern)
 
 
 def literal(text: str) -> str:
-    """A pattern for these very words. Spaces and hyphens stay readable, which `re.escape` would not leave them."""
+    """Returns a pattern for these very words. Unlike `re.escape`, it leaves spaces and hyphens readable."""
     return r"\s+".join(re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", line) for line in re.split(r"\s*\n\s*", text.strip()))
 
 
@@ -32,7 +32,7 @@ def matches(pattern: str, texts: Iterable[str]) -> bool:
 
 
 def check(pattern: str) -> None:
-    """Tries it on the texts that are likeliest to make it backtrack: long runs of what it looks for."""
+    """Refuses an invalid or slow pattern. Long runs of what it looks for are likeliest to make it backtrack."""
     _compiled(pattern)
     readings = spellings(pattern)
     spelled = readings[0][:LONGEST_TEXT]
@@ -44,14 +44,14 @@ def check(pattern: str) -> None:
 
 
 def spellings(pattern: str) -> list[str]:
-    r"""The words that it spells out, with a space for all else: `\bAda\s+[Ll]ane` gives "Ada Lane"."""
+    r"""Returns the words that it spells out, with a space for all else: `\bAda\s+[Ll]ane` gives "Ada Lane"."""
     asides: list[str] = []
     readings = (*_readings(parse(pattern), asides), *asides)
     return list(dict.fromkeys(" ".join(storable(reading.replace("\0", " ")).split()) for reading in readings))
 
 
 def on_one_line(pattern: str) -> str:
-    """Forms and cells hold one a line and lose the spaces around it, so those and line ends are written as escapes."""
+    """Writes line ends and outer spaces as escapes, since forms and cells would lose them."""
 
     def written(found: re.Match[str]) -> str:
         last = found[0][-1]
@@ -62,12 +62,12 @@ def on_one_line(pattern: str) -> str:
 
 
 def with_markers_plain(pattern: str) -> str:
-    """Redaction knows its own markers only as it writes them."""
+    """Unescapes redaction's markers, which it knows only as it writes them."""
     return ESCAPED_MARKER.sub(lambda found: "[" + found[1].replace("\\", "") + "]", pattern)
 
 
 def with_markers_escaped(pattern: str) -> str:
-    """In brackets, a marker would match any one of its letters."""
+    """Escapes redaction's markers, whose brackets would match any one of their letters."""
     return MARKER.sub(lambda found: literal(found[0]), pattern)
 
 

@@ -54,7 +54,7 @@ class Preview:
         return run_cases(self.store, cases_of(self.store))
 
     def of_dream(self, dream_id: int | None) -> set[int]:
-        """Without a dream, the whole queue."""
+        """Returns one dream's changes with those that they wait for; without a dream, the whole queue."""
         return self._with_prerequisites(pk for pk, change in self.changes.items() if dream_id in (None, change.dream_id))
 
     def plan(self, change_ids: Collection[int]) -> Lot:
@@ -64,7 +64,7 @@ class Preview:
         return rehearse(self.store, View(pending=tuple(lot.entries.values())) if lot.entries else LIVE)
 
     def shifts(self, change_ids: Collection[int], *, only_lost: bool = False) -> list[Shift]:
-        """The lost first."""
+        """Returns the cases that approving these changes would lose or gain, the lost first."""
         before = [outcome for outcome in self.now if outcome.passed or not (only_lost or outcome.error)]
         if not before or not (lot := self.plan(change_ids)).entries:
             return []
@@ -78,7 +78,7 @@ class Preview:
         return sorted(found, key=lambda shift: not shift.is_lost)
 
     def _by_trying(self, lot: Lot, now: Outcome, after: Outcome, cases: Sequence[Case]) -> list[Change]:
-        """For a result that only fell out of the best, or rose among them."""
+        """Finds by trial the changes that made a result fall out of the best, or rise among them."""
 
         def turns_it(changes: Sequence[Change]) -> bool:
             ids = frozenset(self._with_prerequisites(change.pk for change in changes))
@@ -120,7 +120,7 @@ class Preview:
 
 
 def _by_words(lot: Lot, now: Outcome, after: Outcome) -> list[Change]:
-    """The changes that bring or retire the words on which a case turns. None, unless they explain all of it."""
+    """Finds the changes that bring or retire the words on which a case turns, if they explain all of it."""
     if after.error:
         return []
     failing, found = after if now.passed else now, dict[int, Change]()
@@ -165,7 +165,7 @@ class Comparison:
 
 
 def compare(store: Store, question: str, project: str = "", dream_id: int | None = None) -> Comparison:
-    """Recall now, and after the queue or one dream's part of it is approved."""
+    """Runs a recall now, and as if the queue or one dream's part of it were approved."""
     preview = Preview(store)
     lot = preview.plan(preview.of_dream(dream_id))
     now, after = rehearse(store, LIVE)(question, project), preview.asker(lot)(question, project)

@@ -40,7 +40,7 @@ class Draft:
 
 
 def cases_of(store: Store) -> list[Case]:
-    """Less those made from a forgotten entry, and those whose erasure waits for a legal hold to end."""
+    """Lists the cases, less those made from a forgotten entry and those whose erasure waits for a legal hold."""
     hidden = store.withholdings.filter(cause=WITHHELD).values("entry")
     forgotten = latest(store).filter(status=Status.FORGOTTEN).values("entry")
     found = list(store.cases.exclude(entry__in=forgotten).exclude(entry__in=hidden).order_by("pk"))
@@ -65,7 +65,7 @@ def save_case(
     entry: int | None = None,
     source: int | None = None,
 ) -> Case:
-    """The same case again is the one that is there. It goes when its `entry` or `source` is erased."""
+    """Saves a case, or returns the same one if it is there. It goes when its `entry` or `source` is erased."""
     require(actor, store, Right.DECIDE)
     [case], _ = save_checked(store, [checker(store)(Draft(question, expect, forbid, project, entry, source))], actor)
     return case
@@ -94,7 +94,7 @@ def save_checked(store: Store, cases: Sequence[Case], actor: Actor) -> tuple[lis
 
 
 def edit_case(store: Store, case_id: int, draft: Draft, *, actor: Actor) -> Case:
-    """It still goes with what it was made from."""
+    """Changes a case's texts. It stays tied to what it was made from."""
     require(actor, store, Right.DECIDE)
     edited = checker(store)(draft)
     with transaction.atomic():
@@ -179,7 +179,7 @@ def _own(rows: Any, pk: int, what: str) -> int:
 
 
 def _refuse_erased(store: Store, cases: Sequence[Case]) -> None:
-    """An erasure may have come between the check and the lock."""
+    """Refuses words that were erased between the check and the lock."""
     if masker(store).spans_in([text for case in cases for text in (case.question, case.project, *case.words)]):
         raise DreamdeskError("Some of these words have just been erased, so nothing was saved.")
 

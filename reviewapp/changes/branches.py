@@ -25,7 +25,7 @@ RESHAPING = (Op.MERGE, Op.MOVE, Op.EXPIRE)  # what these do to the index depends
 
 
 def steps(dream: Dream, only: Collection[int] | None = None) -> Iterator[tuple[Change, EntryState, Edits]]:
-    """Each change as it was proposed, with its edits; `only` keeps to some changes' ids.
+    """Yields each change as it was proposed, with its edits; `only` keeps to some changes' ids.
 
     Only the earlier changes to the same pages are then loaded and replayed; the others are just glanced at.
     """
@@ -42,7 +42,7 @@ def steps(dream: Dream, only: Collection[int] | None = None) -> Iterator[tuple[C
 
 
 def edits_for(changes: Iterable[Change]) -> dict[int, Edits]:
-    """By change id."""
+    """Returns each change's edits to the wiki, by its id."""
     ids: dict[int, set[int]] = defaultdict(set)
     for change in changes:
         ids[change.dream_id].add(change.pk)
@@ -94,7 +94,7 @@ def _loaded(dream: Dream, only: Collection[int] | None) -> tuple[Wiki, Proposals
 def _bearing_on(
     rows: QuerySet[Change], only: Collection[int], base: QuerySet[EntryRevision]
 ) -> tuple[QuerySet[Change], list[Glance]]:
-    """The changes that must be replayed for these, and the last first, what the others add and retire."""
+    """Finds the changes that must be replayed for these, and the last first, what the others add and retire."""
     outline = list(rows.values_list("pk", "op", "entry", "target", "page", "page_name", "page_description"))
     changing = {pk for row in outline if row[0] in only for pk in row[2:4] if pk}
     replayed = [row for row in outline if row[0] in only or row[1] in RESHAPING]

@@ -51,7 +51,7 @@ class FileDiff:
 
 
 def file_diffs(edits: Edits, *, most_rows: int = 400, context: int = CONTEXT_LINES) -> list[FileDiff]:
-    """The index comes last. A file's rows beyond `most_rows` are counted and left out."""
+    """Returns a diff for each file, the index last. Rows beyond `MOST_ROWS` are counted and left out."""
     diffs = []
     for path, (before, after) in edits.items():
         rows = list(diff_rows(before, after, context))
@@ -77,7 +77,7 @@ def diff_rows(before: str, after: str, context: int = CONTEXT_LINES) -> Iterator
 
 
 def marked_words(old_line: str, new_line: str) -> tuple[Words, Words]:
-    """Each line, with the words that the other lacks; nothing is marked in a heavy rewrite."""
+    """Marks in each line the words that the other lacks; nothing is marked in a heavy rewrite."""
     old, new = WORD.findall(old_line), WORD.findall(new_line)
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     if matcher.quick_ratio() < ALIKE or matcher.ratio() < ALIKE:
@@ -99,7 +99,7 @@ def _bold(text: str) -> str:
 
 
 def _without_common_ends(old: list[str], new: list[str], context: int) -> tuple[list[str], list[str]]:
-    """Most edits touch one place in a long page, and the matcher is slow."""
+    """Trims the lines that both start and end with, since the matcher is slow and most edits touch one place."""
     head = _common_lines(old, new)
     tail = _common_lines(old[head:][::-1], new[head:][::-1])
     head, tail = max(0, head - context), max(0, tail - context)
@@ -121,7 +121,7 @@ def _replaced(old: list[str], new: list[str]) -> Iterator[Row]:
 
 
 def _pairs(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
-    """Each removed line with the added one that shares most of its words."""
+    """Pairs each removed line with the added one that shares most of its words."""
     if not 1 < len(old) * len(new) <= MOST_PAIRS:
         yield from ((at, at) for at in range(min(len(old), len(new))))
         return

@@ -36,7 +36,7 @@ class Risk(StrEnum):
 
 
 def effect(op: str, proposed: EntryState, target_id: int | None, entries: Mapping[int, EntryState]) -> list[EntryState]:
-    """The new state of each entry that the operation touches. `entries` holds the target, and those in conflict."""
+    """Returns the new state of each entry that it touches. `entries` holds the target, and those in conflict."""
     target = entries.get(target_id or 0)
     if target is None:
         return [] if op in (*AGEING, *TIDYING) else [proposed]
@@ -66,7 +66,7 @@ def effect(op: str, proposed: EntryState, target_id: int | None, entries: Mappin
 
 
 def rivals_of(target: EntryState, entries: Iterable[EntryState]) -> list[EntryState]:
-    """The other sides of the target's dispute, if it is in one."""
+    """Returns the other sides of the target's dispute, if it is in one."""
     if target.status != Status.CONFLICT:
         return []
     sides = {target.id, target.counterpart} - {None}
@@ -75,7 +75,7 @@ def rivals_of(target: EntryState, entries: Iterable[EntryState]) -> list[EntrySt
 
 
 def joined(first: EntryState, second: EntryState) -> EntryState:
-    """The first, borne out by the second."""
+    """Returns the first entry with the evidence, episodes and links of the second added."""
     episodes = first.sourced_episodes
     episodes |= {text: source for text, source in second.sourced_episodes.items() if text not in episodes}
     return replace(

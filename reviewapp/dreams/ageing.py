@@ -59,7 +59,7 @@ def withdraw_overtaken(store: Store) -> None:
 
 
 def due_entries(store: Store) -> list[Due]:
-    """Tonight's share, an entry at most once."""
+    """Returns tonight's share of the entries that are due for upkeep, each at most once."""
     due: dict[int, Due] = {}
     for found in chain(_outdated_by_documents(store), _over_the_cap(store), _back_in_use(store), _silent(store)):
         due.setdefault(found.entry, found)
@@ -67,7 +67,7 @@ def due_entries(store: Store) -> list[Due]:
 
 
 def _silent(store: Store) -> Iterator[Due]:
-    """Reads of a folder cannot be seen, so an entry that lies in one is not known to be unused."""
+    """Yields the entries that have gone unused. Reads of a folder cannot be seen, so its entries never count."""
     unconfirmed = _ageing(store).filter(confirmed_at__lt=entry_use.quiet_since(store))
     scopes, doubted = entry_use.handed_out(store), set(_doubted(store).values_list("entry", flat=True))
     silent = (
@@ -104,7 +104,7 @@ def _over_the_cap(store: Store) -> Iterator[Due]:
 
 
 def _outdated_by_documents(store: Store) -> Iterator[Due]:
-    """The entries whose every quote from some document has left it. Each is flagged once."""
+    """Yields the entries whose every quote from some document has left it. Each is flagged once."""
     flagged = store.changes.filter(cause=Change.Cause.DOCUMENT).exclude(state=Change.State.REPLACED)
     resting = _free(store).filter(status=Status.ACTIVE).exclude(entry__in=flagged.values("entry"))
     cited = Evidence.objects.filter(source__store=store, source__format=DOCUMENT, entryrevisions__in=resting)
@@ -127,7 +127,7 @@ def _outdated_by_documents(store: Store) -> Iterator[Due]:
 
 
 def _free(store: Store) -> QuerySet[EntryRevision]:
-    """Those that no pending change concerns."""
+    """Selects the entries that no pending change concerns."""
     pending = store.changes.filter(state=Change.State.PENDING, target__isnull=False)
     return (
         current_claims(store)
@@ -137,7 +137,7 @@ def _free(store: Store) -> QuerySet[EntryRevision]:
 
 
 def _ageing(store: Store) -> QuerySet[EntryRevision]:
-    """Those that may age. A use, or rejecting a stale mark or an expiry, says that an entry holds for as long again."""
+    """Selects the entries that may age. A use, or rejecting a stale mark or an expiry, starts the wait again."""
     spared = Q(entry__in=_rejected_lately(store).filter(op__in=AGEING))
     in_use = entry_use.was_read(store) & ~Q(entry__in=_doubted(store).values("entry"))
     exempt = Q(is_pinned=True) | Q(kind=Kind.DECISION) | Q(kind__in=RULE_KINDS, trust=Trust.PERSON)
@@ -145,7 +145,7 @@ def _ageing(store: Store) -> QuerySet[EntryRevision]:
 
 
 def _doubted(store: Store) -> QuerySet[EntryRevision]:
-    """Those that are stale on evidence, such as a report. Being served does not make them right."""
+    """Selects the entries that are stale on evidence, such as a report. Being served does not make them right."""
     marks = store.changes.filter(entry=OuterRef("entry"), op=Op.STALE, state=Change.State.APPROVED)
     stale = current_claims(store).filter(status=Status.STALE)
     marked = stale.alias(marked_for=Subquery(marks.order_by("-decided_at").values("cause")[:1]))

@@ -61,7 +61,7 @@ def start_dream(store: Store, *, actor: Actor, again: bool = False) -> Dream | N
 
 
 def to_read(store: Store, actor: Actor, *, again: bool = False) -> QuerySet[Source]:
-    """The sources that a dream would read if it started now."""
+    """Selects the sources that a dream would read if it started now."""
     unread = Source.objects.unread().filter(store=store)
     if not again:
         return unread.filter(failed_nights__lt=PARKED_AFTER) if actor == SCHEDULE else unread
@@ -101,7 +101,7 @@ def _readings(dream: Dream, sources: QuerySet[Source], again: bool) -> Iterator[
 
 
 def organize_when_read(store: Store) -> None:
-    """Called as each reading or batch ends, in its transaction: queues the organizer, then the next batch.
+    """Queues the organizer, then the next batch. Call it as each reading or batch ends, in its transaction.
 
     In that order, and a batch at a time, so that the organizer never stands behind thousands of jobs in the broker.
     """
@@ -123,11 +123,11 @@ def first_waiting_batch(dream: Dream) -> int | None:
 
 
 def ready_readings(dream: Dream) -> QuerySet[Reading]:
-    """Those of the batches that are read and not yet published."""
+    """Selects the readings of the batches that are read and not yet published."""
     batch, unsettled = first_waiting_batch(dream), dream.readings.filter(is_settled=False)
     return unsettled if batch is None else unsettled.filter(batch__lt=batch)
 
 
 def dream_jobs(store: Store) -> QuerySet[Job]:
-    """A store runs one dream at a time, so these are all that dream's."""
+    """Selects the unfinished jobs of the store's one running dream."""
     return store.jobs.filter(task__in=(Task.ANALYZE, Task.ORGANIZE), state__in=UNFINISHED)

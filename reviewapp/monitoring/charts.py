@@ -71,7 +71,7 @@ def columns(
     written: Callable[[float], str] = whole,
     unit: str = "",
 ) -> Chart:
-    """A column for each label, from zero. Without a `unit` the values are counts, and the scale keeps to whole ones."""
+    """Draws a column for each label, from zero. Without a `unit` the values are counts, on a whole scale."""
     table = list(zip(*(part.values for part in series), strict=True))
     top = _top(max(sum(values) if is_stacked else max(values) for values in table), is_count=not unit)
     room, rows = 100 / len(labels), []
@@ -90,7 +90,7 @@ def columns(
 def bars(
     title: str, labels: Sequence[str], series: Sequence[Series], notes: Sequence[str], *, as_shares: bool = False
 ) -> Chart:
-    """A bar for each label, with a note beside it. With `as_shares`, each bar is a whole."""
+    """Draws a bar for each label, with a note beside it. With `as_shares`, each bar is a whole."""
     table = list(zip(*(part.values for part in series), strict=True))
     longest, rows = max(map(sum, table), default=0), []
     for at, (label, values, note) in enumerate(zip(labels, table, notes, strict=True)):

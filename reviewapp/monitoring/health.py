@@ -26,14 +26,14 @@ class Health:
 
 
 def stores_behind() -> QuerySet[Store]:
-    """Those whose last night failed, or whose next is overdue."""
+    """Selects the stores whose last night failed, or whose next is overdue."""
     last = _nights().filter(store=OuterRef("pk")).values("has_failed")[:1]
     overdue = Q(next_night_at__lt=timezone.now() - PATIENCE)
     return Store.objects.alias(has_failed=Subquery(last)).filter(overdue | Q(has_failed=True))
 
 
 def _nights() -> QuerySet[Any]:
-    """The latest first. A night is recorded when its dream starts, so the dream tells how it ended."""
+    """Selects nights, the latest first. One is recorded when its dream starts, so the dream tells how it ended."""
     readings = Reading.objects.filter(dream=OuterRef("dream"))
     read_none = Q(Exists(readings), ~Exists(readings.filter(state=Reading.State.READ)), dream__state=Dream.State.DONE)
     failed = Q(outcome=Night.Outcome.FAILED) | Q(dream__state=Dream.State.FAILED) | read_none

@@ -71,7 +71,7 @@ class Period:
         return [datetime.combine(day, time.min, self.store.tzinfo) for day in self.first_days]
 
     def step_of(self, field: str) -> Step:
-        """From 0; -1 before the period."""
+        """Returns an expression for a time's step: from 0, and -1 before the period."""
         return Step(field, self.starts)
 
 
@@ -135,7 +135,7 @@ def growth(period: Period) -> Growth:
 
 
 def approvals(period: Period) -> Approvals:
-    """People's decisions only, since a policy never rejects. An analyzer answers for its claims, and not for upkeep."""
+    """Counts people's decisions, since a policy never rejects. An analyzer answers for claims, not for upkeep."""
     store, states = period.store, (Change.State.APPROVED, Change.State.REJECTED)
     rows = store.changes.filter(state__in=states, decided_at__gte=period.starts[0]).annotate(
         is_edited=~Q(edited_text=""), is_by_policy=Q(decided_by=policy_of(store).name)
@@ -170,12 +170,12 @@ def queue_ages(store: Store) -> Queue:
 
 
 def never_recalled(store: Store) -> QuerySet[EntryRevision]:
-    """The longest in memory first."""
+    """Selects the entries that were never served, the longest in memory first."""
     return current_claims(store).filter(~_is_recalled())
 
 
 def recalled_by_kind(store: Store) -> dict[str, Counter[bool]]:
-    """How many current entries have ever been served, and how many not."""
+    """Counts the current entries that have ever been served, and those that have not."""
     kinds: dict[str, Counter[bool]] = defaultdict(Counter)
     for kind, is_recalled, number in (
         current_claims(store).order_by().values_list("kind", _is_recalled()).annotate(Count("pk"))
@@ -195,7 +195,7 @@ def use(period: Period) -> Use:
 
 
 def misses(period: Period) -> list[Miss]:
-    """The most asked first. There are none unless the owner has questions logged."""
+    """Lists the questions that found nothing, the most asked first, if the owner has questions logged."""
     store = period.store
     if not store.logs_questions:
         return []
@@ -206,7 +206,7 @@ def misses(period: Period) -> list[Miss]:
 
 
 def nights(period: Period) -> Nights:
-    """What dreams asked of models, by the ledger. Trials are not counted."""
+    """Sums what dreams asked of models, by the ledger. Trials are not counted."""
     calls = period.store.model_calls.filter(dream__isnull=False, at__gte=period.starts[0])
     spent = Nights([0.0] * period.steps, [0] * period.steps)
     sums = {"dollars": Sum("cost_usd"), "tokens": Sum("input_tokens") + Sum("output_tokens")}

@@ -47,7 +47,7 @@ class Lot:
 
 
 def plan_approval(store: Store, proposals: Sequence[Proposal], *, deliberate: int | None = None) -> Lot:
-    """`deliberate` is the one change that may pass though it is quarantined."""
+    """Works out an approval without writing. `deliberate` is the one change that may pass though quarantined."""
     rows = store.changes.filter(pk__in=[change.pk for change, _ in proposals])
     live = {entry.id: entry for entry in states(latest(store).filter(concerned(rows)))}
     coming = set(proposing(store, [change.target_id for change, _ in proposals]))
@@ -77,12 +77,12 @@ def plan_approval(store: Store, proposals: Sequence[Proposal], *, deliberate: in
 
 
 def order_of(change: Change) -> tuple[bool, bool, bool, int]:
-    """A change can wait for another of the lot, so those that only add go first."""
+    """Returns the key by which a lot is applied. One change can wait for another, so plain additions go first."""
     return change.target_id == change.entry_id, change.op == Op.CONFLICT, bool(change.target_id), change.pk
 
 
 def effect_of(change: Change, proposed: EntryState, entries: Mapping[int, EntryState]) -> list[EntryState]:
-    """The operation's effect, as the reviewer resolved it."""
+    """Returns the operation's effect, as the reviewer resolved it."""
     if change.kept == Keep.APART:
         return [proposed]
     return effect(Op.SUPERSEDE if change.kept == Keep.NEW else change.op, proposed, change.target_id, entries)
@@ -96,7 +96,7 @@ def as_edited(change: Change, proposed: EntryState) -> EntryState:
 
 
 def proposing(store: Store, entry_ids: Sequence[int | None]) -> dict[int, int]:
-    """By entry, the pending change that would bring it into memory."""
+    """Maps each entry to the pending change that would bring it into memory."""
     pending = store.changes.filter(state=Change.State.PENDING, entry__in=set(entry_ids) - {None})
     return dict(pending.exclude(target=F("entry")).values_list("entry", "pk"))
 

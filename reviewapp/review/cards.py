@@ -95,7 +95,7 @@ class Card:
 
 
 def cards_for(store: Store, change_ids: Collection[int], *, old_days: int, whole: bool = False) -> dict[int, Card]:
-    """A decided change gets its sides, and any change all its quotes, only with `whole`."""
+    """Builds the cards. A decided change gets its sides, and any change all its quotes, only with `whole`."""
     stamps = stamps_of(store, change_ids)
     found = with_states(store.changes.filter(pk__in=stamps).select_related("dream", "resembles"))
     now, cards = timezone.now(), {}
@@ -115,12 +115,12 @@ def cards_for(store: Store, change_ids: Collection[int], *, old_days: int, whole
 
 
 def side_of(entry: EntryState, fate: str = "same", label: str = "") -> Side:
-    """With its best quote alone."""
+    """Shows an entry with its best quote alone."""
     return Side(entry, fate, to_html(entry.text), [entry.main_quote] if entry.evidence else [], label)
 
 
 def add_excerpts(sides: Sequence[Side], most: int | None = MOST_QUOTES) -> None:
-    """With `most`, the same words are quoted once."""
+    """Gives each side the turns around its quotes. With `most`, the same words are quoted once."""
     chosen = [_distinct(side.cited)[:most] if most else side.cited for side in sides]
     found = excerpts((cited for quotes in chosen for cited in quotes), in_context=True)
     for side, quotes in zip(sides, chosen, strict=True):
@@ -129,7 +129,7 @@ def add_excerpts(sides: Sequence[Side], most: int | None = MOST_QUOTES) -> None:
 
 
 def reworded(old: str, new: str) -> tuple[SafeString, SafeString]:
-    """Each text with its code spans, and with the words marked that the other lacks."""
+    """Renders both texts with their code spans, and with the words marked that the other lacks."""
     before, after = marked_words(*(re.sub(f"[{OPEN}{CLOSE}]", "\ufffd", text) for text in (old, new)))
     return _marked(before), _marked(after)
 
@@ -218,7 +218,7 @@ def _best_first(entry: EntryState, known: Sequence[Citation]) -> list[Citation]:
 
 
 def _reveal(side: Side) -> None:
-    """A reviewer must see the characters that an agent would read."""
+    """Spells out hidden characters, since a reviewer must see what an agent would read."""
     if (text := _visible(side.entry.text)) != side.entry.text:
         side.html = to_html(text)
     side.episodes = [_visible(episode) for episode in side.episodes]

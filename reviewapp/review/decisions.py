@@ -56,7 +56,7 @@ class Decision:
 
 
 def pending_changes(store: Store) -> QuerySet[Change]:
-    """The riskiest first, then the most valuable, and the records last."""
+    """Selects the queue: the riskiest first, then the most valuable, and the records last."""
     records_last = Case(When(op=Op.RECORD, then=1), default=0)
     return store.changes.filter(state=Change.State.PENDING).order_by(BY_RISK, records_last, "-value", "pk")
 
@@ -77,7 +77,7 @@ def approve(
     in_bulk: bool = False,
     seen: Seen | None = None,
 ) -> Decision:
-    """One version for the lot. With `text`, the one change is edited first.
+    """Approves changes, with one version for the lot. With `text`, the one change is edited first.
 
     A quarantined change passes only if a person names it alone, and not `in_bulk`. Here and in every
     other decision, a change whose stamp is no longer the one in `seen` is skipped.
@@ -95,7 +95,7 @@ def approve(
 
 
 def foresee(store: Store, change_ids: Sequence[int], *, actor: Actor) -> Decision:
-    """What approving these in bulk would decide and skip."""
+    """Returns what approving these in bulk would decide and skip."""
     require(actor, store, Right.DECIDE)
     proposals, decision = _load(store, change_ids)
     lot = plan_approval(store, proposals)
@@ -170,7 +170,7 @@ def says_private(reason: str) -> bool:
 
 
 def checked_edit(store: Store, change: Change, text: str) -> str:
-    """The text as it would be stored."""
+    """Returns an edited text as it would be stored, or refuses it."""
     if change.op not in WORDED:
         raise DreamdeskError(f"Change {change.pk} keeps its entry's words, so there is nothing to edit.")
     text = clean(store, text)
@@ -186,12 +186,12 @@ def checked_edit(store: Store, change: Change, text: str) -> str:
 
 
 def return_replaced(changes: QuerySet[Change]) -> None:
-    """Nobody has decided on what these had replaced, so the next dream takes it up again."""
+    """Hands what these changes had replaced to the next dream, since nobody has decided on it."""
     Change.objects.filter(replaced_by__in=changes).exclude(op=Op.RECORD).update(state=Change.State.OUTDATED)
 
 
 def fate_of(change: Change) -> str:
-    """Why it cannot be decided."""
+    """Says why a change can no longer be decided."""
     if change.state == Change.State.REVERTED:
         return f"it was approved, and then taken back in version {change.reverted_in}; undo returns it to the queue"
     if change.decided_by:
@@ -241,7 +241,7 @@ def _deliberate(actor: Actor, change_id: int) -> int | None:
 
 
 def _edit(store: Store, change: Change, text: str) -> None:
-    """Saved only if the change is then approved."""
+    """Puts the edit on the change, to be saved only if that is then approved."""
     text = checked_edit(store, change, text)
     change.edited_text = "" if text == change.text else text
 

@@ -28,7 +28,7 @@ def disputed(store: Store) -> QuerySet[EntryRevision]:
 
 
 def disputes_among(sides: Iterable[tuple[int, int | None]]) -> list[list[int]]:
-    """From each entry and its counterpart, the entries of each dispute; the newest dispute first."""
+    """Groups entries and their counterparts into disputes, the newest first."""
     counterparts = dict(sides)
     dispute_of = {entry: {entry} for entry in counterparts}
     for entry, other in counterparts.items():

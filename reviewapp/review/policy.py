@@ -62,7 +62,7 @@ def set_policy(
     withholds: bool | None = None,
     old_days: int | None = None,
 ) -> Policy:
-    """The classes apply from the next dream on: what is in the queue already stays there."""
+    """Saves the settings that are not None. The classes apply from the next dream on, not to the present queue."""
     require(actor, store, Right.MANAGE)
     lock_store(store)
     policy = Policy.of(store)

@@ -58,7 +58,7 @@ def matching(store: Store, filters: Filters, old_days: int) -> QuerySet[Change]:
 
 
 def outline(rows: QuerySet[Change]) -> list[Place]:
-    """`rows` are in the order of `pending_changes`, so a page comes where its most valuable change would."""
+    """Places each change. `rows` come as `pending_changes` orders them, so a page comes at its best change."""
     listed = list(rows.values_list("pk", "risk", "op", "page"))
     careful = [Place(pk, Section.CAREFUL) for pk, risk, _, _ in listed if risk != Risk.LOW]
     routine = [(pk, page) for pk, risk, op, page in listed if risk == Risk.LOW and op != Op.RECORD]

@@ -16,7 +16,7 @@ State = Change.State
 
 
 def reconcile_after_upgrade() -> None:
-    """Runs after the last migration, since it may make a version."""
+    """Reconciles every store once the last migration has run, since that may make a version."""
     from django.db.migrations.executor import MigrationExecutor  # slow to load
 
     executor = MigrationExecutor(connection)
@@ -38,13 +38,13 @@ def reconcile(store: Store) -> None:
 
 
 def _unmarked(store: Store) -> Approvals:
-    """The approvals in force of which their changes know nothing."""
+    """Finds the approvals in force of which their changes know nothing."""
     rows = store.approvals.filter(valid_to=None).exclude(change__state=State.APPROVED, change__version=F("version"))
     return dict(rows.values_list("change", "version"))
 
 
 def _take_out_rejected(store: Store) -> None:
-    """Leaves one that a later approval or edit rests on, since that is the newer decision."""
+    """Takes rejected changes out of memory, unless a later approval or edit, as the newer decision, rests on one."""
     unmarked = _unmarked(store)
     refused = store.changes.filter(state=State.REJECTED).exclude(target=F("entry")).values("entry")
     changes = store.changes.filter(pk__in=unmarked).order_by("pk")

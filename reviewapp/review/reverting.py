@@ -73,7 +73,7 @@ def unwind(store: Store, approvals: Approvals, base: int, *, by_force: bool = Fa
 
 
 def _steps_of(store: Store, version: int) -> list[tuple[Change, list[Step]]]:
-    """What each change of a version did, in the order done. Rows show only the sum, so they are done again."""
+    """Replays a version's changes in order to learn what each did, since rows show only the sum."""
     result = {state.id: state for state in states(EntryRevision.objects.filter(store=store, valid_from=version))}
     live = states_at(store, version - 1, list(result))
     lot = as_approved(store, store.versions.get(number=version).change_ids, version)
@@ -112,7 +112,7 @@ def _obstacle(change: Change, steps: list[Step], now: dict[int, EntryState | Non
 
 
 def _taken_back(before: EntryState, after: EntryState, present: EntryState) -> EntryState:
-    """Each field goes back, unless something else has changed it since."""
+    """Puts each field back, unless something else has changed it since."""
     values = {}
     for name in (column.name for column in fields(present)):
         old, new, value = (getattr(state, name) for state in (before, after, present))

@@ -26,7 +26,7 @@ DEEDS = {"change.rejected": "rejected a change", "change.undone": "undone a deci
 
 
 def plan_rollback(store: Store, number: int) -> Plan:
-    """Memory as in that version, less what has been forgotten or turned down since; and the changes to go with it."""
+    """Plans memory as in that version, less what was forgotten or turned down since, and the changes to match."""
     require_restorable(store, number)
     exact = difference(store, store.version, number)
     wanted: dict[int, EntryState | None] = {state.id: state for state in exact.entries} | dict.fromkeys(exact.removed)
@@ -61,14 +61,14 @@ def plan_rollback(store: Store, number: int) -> Plan:
 
 
 def _approvals_apart(store: Store, number: int) -> tuple[dict[int, int], dict[int, int]]:
-    """The approvals that were in force in that version and are not now, and those of which the reverse is true."""
+    """Returns the approvals in force in that version and not now, and those of which the reverse is true."""
     then = set(store.approvals.filter(valid_from__lte=number, valid_to__gt=number).values_list("change", "version"))
     now = set(store.approvals.filter(valid_from__gt=number, valid_to=None).values_list("change", "version"))
     return dict(then - now), dict(now - then)
 
 
 def plan_stamp(store: Store, plan: Plan) -> str:
-    """The stamp of a preview. Its version is not enough, since a rejection makes none and yet keeps words out."""
+    """Stamps a preview. Its version is not enough, since a rejection makes none and yet keeps words out."""
     entries = [(entry.id, entry.text, entry.status, entry.episodes) for entry in plan.entries]
     return stamp_of(store, plan.base, entries, plan.removed, plan.kept_out, sorted(plan.kept), sorted(plan.reinstated))
 
@@ -93,7 +93,7 @@ def carry_out_rollback(
 
 
 def changes_to_revert(store: Store, cause: str, cause_id: int) -> list[Change]:
-    """The approved ones of a dream, or the one change, if the time for that has not passed."""
+    """Returns a dream's approved changes, or the one change, if the time for a revert has not passed."""
     noun, rows = ("dream", store.dreams) if cause == Cause.REVERT_DREAM else ("change", store.changes)
     if not rows.filter(pk=cause_id).exists():
         raise NotFound(f"{store.name} has no {noun} {cause_id}.")

@@ -39,7 +39,7 @@ def end_approvals(store: Store, change_ids: Collection[int]) -> None:
 
 
 def approvals_on(store: Store, entry_ids: Collection[int]) -> set[int]:
-    """The changes to these entries whose approvals are in force."""
+    """Returns the changes to these entries whose approvals are in force."""
     return set(store.approvals.filter(valid_to=None, change__entry__in=entry_ids).values_list("change", flat=True))
 
 
@@ -51,7 +51,7 @@ def by_version(approvals: Approvals) -> dict[int, list[int]]:
 
 
 def as_approved(store: Store, change_ids: Collection[int], version: int) -> list[Proposal]:
-    """These changes, unsaved, with the edit and the choice of sides with which they were approved in this version.
+    """Returns these changes, unsaved, with the edit and the choice of sides that they had in this version.
 
     An undo takes those off a change, so they are then read from what the approval put into memory.
     """

@@ -29,7 +29,7 @@ def keep_out_rejected(store: Store, change: Change, proposed: EntryState, *, pri
 
 
 def keep_out_original(store: Store, change: Change, entry: EntryState, *, actor: Actor) -> None:
-    """What was edited out must not reach agents by way of a later dream or a passage."""
+    """Keeps what was edited out from reaching agents by way of a later dream or a passage."""
     if exact_tokens(change.text) == exact_tokens(change.edited_text):
         return
     _keep_out(store, change, entry, Cause.EDITED)
@@ -47,7 +47,7 @@ def let_in(store: Store, change_ids: Collection[int], *, actor: Actor) -> None:
 
 
 def closed_by(store: Store, change_ids: Collection[int]) -> list[int]:
-    """The sources that the decisions on these changes have closed."""
+    """Returns the sources that the decisions on these changes have closed."""
     closures = closures_in_force(store).filter(cause__in=CLOSING, cause_id__in=change_ids)
     return sorted(set(closures.values_list("source", flat=True)))
 

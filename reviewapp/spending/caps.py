@@ -41,7 +41,7 @@ class Account:
         return cls(dream.store, f"dream-{dream.pk}-{dream.started_at:%Y%m%d%H%M%S}", dream, source, kept_back)
 
     def book(self, model: str, prompt_version: str, most: Decimal) -> ModelCall:
-        """Waits while only the requests that are out stand in the way, since they will cost less than they booked."""
+        """Books a request under the caps. It waits if only requests still out, which will cost less, are in the way."""
         while True:
             # The month's cap spans stores, so a store's own lock would not do.
             with installation_lock("spending"), transaction.atomic():

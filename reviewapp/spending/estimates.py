@@ -73,7 +73,7 @@ class MonthSpend:
 
 
 def estimate(characters: int, sources: int) -> Estimate:
-    """For this much text in all, spread over this many sources."""
+    """Estimates a dream over this much text in all, spread over this many sources."""
     return estimate_sizes([ceil(characters / sources)] * sources if sources else [])
 
 
@@ -82,7 +82,7 @@ def estimate_unread(store: Store) -> Estimate:
 
 
 def estimate_sources(sources: QuerySet[Source], *, again: bool = False) -> Estimate:
-    """For their unread turns or, with `again`, for all of them."""
+    """Estimates a dream over their unread turns or, with `again`, over all of them."""
     if settings.CONFIG.model_provider == BUILTIN:
         return Estimate(BUILTIN, sources.count())
     turns = Turn.objects.filter(
@@ -95,7 +95,7 @@ def estimate_sources(sources: QuerySet[Source], *, again: bool = False) -> Estim
 
 
 def estimate_sizes(characters: Iterable[int]) -> Estimate:
-    """For sources of these sizes. It counts on neither folding nor the cache, and so tends to be high."""
+    """Estimates a dream over sources of these sizes. It ignores folding and the cache, so it tends to be high."""
     sizes = list(characters)
     result = Estimate(settings.CONFIG.model_provider, len(sizes))
     if result.provider == BUILTIN or not sizes:
@@ -128,7 +128,7 @@ def estimate_sizes(characters: Iterable[int]) -> Estimate:
 
 
 def kept_for_judge(dream: Dream) -> Decimal:
-    """What analysis leaves under the caps. Claims that are paid for and cannot be organized are of no use."""
+    """Returns what analysis must leave under the caps, since paid claims that cannot be organized are of no use."""
     provider, config = configured_provider(), settings.CONFIG
     waiting = dream.readings.filter(state=Reading.State.READ, is_settled=False).count() + 1
     price = provider.price(provider.models[ModelRole.ORGANIZE][0])
@@ -137,7 +137,7 @@ def kept_for_judge(dream: Dream) -> Decimal:
 
 
 def month_spend() -> MonthSpend:
-    """Over all stores, since they share one key and one bill. Requests that are still out count at their most."""
+    """Sums the month over all stores, which share one bill. Requests that are still out count at their most."""
     return MonthSpend(total_cost(ModelCall.objects.filter(at__gte=month_start())), settings.CONFIG.monthly_cap_usd)
 
 

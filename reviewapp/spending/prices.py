@@ -50,7 +50,7 @@ def own_table() -> Path:
 
 
 def listed_price(model: str) -> Price | None:
-    """The tables are read each time, so that an edit needs no restart."""
+    """Looks a model's price up. The tables are read each time, so that an edit needs no restart."""
     table = _read(SHIPPED) | _read(own_table())
     # A gateway puts the vendor in front, and a snapshot has its date behind.
     return table.get(model) or table.get(re.sub(r"^.*/|-\d{8}$", "", model))

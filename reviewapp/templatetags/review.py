@@ -20,7 +20,7 @@ register.filter("dollars", dollars)
 
 @register.simple_tag(takes_context=True)
 def hidden_fields(context: RequestContext) -> str:
-    """The CSRF token, and the filters to come back to. Made once a request, since a queue has scores of forms."""
+    """Renders the CSRF token and the filters to come back to, once a request: a queue has scores of forms."""
     request, made = context.request, vars(context.request)
     if "hidden_fields" not in made:
         fields = (
@@ -34,7 +34,7 @@ def hidden_fields(context: RequestContext) -> str:
 
 @register.simple_tag(takes_context=True)
 def also_retired(context: RequestContext, card: Card) -> list[EntryState]:
-    """The other sides of its target's dispute, which go when the new value is kept."""
+    """Returns the other sides of its target's dispute, which go when the new value is kept."""
     change, target, made = card.change, card.target, vars(context.request)
     replaces = change.is_pending and change.op in (Op.SUPERSEDE, Op.CONFLICT) and not card.has_moved_on
     if not (replaces and target and target.status == Status.CONFLICT):
@@ -46,7 +46,7 @@ def also_retired(context: RequestContext, card: Card) -> list[EntryState]:
 
 @register.simple_tag(takes_context=True)
 def is_in_window(context: RequestContext, change: Change) -> bool:
-    """Whether the version before a change's approval can still be restored, as an undo or a revert needs."""
+    """Tells whether the version before a change's approval can still be restored, as an undo or a revert needs."""
     made = vars(context.request)
     if change.version and "oldest_version" not in made:
         made["oldest_version"] = oldest_restorable(context["store"])

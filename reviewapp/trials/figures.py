@@ -118,7 +118,7 @@ def figures_of(trial: Trial) -> Figures:
 
 
 def measured_saving(store: Store) -> Saving | None:
-    """By the newest finished trial. None unless its interval shows that memory took fewer tokens than plain search."""
+    """Returns the tokens saved over plain search in the newest finished trial, if its interval shows a saving."""
     trial = store.trials.filter(state=Trial.State.DONE).order_by("pk").last()
     if not trial or not (figures := figures_of(trial)).scored:
         return None

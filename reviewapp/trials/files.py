@@ -19,7 +19,7 @@ FIELDS = (*TEXTS, *GUIDES)
 
 
 def read_tasks(store: Store, stream: IO[bytes]) -> list[TrialTask]:
-    """Unsaved, and without secrets or erased words. One bad task refuses the file, since a trial costs money."""
+    """Reads unsaved tasks, without secrets or erased words. One bad task refuses the file: a trial costs money."""
     tasks: list[TrialTask] = []
     check = checker(store)
     for place, row in rows_of(stream.read(LARGEST_FILE + 1), (*CHECKS, *GUIDES)):

@@ -44,7 +44,7 @@ def findings(figures: Figures) -> Iterator[str]:
 
 
 def warnings(figures: Figures) -> dict[str, str]:
-    """By a code that programs can rely on."""
+    """Returns the warnings about a trial, by a code that programs can rely on."""
     return dict([*_of_the_sample(figures), *_of_the_judge(figures)]) if figures.scored else {}
 
 
@@ -172,7 +172,7 @@ def _split(tally: Tally) -> str:
 
 
 def shown(trial: Trial, tasks: Iterable[TrialTask], *, with_transcripts: bool) -> list[Shown]:
-    """Finished tasks, with the texts of their answers only where those may be read."""
+    """Returns finished tasks, with the texts of their answers only where those may be read."""
     erasures, found = taken_out(trial.store), []
     for task in readable(trial.store, tasks):
         answers = sorted(task.answers.all(), key=lambda answer: Arm.values.index(answer.arm))

@@ -36,7 +36,7 @@ def start_trial(
     judge: str = "",
     answer_tokens: int = ANSWER_TOKENS,
 ) -> Trial:
-    """The tasks are unsaved, from `read_tasks` or `tasks_from_cases`."""
+    """Starts a trial of unsaved tasks, from `read_tasks` or `tasks_from_cases`."""
     # Only an owner: it spends money, and its answers can tell what is in anyone's transcripts.
     require(actor, store, Right.MANAGE)
     lock_store(store)
@@ -84,7 +84,7 @@ def find_trial(store: Store, trial_id: int, *, actor: Actor) -> Trial:
 
 @transaction.atomic
 def stop_trial(trial: Trial, *, actor: Actor, error: str = "") -> None:
-    """Requests that are out are still answered, and kept."""
+    """Stops a trial. Requests that are out are still answered, and kept."""
     if _moved(trial, actor, Trial.State.RUNNING, Trial.State.STOPPED, error):
         record_event(trial.store, "trial.stopped", actor=actor, trial=trial.pk)
 
@@ -111,12 +111,12 @@ def advance(store: Store) -> None:
 
 
 def trial_jobs(store: Store) -> QuerySet[Job]:
-    """Also those whose task has been erased, since each hands out the next."""
+    """Selects the trials' jobs, also those whose task has been erased, since each hands out the next."""
     return store.jobs.filter(task=Task.TRIAL, state__in=UNFINISHED)
 
 
 def at_once() -> int:
-    """A local server takes requests in turn, and the wait would be measured as latency."""
+    """Returns how many tasks may run together. A local server's queue would be measured as latency."""
     try:
         return 1 if configured_provider().is_local else AT_ONCE
     except NotSetUp:  # the task's job reports it
@@ -149,7 +149,7 @@ def _models(model: str, judge: str, *, needs_judge: bool) -> tuple[str, str]:
 
 
 def _last_turn(store: Store, version: int) -> int:
-    """Plain search gets what had been handed in while the version was the newest."""
+    """Returns the last turn that plain search gets: what had been handed in while the version was the newest."""
     turns = Turn.objects.filter(source__store=store)
     parts = [turns]
     if following := store.versions.filter(number=version + 1).first():

@@ -22,14 +22,14 @@ class Estimate:
 
 
 def share(hits: int, total: int) -> Estimate:
-    """Wilson's score interval."""
+    """Estimates a share, with Wilson's score interval."""
     middle, margin = hits + Z**2 / 2, Z * math.sqrt(hits * (total - hits) / total + Z**2 / 4)
     low, high = ((middle + side) / (total + Z**2) for side in (-margin, margin))
     return Estimate(hits / total, low if hits else 0.0, high if hits < total else 1.0)
 
 
 def paired_shares(gained: int, lost: int, total: int) -> Estimate:
-    """The difference of two shares of the same tasks, with Tango's score interval."""
+    """Estimates the difference of two shares of the same tasks, with Tango's score interval."""
 
     def score(difference: float) -> float:
         # The share of losses that is likeliest, given this difference, is the larger root of a quadratic.
@@ -44,14 +44,14 @@ def paired_shares(gained: int, lost: int, total: int) -> Estimate:
 
 
 def sign_test(one_way: int, other_way: int) -> float:
-    """The exact two-sided p-value for an even split. On tasks gained and lost, it is McNemar's test."""
+    """Returns the exact two-sided p-value for an even split. On tasks gained and lost, it is McNemar's test."""
     total = one_way + other_way
     tail = sum(math.comb(total, k) for k in range(min(one_way, other_way) + 1))
     return min(2 * tail / (1 << total), 1.0)
 
 
 def paired_means(differences: Sequence[float]) -> Estimate:
-    """Student's t. Differences that are all alike tell nothing of their spread, so they get no interval."""
+    """Estimates a mean difference by Student's t. Differences that are all alike get no interval."""
     mean, count = fmean(differences), len(differences)
     if len(set(differences)) < 2:
         return Estimate(mean)

@@ -22,7 +22,7 @@ def task_of(case: Case) -> TrialTask:
 
 
 def tasks_from_cases(store: Store, *, judged: bool = False) -> list[TrialTask]:
-    """A pattern that is an entry's whole sentence fails any answer in other words. A judge can go by its meaning."""
+    """Makes a task of each saved case. With `judged`, a judge goes by the patterns' meaning, not their words."""
     if not (tasks := list(map(task_of, cases_of(store)))):
         raise DreamdeskError(f"{store.name} has no saved cases. Save some, or give a file of tasks.")
     for task in tasks if judged else ():
@@ -34,7 +34,7 @@ def tasks_from_cases(store: Store, *, judged: bool = False) -> list[TrialTask]:
 
 
 def readable(store: Store, tasks: Iterable[TrialTask]) -> list[TrialTask]:
-    """Less those that a forgotten entry gave, and those whose erasure waits for a legal hold to end."""
+    """Leaves out the tasks that a forgotten entry gave, and those whose erasure waits for a legal hold to end."""
     entries = {
         *store.withholdings.filter(cause=WITHHELD).values_list("entry", flat=True),
         *latest(store).filter(status=Status.FORGOTTEN).values_list("entry", flat=True),
@@ -52,13 +52,13 @@ def passes(task: TrialTask, answer: str) -> bool:
 
 
 def failures(trial: Trial) -> list[TrialTask]:
-    """Those that were answered wrongly with reviewed memory."""
+    """Returns the tasks that were answered wrongly with reviewed memory."""
     wrong = trial.tasks.filter(state=TrialTask.State.DONE, answers__arm=Arm.MEMORY, answers__is_correct=False)
     return readable(trial.store, wrong.order_by("number"))
 
 
 def save_as_cases(store: Store, tasks: Sequence[TrialTask], *, actor: Actor, expect: Sequence[str] = ()) -> int:
-    """A judged task has no patterns of its own, and takes `expect`. Returns how many of the cases are new."""
+    """Saves tasks as cases, and returns how many are new. A judged task has no patterns, and takes `expect`."""
     require(actor, store, Right.DECIDE)
     drafts = (
         Draft(
@@ -70,5 +70,5 @@ def save_as_cases(store: Store, tasks: Sequence[TrialTask], *, actor: Actor, exp
 
 
 def taken_out(store: Store) -> int:
-    """Rises with each erasure and each forgetting, after which earlier notes and answers are neither sent nor shown."""
+    """Counts erasures and forgettings, after each of which earlier notes and answers are neither sent nor shown."""
     return store.erasures.count() + store.versions.filter(cause=Version.Cause.FORGET).count()

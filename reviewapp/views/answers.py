@@ -35,12 +35,12 @@ def is_script(request: StoreRequest) -> bool:
 
 
 def ids_in(post: QueryDict, name: str) -> list[int]:
-    """One field may hold many, since Django takes at most a thousand fields."""
+    """Reads ids from a form. One field may hold many, since Django takes at most a thousand fields."""
     return list(dict.fromkeys(map(int, re.findall(r"\b[0-9]{1,18}\b", ",".join(post.getlist(name))))))
 
 
 def seen_in(request: StoreRequest) -> dict[int, str]:
-    """The stamps of what the form showed. A button that shares its form with others has them in its address."""
+    """Reads the stamps of what the form showed. A button that shares its form has them in its address."""
     return from_field(request.POST.get("seen") or request.GET.get("seen", ""))
 
 
@@ -49,7 +49,7 @@ def joined(ids: Sequence[int]) -> str:
 
 
 def answer(request: StoreRequest, outcome: Outcome, onward: Sequence[int] = (), status: int = 200) -> HttpResponse:
-    """A plain form goes on to the first of `onward` that is pending."""
+    """Answers a decision. A plain form goes on to the first of `onward` that is pending."""
     store, old_days = request.store, Policy.of(request.store).old_days
     if not is_script(request):
         remember(request, outcome)
@@ -78,7 +78,7 @@ def answer(request: StoreRequest, outcome: Outcome, onward: Sequence[int] = (), 
 
 
 def remember(request: StoreRequest, outcome: Outcome) -> None:
-    """For the page that a redirect leads to; `review/base.html` reads the tags."""
+    """Keeps the outcome for the page that a redirect leads to; `review/base.html` reads the tags."""
     level = messages.SUCCESS if outcome.tags == "success" else messages.WARNING
     tags = f"{outcome.undo_route} {outcome.undo_ids} {outcome.undo_seen}".strip()
     messages.add_message(request, level, outcome.text, tags)

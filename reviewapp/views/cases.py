@@ -100,7 +100,7 @@ def case(request: StoreRequest, case_id: int) -> HttpResponse:
 @require_POST
 @store_page(Right.DECIDE)
 def from_entry(request: StoreRequest) -> HttpResponse:
-    """The button's name says whether the entry must come back: `expect`, `forbid`, or `entry` to go by its status."""
+    """Saves a case for an entry. The button is named `expect`, `forbid`, or `entry` to go by the entry's status."""
     store, data = request.store, request.POST
     name = next((button for button in ("expect", "forbid") if button in data), "entry")
     [entry_id] = ids_in([data.get(name, "")])

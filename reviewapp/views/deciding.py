@@ -179,7 +179,7 @@ def _decide_one(request: StoreRequest, change_id: int, done: str, decide: Callab
 
 
 def _decide_lot(request: StoreRequest, ids: list[int], done: str, decide: Callable[[], Decision]) -> HttpResponse:
-    """`done` is empty for an undo."""
+    """Decides several changes, and tells what was done and skipped. `done` is empty for an undo."""
     onward = [] if is_script(request) else following(request, ids[0])
     try:
         decision = decide()

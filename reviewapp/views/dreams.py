@@ -143,5 +143,5 @@ def _progress(dreams: list[Dream]) -> dict[int, Progress]:
 
 
 def _named(dream: Dream, readers: set[str]) -> str:
-    """A source that is taken verbatim needs no analyzer."""
+    """Names the analyzers that ran. A source that is taken verbatim needs none."""
     return ("; ".join(sorted(readers - {"", "verbatim"})) or dream.analyzer).replace(BUILTIN, "built-in")

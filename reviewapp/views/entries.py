@@ -71,7 +71,7 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
 
 
 def _excerpts(request: StoreRequest, citations: list[Citation], own: set[int]) -> list[Excerpt]:
-    """A member gets the words around a quote only from their own sessions."""
+    """Shows the quotes. A member gets the words around one only from their own sessions."""
     shown = excerpts(citations, in_context=True)
     if "inspect" not in request.may:
         shown = {cited: excerpt if cited.source in own else Excerpt(cited, excerpt.turn) for cited, excerpt in shown.items()}

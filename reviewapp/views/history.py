@@ -95,7 +95,7 @@ def compare(request: StoreRequest) -> HttpResponse:
 @require_safe
 @store_page(Right.INSPECT)
 def as_of(request: StoreRequest) -> HttpResponse:
-    """A day without a time means its end."""
+    """Goes to the version of a given moment. A day without a time means its end."""
     store, form = request.store, Moment(request.GET)
     if form.is_valid():
         moment = datetime.combine(form.cleaned_data["day"], form.cleaned_data["clock"] or time.max, store.tzinfo)
@@ -111,7 +111,7 @@ def as_of(request: StoreRequest) -> HttpResponse:
 @require_safe
 @store_page(Right.INSPECT)
 def version_memory(request: StoreRequest, number: int) -> HttpResponse:
-    """What agents could recall then."""
+    """Shows what agents could recall in that version."""
     shown, known = _open(request, number), pages_at(request.store, number)
     rows = EntryRevision.objects.at(number).filter(store=request.store, status__in=CURRENT)
     counts = dict(rows.order_by("page").values_list("page").annotate(Count("pk")))
@@ -181,7 +181,7 @@ def _confirm(
 
 
 def _listed(request: StoreRequest, ids: dict[str, list[int]]) -> list[tuple[str, list[Change], int]]:
-    """Under each heading its first changes, and how many more it has."""
+    """Returns under each heading its first changes, and how many more it has."""
     rows = request.store.changes.order_by("pk")
     return [
         (heading, list(rows.filter(pk__in=sorted(some)[:PER_PAGE])), len(some[PER_PAGE:]))
@@ -208,7 +208,7 @@ def _about(request: StoreRequest, shown: Version) -> dict[str, object]:
 
 
 def _diffs(request: StoreRequest, plan: Plan) -> dict[str, object]:
-    """A page of the files that differ. Only those are rendered, since a rollback may touch thousands."""
+    """Renders one page of the files that differ, since a rollback may touch thousands."""
     ids = [*(entry.id for entry in plan.entries), *plan.removed]
     earlier = EntryRevision.objects.at(plan.base).filter(store=request.store, entry__in=ids)
     were = {entry: (page, status) for entry, page, status in earlier.values_list("entry", "page", "status")}

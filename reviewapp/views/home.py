@@ -13,7 +13,7 @@ from reviewapp.monitoring.store_status import Morning, mornings
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    """Someone with one store goes straight to it."""
+    """Shows the inbox, or takes someone with one store straight to it."""
     rows = _rows(request)
     if len(rows) != 1:
         return _inbox(request, rows)
@@ -37,7 +37,7 @@ def _inbox(request: HttpRequest, rows: list[tuple[Store, str, Morning | None]]) 
 
 
 def _rows(request: HttpRequest) -> list[tuple[Store, str, Morning | None]]:
-    """Each store with the role held in it and, if that may see the queue, its morning. What needs a person is first."""
+    """Lists each store with the role held and, if that may see the queue, its morning; the most pressing first."""
     actor = actor_of(request)
     stores = list(stores_of(actor))
     held = {} if actor.owns_all else dict(Membership.objects.filter(user=actor.user).values_list("store", "role"))

@@ -154,7 +154,7 @@ def _saving(store: Store) -> Context | None:
 
 
 def _share(part: int, total: int) -> str:
-    """Never 0% or 100% unless it is."""
+    """Writes a percentage, which is never 0% or 100% unless it is exactly that."""
     if not total:
         return "–"
     percent = round(100 * part / total)

@@ -22,7 +22,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_safe
 def nights(request: HttpRequest) -> HttpResponse:
-    """For an alert. /healthz is for a load balancer, since a failed night is no reason to stop serving."""
+    """Tells an alert whether nights run. /healthz does not, since a failed night is no reason to stop serving."""
     try:
         state = health()
     except DatabaseError:

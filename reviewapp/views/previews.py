@@ -32,7 +32,7 @@ def preview(request: StoreRequest) -> HttpResponse:
 @require_safe
 @store_page(Right.INSPECT)
 def effects(request: StoreRequest) -> HttpResponse:
-    """A page of its own, or the part that another page fetches once it is shown."""
+    """Shows what approval would do to the cases, as a page or as the part that another page fetches."""
     store, dream = request.store, _dream(request)
     context: dict[str, object] = {"dream": dream}
     if store.cases.exists():

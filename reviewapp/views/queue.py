@@ -151,7 +151,7 @@ def _frame(store: Store) -> dict[str, Any]:
 
 
 def _choices(store: Store, filters: Filters) -> list[tuple[str, str, str, dict[str, str]]]:
-    """For each filter its name, its label, its value and its options."""
+    """Lists for each filter its name, its label, its value and its options."""
     projects = store.changes.filter(state=Change.State.PENDING).values_list("project", flat=True).distinct()
     return [
         ("show", "Risk or age", filters.show, SHOWS),

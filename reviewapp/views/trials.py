@@ -60,7 +60,7 @@ class TrialForm(forms.Form):
     deep = forms.BooleanField(label="Use deep recall", required=False)
 
     def offer(self, store: Store) -> None:
-        """Only the models that the operator has configured."""
+        """Fills in the choices, with only the models that the operator has configured."""
         fields: dict[str, Any] = self.fields
         names = dict.fromkeys(name for listed in configured_provider().models.values() for name in listed)
         models, cases = [(name, name) for name in names], len(cases_of(store))
@@ -158,7 +158,7 @@ def resume(request: StoreRequest, trial_id: int) -> HttpResponse:
 @require_POST
 @store_page(Right.DECIDE)
 def save_failures(request: StoreRequest, trial_id: int) -> HttpResponse:
-    """The named task, or else all that have patterns of their own."""
+    """Saves the named failed task as a case, or else all that have patterns of their own."""
     failed = failures(find_trial(request.store, trial_id, actor=request.actor))
     named = ids_in(request.POST.getlist("task"))
     tasks = [task for task in failed if (task.number in named if named else not task.is_judged)]
