@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 from memoryapp.access.audit_chain import record_event
@@ -22,7 +23,8 @@ from reviewapp.models.cases import Case
 LARGEST_FILE = 10 * 2**20
 MOST_NAMED = 10
 DELIMITERS = ",;\t|"
-HEADER_WITHIN = 20  # rows
+HEADER_WITHIN = 20  # lines
+LONGEST_SAMPLE = 1000  # the sniffer is slow on a long line
 CHECKS = ("expect", "forbid")
 LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{|(?:.*\n){1,3}\{"\w')  # also below a stray line, which is then named
 ALIASES = {"must come back": "expect", "expected": "expect", "must not come back": "forbid", "forbidden": "forbid"}
@@ -163,18 +165,22 @@ def _uncell(cell: str) -> str:
 
 
 def _after_header(text: str, checks: Sequence[str]) -> tuple[Any, list[str]]:
-    """The delimiter is the one that makes a header, which may stand below a title."""
-    for delimiter in DELIMITERS:
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-        for _ in range(HEADER_WITHIN):
-            try:
-                columns = list(map(_column, next(rows, [])))
-            except csv.Error:
-                continue
-            if "question" in columns and set(checks) & set(columns):
-                if twice := [name for name in (*TEXTS, *checks) if columns.count(name) > 1]:
-                    raise BadFile(f"Nothing was imported. Two columns are named {twice[0]}; join or rename them.")
-                return rows, columns
+    """Returns a reader that stands after the header, which may be below a title, and the columns that it names."""
+    for skipped, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN)):
+        sniffer = csv.Sniffer()
+        sniffer.preferred = sorted(DELIMITERS, key=line.count, reverse=True)  # a column's name may hold another
+        try:
+            delimiter = sniffer.sniff(line[:LONGEST_SAMPLE], DELIMITERS).delimiter
+            # Blank lines stand for the title, so that the reader counts lines as the file does.
+            lines = chain([""] * skipped, islice(io.StringIO(text), skipped, None))
+            rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+            columns = list(map(_column, next(islice(rows, skipped, None))))
+        except csv.Error:
+            continue
+        if "question" in columns and set(checks) & set(columns):
+            if twice := [name for name in (*TEXTS, *checks) if columns.count(name) > 1]:
+                raise BadFile(f"Nothing was imported. Two columns are named {twice[0]}; join or rename them.")
+            return rows, columns
     cause = f"No row names the columns. It needs question, and {' or '.join(checks)}; project is optional."
     raise BadFile(f"Nothing was imported. {cause if text.strip() else 'The file is empty.'}")
 

@@ -41,6 +41,8 @@ def test_a_spreadsheet_is_told_to_keep_cells_as_text(store):
     [
         "Question\tMust come back\r\nVar är porten?\t0080\r\n".encode("utf-16"),
         "sep=;\nOur cases\n\n;Expect;Question;;\n;0080;Var är porten?;;\n;;;;\n".encode(),
+        "Cases, March\nquestion;expect;notes, if any\nVar är porten?;0080;\n".encode(),
+        'Our "cases\n"question"|"expect"\nVar är porten?|0080\n'.encode(),
         b'question, expect, forbid\n"Var \xc3\xa4r porten?", "0080"',
         json.dumps([{"question": "Var är porten?", "expect": "0080", "project": None}], indent=2).encode(),
         '\ufeff\n{"Question": "Var är porten?", "expect": ["0080"]}\r\n\r\n'.encode(),
