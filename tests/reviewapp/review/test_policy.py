@@ -12,6 +12,7 @@ from reviewapp.repository.projection import drift
 from reviewapp.review.decisions import approve, reject
 from reviewapp.review.policy import CLASSES, set_policy
 from reviewapp.review.undoing import undo
+from tests.memoryapp.erasure.support import erase_entry, exclude
 from tests.support.helpers import RULE, session
 from tests.support.proposals import NEW, OLD, memory, propose, quarantine, remember, state_of
 
@@ -93,8 +94,13 @@ def test_a_withholding_ends_with_its_change_or_its_policy_and_no_planted_claim_m
     entry = remember(store, OLD)
     quarantine(store, NEW, op="supersede", target=entry)
     assert served(store) == [OLD]
-    for end in (lambda change: change.delete(), lambda change: set_policy(store, actor=OPERATOR, withholds=False)):
-        replacement = propose(store, NEW, "supersede", entry)
+    ends = {
+        "The gateway has moved to 7070.": lambda change: exclude(store, change.evidence.get().source.external_id),
+        "Gateway traffic now uses 6060.": lambda change: erase_entry(store, change.entry_id),
+        NEW: lambda change: set_policy(store, actor=OPERATOR, withholds=False),
+    }
+    for text, end in ends.items():
+        replacement = propose(store, text, "supersede", entry)
         assert served(store) == []
         end(replacement)
         assert served(store) == [OLD]
