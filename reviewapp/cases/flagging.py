@@ -29,7 +29,8 @@ def find_losses(store: Store) -> Losses:
         return {}
     preview, losses = Preview(store), defaultdict[int, set[int]](set)
     changes = preview.changes
-    relied_on = {entry.id for outcome in preview.now if outcome.passed for entry in outcome.results} if changes else set()
+    passing = [outcome for outcome in preview.now if outcome.passed] if changes else []
+    relied_on = {entry.id for outcome in passing for entry in outcome.results}
     lots = (
         frozenset(changes),
         frozenset(pk for pk, change in changes.items() if _unflagged(change)[0] == Risk.LOW),

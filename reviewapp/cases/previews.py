@@ -46,7 +46,9 @@ class Preview:
         rows = store.changes.filter(state=Change.State.PENDING).exclude(risk=Risk.QUARANTINED).order_by("pk")
         self._proposals = {change.pk: (change, state) for change, state in with_states(rows)}
         self.changes = {pk: change for pk, (change, _) in self._proposals.items()}
-        self._bringing = {change.entry_id: pk for pk, change in self.changes.items() if change.entry_id != change.target_id}
+        self._bringing = {
+            change.entry_id: pk for pk, change in self.changes.items() if change.entry_id != change.target_id
+        }
         self._tried: dict[frozenset[int], dict[int, bool]] = {}  # whether each case passes
 
     @cached_property
@@ -55,7 +57,9 @@ class Preview:
 
     def of_dream(self, dream_id: int | None) -> set[int]:
         """Returns one dream's changes with those that they wait for; without a dream, the whole queue."""
-        return self._with_prerequisites(pk for pk, change in self.changes.items() if dream_id in (None, change.dream_id))
+        return self._with_prerequisites(
+            pk for pk, change in self.changes.items() if dream_id in (None, change.dream_id)
+        )
 
     def plan(self, change_ids: Collection[int]) -> Lot:
         return plan_approval(self.store, [self._proposals[pk] for pk in change_ids if pk in self._proposals])

@@ -7,7 +7,7 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.core.patterns import BadPattern
 from memoryapp.models import Store
 from memoryapp.search.rehearsal import Ask, rehearse
-from memoryapp.serving.visibility import LIVE, View
+from memoryapp.serving.visibility import LIVE
 from reviewapp.cases.patterns import matches
 from reviewapp.models.cases import Case
 
@@ -32,17 +32,17 @@ class Outcome:
         return not (self.error or self.missing or self.unwanted)
 
 
-def run_cases(store: Store, cases: Sequence[Case], view: View = LIVE) -> list[Outcome]:
+def run_cases(store: Store, cases: Sequence[Case]) -> list[Outcome]:
     if not cases:
         return []
-    ask = rehearse(store, view)
+    ask = rehearse(store, LIVE)
     return [run_case(ask, case) for case in cases]
 
 
 def run_case(ask: Ask, case: Case) -> Outcome:
     results = ask(case.question, case.project)
     try:
-        matched = {each: [one for one in results if says(one, each)] for each in (*case.expect, *case.forbid)}
+        matched = {pattern: [hit for hit in results if says(hit, pattern)] for pattern in (*case.expect, *case.forbid)}
     except BadPattern as error:  # one slow pattern must not stop the other cases
         return Outcome(case, results, error=str(error))
     return Outcome(case, results, matched)

@@ -41,11 +41,16 @@ class Draft:
 
 def cases_of(store: Store) -> list[Case]:
     """Lists the cases, less those made from a forgotten entry and those whose erasure waits for a legal hold."""
-    hidden = store.withholdings.filter(cause=WITHHELD).values("entry")
-    forgotten = latest(store).filter(status=Status.FORGOTTEN).values("entry")
-    found = list(store.cases.exclude(entry__in=forgotten).exclude(entry__in=hidden).order_by("pk"))
+    hidden = hidden_entries(store)
+    found = [case for case in store.cases.order_by("pk") if case.entry_id not in hidden]
     erased = masker(store).spans_in([MASK.join([case.question, case.project, *case.words]) for case in found])
     return [case for at, case in enumerate(found) if at not in erased]
+
+
+def hidden_entries(store: Store) -> set[int]:
+    """Returns the entries that are forgotten, or whose erasure waits for a legal hold to end."""
+    withheld = store.withholdings.filter(cause=WITHHELD).values_list("entry", flat=True)
+    return {*withheld, *latest(store).filter(status=Status.FORGOTTEN).values_list("entry", flat=True)}
 
 
 def find_case(store: Store, case_id: int) -> Case:

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from memoryapp.wiki.render import INDEX, Edits
 
 CONTEXT_LINES = 2
+MOST_ROWS = 400  # of one file
 ALIKE = 0.5  # below this a line counts as rewritten, and marking words would only be noise
 MOST_PAIRS = 400  # of removed and added lines to compare in one place; beyond it, lines pair off in order
 # Scripts that are written without spaces are compared by the character.
@@ -50,21 +51,21 @@ class FileDiff:
         return mark_safe("".join(TAGS[row.kind].format(marked_html(row.words)) for row in self.rows))
 
 
-def file_diffs(edits: Edits, *, most_rows: int = 400, context: int = CONTEXT_LINES) -> list[FileDiff]:
+def file_diffs(edits: Edits) -> list[FileDiff]:
     """Returns a diff for each file, the index last. Rows beyond `MOST_ROWS` are counted and left out."""
     diffs = []
     for path, (before, after) in edits.items():
-        rows = list(diff_rows(before, after, context))
+        rows = list(diff_rows(before, after))
         added, removed = (sum(row.kind == kind for row in rows) for kind in ("added", "removed"))
-        if len(rows) > most_rows:
-            rows[most_rows:] = [Row("gap", [(f"{len(rows) - most_rows} more lines", False)])]
+        if len(rows) > MOST_ROWS:
+            rows[MOST_ROWS:] = [Row("gap", [(f"{len(rows) - MOST_ROWS} more lines", False)])]
         diffs.append(FileDiff(path, rows, "new" if not before else "" if after else "deleted", added, removed))
     return sorted(diffs, key=lambda diff: diff.is_folded)
 
 
-def diff_rows(before: str, after: str, context: int = CONTEXT_LINES) -> Iterator[Row]:
-    old, new = _without_common_ends(before.splitlines(), after.splitlines(), context)
-    for number, hunk in enumerate(SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(context)):
+def diff_rows(before: str, after: str) -> Iterator[Row]:
+    old, new = _without_common_ends(before.splitlines(), after.splitlines())
+    for number, hunk in enumerate(SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(CONTEXT_LINES)):
         if number:
             yield Row("gap", [])
         for tag, old_start, old_end, new_start, new_end in hunk:
@@ -98,11 +99,11 @@ def _bold(text: str) -> str:
     return f"{text.removesuffix(words)}<b>{escape(words)}</b>"
 
 
-def _without_common_ends(old: list[str], new: list[str], context: int) -> tuple[list[str], list[str]]:
+def _without_common_ends(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
     """Trims the lines that both start and end with, since the matcher is slow and most edits touch one place."""
     head = _common_lines(old, new)
     tail = _common_lines(old[head:][::-1], new[head:][::-1])
-    head, tail = max(0, head - context), max(0, tail - context)
+    head, tail = max(0, head - CONTEXT_LINES), max(0, tail - CONTEXT_LINES)
     return old[head : len(old) - tail], new[head : len(new) - tail]
 
 

@@ -95,7 +95,9 @@ class Saving:
 def figures_of(trial: Trial) -> Figures:
     rows = Prefetch("answers", TrialAnswer.objects.defer("text", "reason", "entries"))
     tasks = list(trial.tasks.filter(state=TrialTask.State.DONE).prefetch_related(rows, "verdicts").order_by("number"))
-    answers = {arm: [answer for task in tasks for answer in task.answers.all() if answer.arm == arm] for arm in Arm.values}
+    answers = {
+        arm: [answer for task in tasks for answer in task.answers.all() if answer.arm == arm] for arm in Arm.values
+    }
     duels = [duel for task in tasks for duel in duels_of(task)]
     calls, waiting = ModelCall.objects.filter(run=trial.run), trial.tasks.filter(state=TrialTask.State.WAITING).count()
     return Figures(

@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from memoryapp.access.permissions import Actor, Right, require
-from memoryapp.core.enums import Status
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.hashed_phrases import MASK
-from memoryapp.erasure.removal import WITHHELD
 from memoryapp.models import Store, Version
 from memoryapp.privacy.blocklist import masker
-from memoryapp.rows.revisions import latest
 from reviewapp.cases.patterns import matches, spellings
-from reviewapp.cases.saving import Draft, cases_of, checker, save_checked
+from reviewapp.cases.saving import Draft, cases_of, checker, hidden_entries, save_checked
 from reviewapp.models.cases import Case
 from reviewapp.models.trials import Arm, Trial, TrialTask
 
@@ -35,10 +32,7 @@ def tasks_from_cases(store: Store, *, judged: bool = False) -> list[TrialTask]:
 
 def readable(store: Store, tasks: Iterable[TrialTask]) -> list[TrialTask]:
     """Leaves out the tasks that a forgotten entry gave, and those whose erasure waits for a legal hold to end."""
-    entries = {
-        *store.withholdings.filter(cause=WITHHELD).values_list("entry", flat=True),
-        *latest(store).filter(status=Status.FORGOTTEN).values_list("entry", flat=True),
-    }
+    entries = hidden_entries(store)
     sources = set(store.sources.filter(is_incognito=True).values_list("pk", flat=True))
     kept = [task for task in tasks if task.entry not in entries and task.source not in sources]
     texts = [MASK.join([task.question, task.project, *task.words, task.rubric, task.reference]) for task in kept]

@@ -139,7 +139,9 @@ def _progress(dreams: list[Dream]) -> dict[int, Progress]:
     by_state = Change.objects.filter(dream__in=dreams).values_list("dream", "state")
     for pk, state, number in by_state.annotate(Count("pk")):
         changes[pk][state] = number
-    return {dream.pk: Progress(readings[dream.pk], changes[dream.pk], _named(dream, readers[dream.pk])) for dream in dreams}
+    return {
+        dream.pk: Progress(readings[dream.pk], changes[dream.pk], _named(dream, readers[dream.pk])) for dream in dreams
+    }
 
 
 def _named(dream: Dream, readers: set[str]) -> str:

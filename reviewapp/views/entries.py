@@ -74,7 +74,9 @@ def _excerpts(request: StoreRequest, citations: list[Citation], own: set[int]) -
     """Shows the quotes. A member gets the words around one only from their own sessions."""
     shown = excerpts(citations, in_context=True)
     if "inspect" not in request.may:
-        shown = {cited: excerpt if cited.source in own else Excerpt(cited, excerpt.turn) for cited, excerpt in shown.items()}
+        shown = {
+            cited: excerpt if cited.source in own else Excerpt(cited, excerpt.turn) for cited, excerpt in shown.items()
+        }
     return [shown[cited] for cited in citations if cited in shown]
 
 

@@ -44,6 +44,6 @@ def _rows(request: HttpRequest) -> list[tuple[Store, str, Morning | None]]:
     roles = {store.pk: Membership.Role.OWNER if actor.owns_all else held[store.pk] for store in stores}
     found = mornings([store for store in stores if Right.INSPECT in RIGHTS[roles[store.pk]]])
     found.sort(key=lambda morning: (not morning.alerts, -morning.risky, -morning.pending))
-    seen = {morning.store.pk for morning in found}
-    rows: list[tuple[Store, str, Morning | None]] = [(morning.store, roles[morning.store.pk], morning) for morning in found]
-    return rows + [(store, roles[store.pk], None) for store in stores if store.pk not in seen]
+    by_store = {morning.store: morning for morning in found}
+    ordered = dict.fromkeys([*by_store, *stores])
+    return [(store, roles[store.pk], by_store.get(store)) for store in ordered]
