@@ -6,16 +6,18 @@ import io
 import os
 import signal
 import sys
+from argparse import Namespace
 from contextlib import nullcontext
-from importlib import import_module
 
 from memoryapp.core.errors import describe
+from reviewapp.installation import hook_settings
+from reviewapp.installation.config import data_home
 from reviewapp.installation.environment import prefer_own_modules
 from reviewapp.project.arguments import parse
+from reviewapp.project.commands.shared import indexing_afterwards
 
 # Django's own, for those who work on Dreamdesk.
 DJANGO_COMMANDS = {"check", "dbshell", "makemigrations", "migrate", "shell", "showmigrations", "sqlmigrate"}
-SERVERS = {"up", "mcp"}
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -26,28 +28,10 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):  # one odd byte or character must not lose the rest
             stream.reconfigure(errors="replace")
-    is_djangos = bool(argv) and argv[0] in DJANGO_COMMANDS
-    args = None if is_djangos else parse(argv)
     try:
-        from reviewapp.installation import hook_settings
-        from reviewapp.installation.config import data_home
-        from reviewapp.installation.home import prepare
-
-        prepare(migrate=not is_djangos or argv[0] == "shell")
-        if args is None:
-            from django.core.management import execute_from_command_line
-
-            execute_from_command_line(["dreamdesk", *argv])
-            return 0
-        if args.command != "mcp":  # its variables are an agent's
-            hook_settings.remember(data_home())
-        module = import_module(f"reviewapp.project.commands.{args.module}")
-        from reviewapp.project.commands import indexing_afterwards
-
-        with nullcontext() if args.command in SERVERS else indexing_afterwards():
-            status = getattr(module, args.command.replace("-", "_"))(args)
-            sys.stdout.flush()
-        return status or 0
+        if argv and argv[0] in DJANGO_COMMANDS:
+            return _run_djangos(argv)
+        return _run(parse(argv))
     except KeyboardInterrupt:
         print("dreamdesk: interrupted. Nothing is half-written; run it again to go on.", file=sys.stderr)
         return 130
@@ -59,6 +43,31 @@ def main(argv: list[str] | None = None) -> int:
             raise
         print(f"dreamdesk: {describe(error)}", file=sys.stderr)
         return 1
+
+
+def _run(args: Namespace) -> int:
+    from reviewapp.installation.home import prepare
+
+    prepare()
+    from memoryapp.access.permissions import OPERATOR
+
+    args.operator = OPERATOR
+    if args.command != "mcp":  # its variables are an agent's
+        hook_settings.remember(data_home())
+    with indexing_afterwards() if args.chosen.indexes else nullcontext():
+        status = args.chosen.run(args)
+        sys.stdout.flush()
+    return status or 0
+
+
+def _run_djangos(argv: list[str]) -> int:
+    from reviewapp.installation.home import prepare
+
+    prepare(migrate=argv[0] == "shell")
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["dreamdesk", *argv])
+    return 0
 
 
 def serve_steadily() -> None:

@@ -1,24 +1,25 @@
+"""Connecting a coding agent."""
+
+from __future__ import annotations
+
 import getpass
 import hashlib
 import os
 import re
 import shutil
 import sys
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
-
-from django.conf import settings
 
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count
-from memoryapp.serving.profiles import find_profile
-from reviewapp.agents.connection import FILE, Connection
-from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING
-from reviewapp.agents.remote import RemoteMemory
-from reviewapp.agents.tool_settings import edits_for
-from reviewapp.installation import hook_settings
-from reviewapp.project.commands import show, store_of, warn
+from reviewapp.project.commands.grammar import argument, command, flag, number, one_of
+from reviewapp.project.commands.shared import show, store_of, warn
+
+if TYPE_CHECKING:
+    from reviewapp.agents.connection import Connection
 
 NEXT = {
     "claude-code": "Start a new Claude Code session; /mcp there lists dreamdesk.",
@@ -26,7 +27,40 @@ NEXT = {
 }
 
 
+def _address(text: str) -> str:
+    try:
+        url = urlsplit(text)
+        is_plain = url.port != 0 and not (url.username or url.query or url.fragment)
+    except ValueError:
+        is_plain = False
+    if not (is_plain and url.scheme in ("http", "https") and url.hostname):
+        raise ArgumentTypeError("it must be an address such as https://memory.example.com")
+    return text.rstrip("/").removesuffix("/mcp")
+
+
+@command(
+    "connect",
+    "Give a coding agent this memory and capture its sessions, or list the connections.",
+    argument("tool", nargs="?", choices=("claude-code", "codex")),
+    argument("--folder", type=Path, metavar="DIR", help="only for the project there (default: for all)"),
+    argument("--project", default="", metavar="NAME", help="default: found from each session's folder"),
+    one_of(
+        argument("--url", type=_address, help="of a remote Dreamdesk; the token is asked for, or DREAMDESK_TOKEN"),
+        argument("--profile", default="default", metavar="NAME", help="for a local one (default: %(default)s)"),
+    ),
+    flag("--no-capture", "hand in no sessions"),
+    flag("--no-note", "open sessions with no note"),
+    argument("--wait", type=number, metavar="N", help="seconds for the note (default: 4; remote, 1)"),
+    flag("--remove", "undo it"),
+    one_of(flag("--yes", "do not ask first"), flag("--dry-run", "only show what would change")),
+)
 def connect(args: Namespace) -> int:
+    from django.conf import settings
+
+    from reviewapp.agents.hooks import DOWN
+    from reviewapp.agents.tool_settings import edits_for
+    from reviewapp.installation import hook_settings
+
     if args.tool is None:
         if args.remove or args.url or args.folder:
             args.usage_error("name the tool: claude-code or codex")
@@ -62,6 +96,11 @@ def connect(args: Namespace) -> int:
 
 
 def _connection(args: Namespace) -> Connection:
+    from django.conf import settings
+
+    from memoryapp.serving.profiles import find_profile
+    from reviewapp.agents.connection import Connection
+
     only_in = str(args.folder.expanduser().resolve()) if args.folder else ""
     name = f"{args.tool}-{hashlib.sha256(only_in.encode()).hexdigest()[:8]}" if only_in else args.tool
     folder = Path(settings.HOME, "connections", name)
@@ -80,6 +119,8 @@ def _connection(args: Namespace) -> Connection:
 
 def _checked_token(url: str, store: str) -> str:
     """Never an argument, which other users and the shell's history would see."""
+    from reviewapp.agents.remote import RemoteMemory
+
     token = (os.environ.get("DREAMDESK_TOKEN") or (getpass.getpass("Token: ") if sys.stdin.isatty() else "")).strip()
     if not re.fullmatch(r"[\w-]+", token, re.ASCII):
         raise DreamdeskError("A remote Dreamdesk needs a token. Set DREAMDESK_TOKEN to one from its settings.")
@@ -95,6 +136,11 @@ def _confirmed() -> bool:
 
 
 def _list(args: Namespace) -> int:
+    from django.conf import settings
+
+    from reviewapp.agents.connection import FILE, Connection
+    from reviewapp.agents.hooks import PROBLEM
+
     data, lines = [], []
     for file in sorted(Path(settings.HOME, "connections").glob(f"*/{FILE}")):
         each = Connection.load(file.parent)
@@ -112,4 +158,6 @@ def _summary(connection: Connection) -> str:
 
 
 def _waiting(connection: Connection) -> int:
+    from reviewapp.agents.hooks import WAITING
+
     return len(list(connection.folder.glob(f"{WAITING}/*")))

@@ -1,32 +1,44 @@
+"""Dreaming now."""
+
+from __future__ import annotations
+
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from memoryapp.access.permissions import OPERATOR
 from memoryapp.core.text import count
-from reviewapp.auditing.json_shapes import dream_json
-from reviewapp.dreams.lifecycle import parked, start_dream, to_read
-from reviewapp.models import Dream, Reading
-from reviewapp.project.children import readers
-from reviewapp.project.commands import progress, show, store_flag, store_of, warn
-from reviewapp.repository.projection import project
-from reviewapp.spending.estimates import estimate_sources
-from reviewapp.spending.prices import dollars
-from reviewapp.spending.providers import BUILTIN
+from reviewapp.project.commands.grammar import command, flag
+from reviewapp.project.commands.shared import progress, show, store_flag, store_of, warn
+
+if TYPE_CHECKING:
+    from reviewapp.models import Dream
 
 
+@command(
+    "dream",
+    "Dream now over all unread sources, and wait.",
+    flag("--again", "also read what was read before, and propose what is new"),
+    flag("--dry-run", "only say how much would be read, and at what cost"),
+)
 def dream(args: Namespace) -> int:
-    from workers.reading import readers_for  # loads the analyzers, which the other commands can spare
+    from reviewapp.auditing.json_shapes import dream_json
+    from reviewapp.dreams.lifecycle import parked, start_dream, to_read
+    from reviewapp.project.children import readers
+    from reviewapp.repository.projection import project
+    from reviewapp.spending.estimates import estimate_sources
+    from reviewapp.spending.providers import BUILTIN
+    from workers.reading import readers_for
     from workers.runner import finish_dream
 
     store = store_of(args)
-    estimate = estimate_sources(to_read(store, OPERATOR, again=args.again), again=args.again)
+    estimate = estimate_sources(to_read(store, args.operator, again=args.again), again=args.again)
     if args.dry_run:
         show(args, estimate.as_json(), [f"It would read {count(estimate.sources, 'source')}.", str(estimate)])
         return 0
     if estimate.sources and estimate.provider != BUILTIN:
         warn(str(estimate))
-    started = start_dream(store, actor=OPERATOR, again=args.again)
+    started = start_dream(store, actor=args.operator, again=args.again)
     if started:
         with readers(started.pk, readers_for(started)):
             finish_dream(started, lambda done, total: progress(f"Read {done} of {count(total, 'source')}"))
@@ -43,6 +55,8 @@ def dream(args: Namespace) -> int:
 
 
 def _problems(dream: Dream) -> Iterator[str]:
+    from reviewapp.models import Reading
+
     for reading in dream.readings.filter(state=Reading.State.FAILED).select_related("source").order_by("source"):
         note = " It is parked: nights pass it over until `dreamdesk dream` has read it." * reading.source.is_parked
         yield f"source {reading.source_id} stays unread: {reading.error}{note}"
@@ -56,6 +70,9 @@ def _problems(dream: Dream) -> Iterator[str]:
 
 
 def _report(args: Namespace, dream: Dream) -> Iterator[str]:
+    from reviewapp.models import Reading
+    from reviewapp.spending.prices import dollars
+
     sources, changes = dream.readings.filter(state=Reading.State.READ).count(), dream.changes.count()
     if not sources and not changes and (dream.error or dream.readings.exists()):
         yield "Nothing was proposed, and every source stays unread."

@@ -1,16 +1,23 @@
+"""Versions, and going back to one."""
+
+from __future__ import annotations
+
 from argparse import Namespace
 from difflib import unified_diff
+from typing import TYPE_CHECKING
 
-from memoryapp.access.permissions import OPERATOR
-from memoryapp.editing.rollback_plan import Plan, difference, edits_of
-from memoryapp.entries.version_window import find_version, restorable, what_made
-from memoryapp.models import Store, Version
-from reviewapp.project.commands import show, store_of, warn
-from reviewapp.repository.projection import project
-from reviewapp.review import rollback as going_back
+from reviewapp.project.commands.grammar import argument, command, flag, number, one_of
+from reviewapp.project.commands.shared import show, store_of, warn
+
+if TYPE_CHECKING:
+    from memoryapp.editing.rollback_plan import Plan
+    from memoryapp.models import Store, Version
 
 
+@command("versions", "List the versions that can be restored, newest first.")
 def versions(args: Namespace) -> None:
+    from memoryapp.entries.version_window import restorable, what_made
+
     store = store_of(args)
     found = list(restorable(store))
     data = [
@@ -22,30 +29,60 @@ def versions(args: Namespace) -> None:
     show(args, data, lines)
 
 
+@command(
+    "diff",
+    "Show how the wiki differs between two versions.",
+    argument("old", type=number, metavar="VERSION"),
+    argument("new", type=number, nargs="?", metavar="VERSION", help="default: the current one"),
+)
 def diff(args: Namespace) -> None:
+    from memoryapp.editing.rollback_plan import difference
+    from memoryapp.entries.version_window import find_version
+
     store = store_of(args)
     old, new = (find_version(store, store.version if each is None else each).number for each in (args.old, args.new))
     _show_plan(args, store, difference(store, old, new))
 
 
+@command(
+    "rollback",
+    "Restore a version, as a new one.",
+    argument("number", type=number, metavar="VERSION"),
+    flag("--dry-run", "show the diff, and change nothing"),
+)
 def rollback(args: Namespace) -> None:
+    from reviewapp.review import rollback as going_back
+
     store = store_of(args)
     if args.dry_run:
         return _show_plan(args, store, going_back.plan_rollback(store, args.number))
-    return _show_version(args, *going_back.carry_out_rollback(store, args.number, actor=OPERATOR))
+    return _show_version(args, *going_back.carry_out_rollback(store, args.number, actor=args.operator))
 
 
+@command(
+    "revert",
+    "Take back what one dream or one change did, as a new version.",
+    one_of(
+        argument("--dream", type=number, metavar="ID"), argument("--change", type=number, metavar="ID"), required=True
+    ),
+    flag("--dry-run", "show the diff, and change nothing"),
+)
 def revert(args: Namespace) -> None:
+    from memoryapp.models import Version
+    from reviewapp.review import rollback as going_back
+
     store = store_of(args)
     which = (
         (Version.Cause.REVERT_CHANGE, args.change) if args.dream is None else (Version.Cause.REVERT_DREAM, args.dream)
     )
     if args.dry_run:
         return _show_plan(args, store, going_back.plan_revert(store, going_back.changes_to_revert(store, *which)))
-    return _show_version(args, *going_back.carry_out_revert(store, *which, actor=OPERATOR))
+    return _show_version(args, *going_back.carry_out_revert(store, *which, actor=args.operator))
 
 
 def _show_plan(args: Namespace, store: Store, plan: Plan) -> None:
+    from memoryapp.editing.rollback_plan import edits_of
+
     patch = [
         line
         for path, (old, new) in edits_of(store, plan).items()
@@ -55,6 +92,9 @@ def _show_plan(args: Namespace, store: Store, plan: Plan) -> None:
 
 
 def _show_version(args: Namespace, version: Version, plan: Plan) -> None:
+    from reviewapp.repository.projection import project
+    from reviewapp.review import rollback as going_back
+
     project(version.store)
     show(args, {"version": version.number, **_left(plan)}, [going_back.outcome_of(version, plan)])
 

@@ -1,33 +1,50 @@
+"""Reading approved memory."""
+
+from __future__ import annotations
+
 import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from django.conf import settings
-
-from memoryapp import recall as recalling
-from memoryapp.access.permissions import OPERATOR
-from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Status
 from memoryapp.core.text import count, shorten
-from memoryapp.recall import Passage
-from memoryapp.rows.revisions import list_entries
-from memoryapp.serving import export as exporting
-from memoryapp.serving.json_shapes import entry_json
-from memoryapp.views.entry_search import readable
 from reviewapp.agents.contract import HEADING
-from reviewapp.auditing import traces
-from reviewapp.auditing.json_shapes import step_json
-from reviewapp.project.commands import VECTORS_WAITED_FOR, catch_up, show, store_flag, store_of, warn
+from reviewapp.project.commands.grammar import argument, command, flag, number
+from reviewapp.project.commands.shared import VECTORS_WAITED_FOR, catch_up, show, store_flag, store_of, warn
+
+if TYPE_CHECKING:
+    from memoryapp.core.entry_state import EntryState
+    from memoryapp.recall import Passage
 
 
+@command("entries", "List the current entries.", flag("--all", "add the superseded and expired"))
 def entries(args: Namespace) -> None:
+    from memoryapp.rows.revisions import list_entries
+    from memoryapp.views.entry_search import readable
+
     store = store_of(args)
-    found = list_entries(store, with_past=True) if args.all else readable(store, list_entries(store), actor=OPERATOR)
+    found = (
+        list_entries(store, with_past=True) if args.all else readable(store, list_entries(store), actor=args.operator)
+    )
     _show_entries(args, list(found), "Nothing is approved yet. `dreamdesk changes` lists what is waiting.")
 
 
+@command(
+    "recall",
+    "Find the approved entries that best answer a question.",
+    argument("question", metavar="QUESTION", help="or - for one question a line on standard input"),
+    argument("--top", type=number, metavar="N", help="default: 8, and no limit with --deep"),
+    argument("--budget", type=number, default=4000, metavar="N", help="in characters (default: %(default)s)"),
+    flag("--deep", "add passages of sessions whose record is approved"),
+    argument("--project", metavar="NAME", help="keep to this project and the global entries"),
+    indexes=False,
+)
 def recall(args: Namespace) -> None:
+    from memoryapp import recall as recalling
+
     store = store_of(args)
     logging.getLogger("memoryapp.search.embeddings").setLevel(logging.ERROR)  # the notice says the same
     if notice := recalling.notice():
@@ -36,14 +53,19 @@ def recall(args: Namespace) -> None:
         warn(f"{lacking} texts are found by words alone until `dreamdesk index{store_flag(args)}` or `up` has run.")
     for question in sys.stdin if args.question == "-" else [args.question]:
         found = recalling.recall(
-            store, question, top=args.top, budget=args.budget, deep=args.deep, project=args.project, actor=OPERATOR
+            store, question, top=args.top, budget=args.budget, deep=args.deep, project=args.project, actor=args.operator
         )
         waiting = 0 if found or args.json else store.changes.filter(state="pending").count()
         hint = f" Only what is approved counts, and the queue has {count(waiting, 'change')}." if waiting else ""
         _show_entries(args, found, f"Nothing in memory fits that.{hint}")
 
 
+@command("index", "Make the vectors that search still lacks, as after a change of model.")
 def index(args: Namespace) -> int:
+    from django.conf import settings
+
+    from memoryapp import recall as recalling
+
     store = store_of(args)
     catch_up(store)
     notice = recalling.notice()
@@ -51,7 +73,12 @@ def index(args: Namespace) -> int:
     return int(bool(notice) and settings.CONFIG.embedding_model != "off")
 
 
+@command("trace", "Show an entry's evidence and history.", argument("entry", type=number, metavar="ENTRY"))
 def trace(args: Namespace) -> None:
+    from memoryapp.serving.json_shapes import entry_json
+    from reviewapp.auditing import traces
+    from reviewapp.auditing.json_shapes import step_json
+
     store = store_of(args)
     entry, steps = traces.last_state(store, args.entry), traces.trace(store, args.entry)
     lines = [HEADING, _headline(entry), *details(entry, quotes=True), ""]
@@ -62,9 +89,14 @@ def trace(args: Namespace) -> None:
     show(args, {"entry": entry_json(entry), "history": [step_json(step) for step in steps]}, lines)
 
 
+@command(
+    "export", "Write the approved wiki to a folder, as read-only files.", argument("folder", type=Path, metavar="DIR")
+)
 def export(args: Namespace) -> None:
+    from memoryapp.serving import export as exporting
+
     store = store_of(args)
-    files = exporting.export(store, args.folder, actor=OPERATOR)
+    files = exporting.export(store, args.folder, actor=args.operator)
     data = {"path": str(args.folder), "version": store.version, "files": files}
     show(args, data, [f"Wrote version {store.version} to {args.folder}: {count(len(files), 'file')}."])
 
@@ -77,11 +109,16 @@ def details(entry: EntryState | Passage, *, quotes: bool = False) -> Iterator[st
 
 
 def _show_entries(args: Namespace, found: list[EntryState | Passage], if_none: str) -> None:
+    from memoryapp.serving.json_shapes import entry_json
+
     lines = [line for entry in found for line in (_headline(entry), *details(entry))]
     show(args, [entry_json(entry) for entry in found], [HEADING, *lines] if lines else [if_none])
 
 
 def _headline(entry: EntryState | Passage) -> str:
+    from memoryapp.recall import Passage
+    from memoryapp.serving.json_shapes import entry_json
+
     data = entry_json(entry)
     mark = "" if data["status"] == Status.ACTIVE else f"{data['status'].upper()}: "
     sources = ", ".join(dict.fromkeys(str(cited.source) for cited in entry.evidence))

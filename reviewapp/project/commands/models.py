@@ -1,19 +1,31 @@
+"""The models that dream, and their cost."""
+
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import Any
-
-from django.conf import settings
-from django.db.models import Count, Sum
+from typing import TYPE_CHECKING, Any
 
 from memoryapp.core.text import count
-from reviewapp.models.spending import ModelCall
-from reviewapp.project.commands import show, store_of, warn
-from reviewapp.spending.estimates import month_spend, month_start
-from reviewapp.spending.prices import dollars, listed_price
-from reviewapp.spending.providers import BUILTIN, Provider, configured_provider
+from reviewapp.project.commands.grammar import command, flag
+from reviewapp.project.commands.shared import show, store_of, warn
+
+if TYPE_CHECKING:
+    from reviewapp.spending.providers import Provider
 
 
+@command(
+    "models",
+    "Show which models dream, their prices, and what this month has cost.",
+    flag("--check", "send each a tiny request, to see that it answers"),
+)
 def models(args: Namespace) -> int:
+    from django.conf import settings
+
+    from reviewapp.spending.estimates import month_spend
+    from reviewapp.spending.prices import dollars
+    from reviewapp.spending.providers import BUILTIN, configured_provider
+
     name, faults = settings.CONFIG.model_provider, {}
     if args.check:
         from workers.llm.checking import check_models
@@ -39,6 +51,8 @@ def models(args: Namespace) -> int:
 
 
 def _chosen(provider: Provider, faults: dict[str, str]) -> Iterator[dict[str, Any]]:
+    from reviewapp.spending.prices import listed_price
+
     for role, names in provider.models.items():
         for model, setting in zip(names, (f"{role}_model", f"{role}_fallback"), strict=False):
             price = listed_price(model)
@@ -55,6 +69,11 @@ def _about(chosen: dict[str, Any], provider: Provider) -> str:
 
 
 def _used() -> list[dict[str, Any]]:
+    from django.db.models import Count, Sum
+
+    from reviewapp.models.spending import ModelCall
+    from reviewapp.spending.estimates import month_start
+
     sums = {name: Sum(name) for name in ("input_tokens", "output_tokens", "cost_usd")}
     calls = ModelCall.objects.filter(at__gte=month_start()).values("model")
     return [dict(each) for each in calls.annotate(requests=Count("pk"), **sums).order_by("model")]

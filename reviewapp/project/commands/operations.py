@@ -5,24 +5,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-from django.db import connection
-
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count
-from memoryapp.ledger.document import (
-    apply_ledger,
-    is_old,
-    lacks_parts,
-    last_applied,
-    stores_missing_from,
-    stores_unknown_here,
-)
-from memoryapp.models import Store
-from reviewapp.erasure.ledger_parts import ALL_PARTS
-from reviewapp.installation.address import listen
-from reviewapp.project import backups
-from reviewapp.project.commands import show, warn
+from reviewapp.installation.config import DEFAULT_PORT
+from reviewapp.project.commands.grammar import argument, command, flag, number, port
+from reviewapp.project.commands.shared import show, warn
 
 logger = logging.getLogger(__name__)
 
@@ -45,8 +32,18 @@ REAPPLIED = {
 }
 
 
+@command(
+    "web",
+    "Serve the console, the API and MCP, with no worker.",
+    argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)"),
+    argument("--port", type=port, default=DEFAULT_PORT, metavar="N"),
+    indexes=False,
+)
 def web(args: Namespace) -> None:
     import uvicorn
+    from django.conf import settings
+
+    from reviewapp.installation.address import listen
 
     _require_redis()
     from reviewapp.project.asgi import application
@@ -65,7 +62,17 @@ def web(args: Namespace) -> None:
         uvicorn.Server(config).run([listener])
 
 
+@command(
+    "worker",
+    "Do jobs. Any number can run.",
+    argument("--queue", choices=("analysis", "git"), help="only these jobs; analysis needs no shared disk"),
+    argument("--threads", type=number, metavar="N", help="jobs at once (default: worker_threads)"),
+    indexes=False,
+)
 def worker(args: Namespace) -> None:
+    from django.conf import settings
+    from django.db import connection
+
     from workers.celery import run_worker
 
     _require_redis()
@@ -75,6 +82,7 @@ def worker(args: Namespace) -> None:
     run_worker(args.threads or settings.CONFIG.worker_threads, f"--queues={','.join(queues)}")
 
 
+@command("beat", "Start the nights that are due, and find lost jobs. One is enough, and two do no harm.", indexes=False)
 def beat(args: Namespace) -> None:
     from workers.celery import run_beat
 
@@ -82,12 +90,29 @@ def beat(args: Namespace) -> None:
     run_beat()
 
 
+@command(
+    "backup",
+    "Write everything, of all stores, to one file. It can run while the rest does.",
+    argument("file", type=Path, metavar="FILE"),
+)
 def backup(args: Namespace) -> None:
+    from reviewapp.project import backups
+
     _warn_of_aside(backups.back_up(args.file))
     show(args, {"path": str(args.file)}, [f"Wrote {args.file}. It is not encrypted, and erasures do not reach it."])
 
 
+@command(
+    "restore",
+    "Restore a backup into an empty installation, on either database.",
+    argument("--ledger", type=Path, metavar="FILE", help="a newer ledger, or backup, to apply"),
+    flag("--drill", "leave its folders, digests and hosted stores out"),
+    argument("file", type=Path, metavar="FILE"),
+)
 def restore(args: Namespace) -> None:
+    from memoryapp.models import Store
+    from reviewapp.project import backups
+
     erasures, stores = backups.restore(args.file, args.ledger, is_drill=args.drill), Store.objects.count()
     data: dict[str, Any] = {"stores": stores, "erasures": erasures}
     lines = [f"Restored {count(stores, 'store')}. Everyone has to sign in again."]
@@ -102,7 +127,17 @@ def restore(args: Namespace) -> None:
     show(args, data, lines)
 
 
+@command(
+    "ledger",
+    "Write the ledger, with which a restore ends again what was erased or revoked since.",
+    flag("--apply", "apply the file here instead"),
+    argument("file", type=Path, metavar="FILE"),
+)
 def ledger(args: Namespace) -> None:
+    from memoryapp.ledger.document import apply_ledger
+    from reviewapp.erasure.ledger_parts import ALL_PARTS
+    from reviewapp.project import backups
+
     if args.apply:
         written = backups.read_ledger(args.file)
         erasures = apply_ledger(written, ALL_PARTS)
@@ -115,6 +150,7 @@ def ledger(args: Namespace) -> None:
         show(args, {"path": str(args.file)}, [f"Wrote {args.file}. Without a backup, no text in it can be read."])
 
 
+@command("doctor", "Check the set-up, and name a remedy for each problem.", indexes=False)
 def doctor(args: Namespace) -> int:
     from reviewapp.project.doctor import examine
 
@@ -134,6 +170,8 @@ def _warn_of_aside(aside: Path | None) -> None:
 
 def _report_on(written: dict[str, Any]) -> tuple[dict[str, int], str]:
     """Warns of a ledger's gaps. Returns what it has just brought about, as counts by audit action and as a sentence."""
+    from memoryapp.ledger.document import is_old, lacks_parts, last_applied, stores_missing_from, stores_unknown_here
+
     if missing := stores_missing_from(written):
         warn(f"The ledger says nothing of {', '.join(missing)}. Is there a newer one?")
     if unknown := stores_unknown_here(written):
@@ -152,6 +190,8 @@ def _report_on(written: dict[str, Any]) -> tuple[dict[str, int], str]:
 
 
 def _require_redis() -> None:
+    from django.conf import settings
+
     if settings.BROKER_FILE:
         raise DreamdeskError(
             "Separate processes need a broker. Set DREAMDESK_REDIS_URL, or run them all with `dreamdesk up`."

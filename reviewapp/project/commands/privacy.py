@@ -1,34 +1,39 @@
+"""Forgetting, erasing, sharing and legal holds."""
+
+from __future__ import annotations
+
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from django.db import transaction
-
-from memoryapp.access.permissions import OPERATOR, stores_of
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count, shorten
-from memoryapp.erasure import forget as forgetting
-from memoryapp.erasure import requests, unblock
-from memoryapp.erasure.finishing import finish
-from memoryapp.erasure.previews import Offer, Preview, accept_as_seen, preview, remaining_offers
-from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
-from memoryapp.erasure.retention import set_retention
-from memoryapp.models import Hold, Source, Store
-from memoryapp.privacy import closures
-from memoryapp.privacy.legal_holds import holds_in_force, place_hold
-from memoryapp.privacy.sharing import set_shared
-from memoryapp.serving.json_shapes import entry_json
-from reviewapp.erasure.hold_release import preview_release, release_as_previewed
-from reviewapp.project.commands import show, store_flag, store_of, warn
-from reviewapp.repository.projection import project
+from reviewapp.project.commands.grammar import argument, command, flag, number, one_of
+from reviewapp.project.commands.shared import show, store_flag, store_of, warn
+
+if TYPE_CHECKING:
+    from memoryapp.erasure import requests
+    from memoryapp.erasure.previews import Offer, Preview
+    from memoryapp.erasure.receipts import Receipt
+    from memoryapp.models import Hold, Store
 
 MOST_LISTED = 20
+ASKS_FIRST = one_of(flag("--yes", "do not ask first"), flag("--preview", "show what would go, and change nothing"))
 
 
+@command(
+    "forget",
+    "Take entries out of memory now. They can be restored for 30 days, and are then erased.",
+    argument("entries", type=number, nargs="+", metavar="ENTRY"),
+)
 def forget(args: Namespace) -> None:
+    from memoryapp.erasure import forget as forgetting
+    from reviewapp.repository.projection import project
+
     store = store_of(args)
-    version = forgetting.forget(store, args.entries, actor=OPERATOR)
+    version = forgetting.forget(store, args.entries, actor=args.operator)
     project(store)
     if store.hosted.exists():
         from reviewapp.agents import hosted  # loads the readers
@@ -40,13 +45,20 @@ def forget(args: Namespace) -> None:
     show(args, {"version": version}, [f"Forgotten, as of version {version}. {restore}"])
 
 
+@command(
+    "forgotten", "List the forgotten entries, or restore one.", argument("--restore", type=number, metavar="ENTRY")
+)
 def forgotten(args: Namespace) -> None:
+    from memoryapp.erasure import forget as forgetting
+    from memoryapp.serving.json_shapes import entry_json
+    from reviewapp.repository.projection import project
+
     store = store_of(args)
     if args.restore is not None:
-        version = forgetting.restore(store, args.restore, actor=OPERATOR)
+        version = forgetting.restore(store, args.restore, actor=args.operator)
         project(store)
         return show(args, {"version": version}, [f"Restored entry {args.restore}, in version {version}."])
-    found = forgetting.forgotten(store, actor=OPERATOR)
+    found = forgetting.forgotten(store, actor=args.operator)
     data = [
         {**entry_json(e.entry), "forgotten_at": e.at.isoformat(), "erased_after": e.until.isoformat()} for e in found
     ]
@@ -54,29 +66,80 @@ def forgotten(args: Namespace) -> None:
     return show(args, data, lines or ["Nothing is forgotten."])
 
 
+@command(
+    "erase",
+    "Erase an entry, phrases, a source or the whole store from every copy, for good.",
+    one_of(
+        argument("entry", type=number, nargs="?", metavar="ENTRY"),
+        argument("--text", action="append", metavar="PHRASE", help="repeat it for each name; - reads one a line"),
+        argument("--source", type=number, metavar="SOURCE"),
+        flag("--everything", "all that the store holds"),
+        required=True,
+    ),
+    argument(
+        "--whole",
+        type=number,
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="with --text: erase all of this source",
+    ),
+    argument(
+        "--skip",
+        type=number,
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="with --text: leave this source as it is, such as a namesake's",
+    ),
+    flag("--all-stores", "with --text"),
+    flag("--with-names", "also its rare names, wherever they stand now"),
+    ASKS_FIRST,
+)
 def erase(args: Namespace) -> int:
+    from memoryapp.erasure import requests
+
     if not args.text and (args.whole or args.skip or args.all_stores):
         args.usage_error("--whole, --skip and --all-stores go with --text")
     store = store_of(args)
     if args.text:
-        return _carry_out(args, _phrase_requests(args))
-    if args.everything:
-        return _carry_out(args, [requests.of_store(store, actor=OPERATOR)])
-    if args.source is not None:
-        return _carry_out(args, [requests.of_source(store, args.source, actor=OPERATOR)])
-    return _carry_out(args, [requests.of_entries(store, [args.entry], actor=OPERATOR)])
+        asked = _phrase_requests(args)
+    elif args.everything:
+        asked = [requests.of_store(store, actor=args.operator)]
+    elif args.source is not None:
+        asked = [requests.of_source(store, args.source, actor=args.operator)]
+    else:
+        asked = [requests.of_entries(store, [args.entry], actor=args.operator)]
+    if args.with_names:
+        asked = [requests.with_names(request, [name.words for name in request.names]) for request in asked]
+    return _carry_out(args, asked, is_one=not args.all_stores)
 
 
+@command(
+    "exclude", "Make a source incognito after the fact.", argument("source", type=number, metavar="SOURCE"), ASKS_FIRST
+)
 def exclude(args: Namespace) -> int:
-    return _carry_out(args, [requests.of_exclusion(store_of(args), args.source, actor=OPERATOR)])
+    from memoryapp.erasure import requests
+
+    return _carry_out(args, [requests.of_exclusion(store_of(args), args.source, actor=args.operator)])
 
 
+@command(
+    "share",
+    "Serve sessions' summaries and passages to everyone in the store, or list those that are.",
+    argument("sources", type=number, nargs="*", metavar="SOURCE"),
+    flag("--remove", "make them private again"),
+)
 def share(args: Namespace) -> None:
+    from memoryapp.erasure import requests
+    from memoryapp.privacy.sharing import set_shared
+    from reviewapp.repository.projection import project
+
     store = store_of(args)
     if args.remove and not args.sources:
         args.usage_error("name the sources to make private")
-    sources = [requests.find_source(store, pk, OPERATOR) for pk in args.sources]
-    changed = set_shared(store, sources, not args.remove, actor=OPERATOR)
+    sources = [requests.find_source(store, pk, args.operator) for pk in args.sources]
+    changed = set_shared(store, sources, not args.remove, actor=args.operator)
     project(store)
     shared = store.sources.filter(sharing__isnull=False, is_incognito=False).order_by("pk")
     done = f"{'Made private' if args.remove else 'Shared'}: {count(len(changed), 'session')}."
@@ -84,10 +147,19 @@ def share(args: Namespace) -> None:
     show(args, {"changed": changed, "shared": [source.pk for source in shared]}, [done] if sources else listed)
 
 
+@command(
+    "reopen",
+    "List the sessions that are closed to agents, or let one be served again.",
+    argument("source", type=number, nargs="?", metavar="SOURCE"),
+)
 def reopen(args: Namespace) -> None:
+    from memoryapp.erasure import requests
+    from memoryapp.privacy import closures
+    from reviewapp.repository.projection import project
+
     store = store_of(args)
     if args.source is not None:
-        closures.reopen(store, requests.find_source(store, args.source, OPERATOR), actor=OPERATOR)
+        closures.reopen(store, requests.find_source(store, args.source, args.operator), actor=args.operator)
         project(store)
         return show(args, {"reopened": args.source}, [f"Reopened source {args.source}. Agents can search it again."])
     found = closures.closures_in_force(store).filter(source__is_incognito=False).order_by("source", "pk")
@@ -96,38 +168,67 @@ def reopen(args: Namespace) -> None:
     return show(args, data, lines or ["No session is closed."])
 
 
+@command(
+    "receipts", "List the receipts of erasures, or show one.", argument("receipt", type=number, nargs="?", metavar="ID")
+)
 def receipts(args: Namespace) -> None:
+    from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
+
     store = store_of(args)
     if args.receipt is not None:
-        receipt = find_receipt(store, args.receipt, actor=OPERATOR)
+        receipt = find_receipt(store, args.receipt, actor=args.operator)
         show(args, receipt.json(), _receipt_lines(receipt))
-        return _offer_remaining(receipt)
-    found = [Receipt(erasure) for erasure in erasures_of(OPERATOR, store)]
+        return _offer_remaining(args, receipt)
+    found = [Receipt(erasure) for erasure in erasures_of(args.operator, store)]
     lines = [f"{r.erasure.pk:>5}  {r.erasure.requested_at:%Y-%m-%d}  {r.subject}. {r.headline}" for r in found]
     return show(args, [receipt.json() for receipt in found], lines or ["Nothing has been erased."])
 
 
+@command(
+    "blocks",
+    "List what keeps rejected, forgotten and erased words out, or lift a block.",
+    one_of(
+        argument("--text", default="", metavar="WORDS", help="list only those that block these"),
+        argument("--lift", type=number, metavar="ID"),
+    ),
+)
 def blocks(args: Namespace) -> None:
+    from memoryapp.erasure import unblock
+
     store = store_of(args)
     if args.lift is not None:
-        lifted = unblock.lift_block(store, args.lift, actor=OPERATOR)
+        lifted = unblock.lift_block(store, args.lift, actor=args.operator)
         return show(
             args, {"lifted": lifted}, [f"Lifted {count(lifted, 'block')}. Later sessions can bring those words."]
         )
-    found = unblock.list_blocks(store, actor=OPERATOR, words=args.text)
+    found = unblock.list_blocks(store, actor=args.operator, words=args.text)
     lines = [f"{b.id:>5}  {b.at:%Y-%m-%d}  {b.cause} ({b.origin}): {count(b.count, 'fingerprint')}" for b in found]
     data = [{**vars(each), "at": each.at.isoformat()} for each in found]
     return show(args, data, lines or ["Nothing blocks those words." if args.text else "Nothing is blocked."])
 
 
+@command(
+    "holds",
+    "List the legal holds in force, or place or release one.",
+    one_of(
+        flag("--place", "on the whole store, or on --source"),
+        argument("--release", type=number, metavar="ID", help="shows what that erases, and asks first"),
+    ),
+    argument("--source", type=number, metavar="SOURCE"),
+    argument("--reason", default="", metavar="TEXT"),
+    ASKS_FIRST,
+    argument("--seen", metavar="DIGEST", help="release only if `--preview --json` would still give this"),
+)
 def holds(args: Namespace) -> None:
+    from memoryapp.privacy.legal_holds import holds_in_force, place_hold
+
     if not args.place and (args.source is not None or args.reason):
         args.usage_error("--source and --reason go with --place")
     if args.release is None and (args.yes or args.preview or args.seen is not None):
         args.usage_error("--yes, --preview and --seen go with --release")
     store = store_of(args)
     if args.place:
-        hold = place_hold(store, args.source, actor=OPERATOR, reason=args.reason)
+        hold = place_hold(store, args.source, actor=args.operator, reason=args.reason)
         return show(args, _hold_json(hold), [f"Placed hold {hold.pk} on {_held(hold)}."])
     if args.release is not None:
         return _release_hold(args, store)
@@ -136,48 +237,64 @@ def holds(args: Namespace) -> None:
     return show(args, [_hold_json(hold) for hold in in_force], lines or ["No hold is in force."])
 
 
+@command(
+    "retention",
+    "Show or set how long transcripts are kept. Cited spans stay.",
+    one_of(argument("--days", type=number, metavar="N"), flag("--forever")),
+)
 def retention(args: Namespace) -> None:
+    from memoryapp.erasure.retention import set_retention
+
     store = store_of(args)
     if args.days is not None or args.forever:
-        set_retention(store, args.days, actor=OPERATOR)
+        set_retention(store, args.days, actor=args.operator)
     days = store.transcript_days
     kept = f"for {count(days, 'day')}. Each night cuts older ones down to the cited spans" if days else "for good"
     show(args, {"transcript_days": days}, [f"Transcripts are kept {kept}."])
 
 
 def _release_hold(args: Namespace, store: Store) -> None:
+    from reviewapp.erasure.hold_release import preview_release, release_as_previewed
+
     seen = args.seen
     if args.preview or not (args.yes or seen is not None):
-        foreseen = preview_release(store, args.release, actor=OPERATOR)
+        foreseen = preview_release(store, args.release, actor=args.operator)
         if args.preview:
             return show(args, foreseen.json(), foreseen.lines())
         if foreseen.removes_anything:
             warn("\n".join(foreseen.lines()))
             _confirm("Release the hold?", "The hold stays in force.")
         seen = foreseen.digest
-    hold, found = release_as_previewed(store, args.release, actor=OPERATOR, seen=seen)
+    hold, found = release_as_previewed(store, args.release, actor=args.operator, seen=seen)
     lines = [f"Released hold {hold.pk}.", *(f"Receipt {r.erasure.pk}: {r.subject}. {r.headline}" for r in found)]
     return show(args, {**_hold_json(hold), "receipts": [receipt.json() for receipt in found]}, lines)
 
 
 def _phrase_requests(args: Namespace) -> list[requests.Request]:
+    from memoryapp.access.permissions import stores_of
+    from memoryapp.erasure import requests
+    from memoryapp.models import Source
+
     # From standard input, the words stay out of the shell's history and the list of processes.
     phrases = [line.strip() for line in sys.stdin if line.strip()] if args.text == ["-"] else args.text
-    stores = list(stores_of(OPERATOR)) if args.all_stores else [store_of(args)]
+    stores = list(stores_of(args.operator)) if args.all_stores else [store_of(args)]
     homes = dict(Source.objects.filter(pk__in=[*args.whole, *args.skip], store__in=stores).values_list("pk", "store"))
 
     def request_of(store: Store) -> requests.Request:
         # One that is in no store is left to the first to refuse.
         whole, skip = ([pk for pk in ids if homes.get(pk, stores[0].pk) == store.pk] for ids in (args.whole, args.skip))
-        return requests.of_phrases(store, phrases, actor=OPERATOR, whole_sources=whole, skipped_sources=skip)
+        return requests.of_phrases(store, phrases, actor=args.operator, whole_sources=whole, skipped_sources=skip)
 
     return [request_of(store) for store in stores]
 
 
-def _carry_out(args: Namespace, asked: list[requests.Request]) -> int:
-    is_one = not getattr(args, "all_stores", False)
-    if getattr(args, "with_names", False):
-        asked = [requests.with_names(request, [name.words for name in request.names]) for request in asked]
+def _carry_out(args: Namespace, asked: list[requests.Request], *, is_one: bool = True) -> int:
+    from django.db import transaction
+
+    from memoryapp.erasure.finishing import finish
+    from memoryapp.erasure.previews import accept_as_seen, preview
+    from memoryapp.erasure.receipts import find_receipt
+
     stamps = [""] * len(asked)
     if not args.yes:
         previews = [preview(request) for request in asked]
@@ -192,12 +309,12 @@ def _carry_out(args: Namespace, asked: list[requests.Request]) -> int:
         erasures = [accept_as_seen(request, stamp) for request, stamp in zip(asked, stamps, strict=True)]
     for request in asked:
         finish(request.store)
-    done = [find_receipt(erasure.store, erasure.pk, actor=OPERATOR) for erasure in erasures]
+    done = [find_receipt(erasure.store, erasure.pk, actor=args.operator) for erasure in erasures]
     outcomes = {receipt.outcome for receipt in done} - {"nothing_matched"}
     data = done[0].json() if is_one else {"verified": outcomes == {"verified"}, "receipts": [r.json() for r in done]}
     show(args, data, (line for receipt in done for line in _receipt_lines(receipt)))
     for receipt in done:
-        _offer_remaining(receipt)
+        _offer_remaining(args, receipt)
     return int(any(receipt.has_failed for receipt in done))
 
 
@@ -235,10 +352,12 @@ def _preview_lines(seen: Preview) -> Iterator[str]:
     yield from ["  A legal hold covers some of this. That part is hidden now, and erased on release."] * seen.is_held
 
 
-def _offer_remaining(receipt: Receipt) -> None:
+def _offer_remaining(args: Namespace, receipt: Receipt) -> None:
     """On standard error, since a receipt holds none of the words."""
+    from memoryapp.erasure.previews import remaining_offers
+
     erasure = receipt.erasure
-    if lines := [f"  {_offer_line(offer)}" for offer in remaining_offers(erasure, OPERATOR)]:
+    if lines := [f"  {_offer_line(offer)}" for offer in remaining_offers(erasure, args.operator)]:
         remedy = "`dreamdesk erase --text NAME` takes a name, and `dreamdesk exclude SOURCE` a whole session."
         warn("\n".join([f"Rare names still stand in {erasure.store.name}:", *lines, remedy]))
 

@@ -1,24 +1,28 @@
-from argparse import Namespace
+"""Deciding on changes, and what is decided without a person."""
+
+from __future__ import annotations
+
+from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from memoryapp.access.permissions import OPERATOR
-from memoryapp.core.entry_state import EntryState
 from memoryapp.core.text import count
-from memoryapp.rows.revisions import states, with_states
-from memoryapp.serving.json_shapes import entry_json
-from reviewapp.auditing.json_shapes import stamped_json
-from reviewapp.models import Change
-from reviewapp.models.policy import Digest, Policy
-from reviewapp.monitoring.digests import request_digest, set_digest, webhook_host
-from reviewapp.project.commands import show, store_of, warn
+from reviewapp.project.commands.grammar import argument, clock_time, command, flag, number
 from reviewapp.project.commands.memory import details
-from reviewapp.repository.projection import project
-from reviewapp.review import decisions, disputes, undoing
-from reviewapp.review.approvals import Keep
-from reviewapp.review.policy import CLASSES, set_policy
+from reviewapp.project.commands.shared import show, store_of, warn
+
+if TYPE_CHECKING:
+    from memoryapp.core.entry_state import EntryState
+    from reviewapp.models import Change
+    from reviewapp.review import decisions
 
 
+@command("changes", "List the pending changes.")
 def changes(args: Namespace) -> None:
+    from memoryapp.rows.revisions import with_states
+    from reviewapp.auditing.json_shapes import stamped_json
+    from reviewapp.review import decisions
+
     store = store_of(args)
     pending = decisions.pending_changes(store)
     if args.json:
@@ -27,16 +31,27 @@ def changes(args: Namespace) -> None:
     return show(args, None, lines or ["No change is waiting."])
 
 
+@command(
+    "approve",
+    "Approve changes, as one version.",
+    argument("ids", nargs="*", type=number, metavar="ID"),
+    flag("--all", "every pending change that is not quarantined"),
+    argument("--text", help="edit the one change to this first"),
+)
 def approve(args: Namespace) -> int:
+    from reviewapp.models import Change
+    from reviewapp.repository.projection import project
+    from reviewapp.review import decisions
+
     if args.all == bool(args.ids):
         args.usage_error("name the changes' ids, or give --all")
     if args.text is not None and len(args.ids) != 1:
         args.usage_error("--text needs exactly one id")
     store = store_of(args)
     if args.all:
-        decision = decisions.approve_all(store, actor=OPERATOR)
+        decision = decisions.approve_all(store, actor=args.operator)
     else:
-        decision = decisions.approve(store, args.ids, actor=OPERATOR, text=args.text)
+        decision = decisions.approve(store, args.ids, actor=args.operator, text=args.text)
     project(store)
     data = {"version": decision.version, "approved": decision.decided, "skipped": list(decision.skipped)}
     show(args, data, _told(decision, "Approved", _at(decision.version)))
@@ -44,9 +59,21 @@ def approve(args: Namespace) -> int:
     return _report_skipped(args, decision, Change.State.APPROVED) or int(edit_was_lost)
 
 
+@command(
+    "reject",
+    "Reject changes. Their claims are not proposed again.",
+    argument("ids", nargs="+", type=number, metavar="ID"),
+    argument("--reason", default="", metavar="TEXT"),
+    flag("--private", "agents should not know this at all"),
+)
 def reject(args: Namespace) -> int:
+    from reviewapp.models import Change
+    from reviewapp.models.policy import Policy
+    from reviewapp.repository.projection import project
+    from reviewapp.review import decisions
+
     store = store_of(args)
-    decision = decisions.reject(store, args.ids, actor=OPERATOR, reason=args.reason, private=args.private)
+    decision = decisions.reject(store, args.ids, actor=args.operator, reason=args.reason, private=args.private)
     if decision.closed or Policy.of(store).withholds:  # what is served changes, also in the folders that follow main
         project(store)
     data = {"rejected": decision.decided, "skipped": list(decision.skipped)}
@@ -54,20 +81,45 @@ def reject(args: Namespace) -> int:
     return _report_skipped(args, decision, Change.State.REJECTED)
 
 
+@command(
+    "undo",
+    "Take decisions back, and return their changes to the queue.",
+    argument("ids", nargs="+", type=number, metavar="ID"),
+)
 def undo(args: Namespace) -> int:
+    from reviewapp.models import Change
+    from reviewapp.repository.projection import project
+    from reviewapp.review import undoing
+
     store = store_of(args)
-    decision = undoing.undo(store, args.ids, actor=OPERATOR)
+    decision = undoing.undo(store, args.ids, actor=args.operator)
     project(store)
     data = {"version": decision.version, "undone": decision.decided, "skipped": list(decision.skipped)}
     show(args, data, [f"Returned {count(len(decision.decided), 'change')} to the queue. {_at(decision.version)}"])
     return _report_skipped(args, decision, Change.State.PENDING)
 
 
+@command(
+    "resolve",
+    "Decide a pending conflict.",
+    argument("id", type=number, metavar="ID"),
+    argument(
+        "--keep",
+        required=True,
+        choices=("new", "old", "both", "apart"),
+        help="one side, both as a dispute, or both as true (apart)",
+    ),
+    argument("--text", help="edit the new side to this first"),
+)
 def resolve(args: Namespace) -> int:
+    from reviewapp.repository.projection import project
+    from reviewapp.review import decisions
+    from reviewapp.review.approvals import Keep
+
     if args.keep == Keep.OLD and args.text is not None:
         args.usage_error("--text edits the new side, which --keep old rejects")
     store = store_of(args)
-    decision = decisions.resolve(store, args.id, args.keep, actor=OPERATOR, text=args.text)
+    decision = decisions.resolve(store, args.id, args.keep, actor=args.operator, text=args.text)
     project(store)
     data = {"version": decision.version, "decided": decision.decided, "skipped": list(decision.skipped)}
     show(args, data, _told(decision, "Decided", _at(decision.version)))
@@ -75,12 +127,23 @@ def resolve(args: Namespace) -> int:
     return int(not store.changes.filter(pk=args.id, kept=args.keep).exists())
 
 
+@command(
+    "settle",
+    "List the disputes in memory, or settle one by keeping a side.",
+    argument("entry", nargs="?", type=number, metavar="ENTRY"),
+    flag("--apart", "keep every side as true"),
+)
 def settle(args: Namespace) -> None:
+    from memoryapp.rows.revisions import states
+    from memoryapp.serving.json_shapes import entry_json
+    from reviewapp.repository.projection import project
+    from reviewapp.review import disputes
+
     if args.apart and args.entry is None:
         args.usage_error("--apart needs one of the dispute's entries")
     store = store_of(args)
     if args.entry is not None:
-        version = disputes.settle(store, args.entry, actor=OPERATOR, apart=args.apart)
+        version = disputes.settle(store, args.entry, actor=args.operator, apart=args.apart)
         project(store)
         return show(args, {"version": version.number}, [f"Settled. {_at(version.number)}"])
     sides = {entry.id: entry for entry in states(disputes.disputed(store))}
@@ -91,11 +154,22 @@ def settle(args: Namespace) -> None:
     return show(args, [[entry_json(side) for side in each] for each in listed], [text or "Nothing is in dispute."])
 
 
+@command(
+    "policy",
+    "Show or set what the store approves without a person.",
+    argument("--approve", metavar="CLASS,…", help="the classes of low-risk changes, or none"),
+    argument("--withhold", action=BooleanOptionalAction, help="an entry while its replacement waits"),
+    argument("--old-days", type=number, metavar="DAYS", help="after which a pending change is flagged"),
+)
 def policy(args: Namespace) -> None:
+    from reviewapp.models.policy import Policy
+    from reviewapp.repository.projection import project
+    from reviewapp.review.policy import CLASSES, set_policy
+
     store = store_of(args)
     settings = {"classes": _listed(args.approve), "withholds": args.withhold, "old_days": args.old_days}
     is_set = any(value is not None for value in settings.values())
-    found = set_policy(store, actor=OPERATOR, **settings) if is_set else Policy.of(store)
+    found = set_policy(store, actor=args.operator, **settings) if is_set else Policy.of(store)
     if is_set:
         project(store)
     lines = [
@@ -106,7 +180,18 @@ def policy(args: Namespace) -> None:
     show(args, {"approve": found.classes, "withhold": found.withholds, "old_days": found.old_days}, lines)
 
 
+@command(
+    "digest",
+    "Show the morning digest, set where it goes, or send it now.",
+    argument("--email", metavar="ADDRESS,…", help="the recipients, or none"),
+    argument("--webhook", metavar="URL", help="a Slack-compatible one, or none"),
+    argument("--at", type=clock_time, metavar="HH:MM"),
+    argument("--text", action=BooleanOptionalAction, help="include the text of the first changes"),
+    flag("--send", "send it now"),
+)
 def digest(args: Namespace) -> int:
+    from reviewapp.models.policy import Digest
+    from reviewapp.monitoring.digests import request_digest, set_digest, webhook_host
     from workers.runner import run_job
     from workers.tasks.digest_mail import compose
 
@@ -114,9 +199,9 @@ def digest(args: Namespace) -> int:
     webhook = "" if args.webhook == "none" else args.webhook
     settings = {"at": args.at, "recipients": _listed(args.email), "webhook": webhook, "with_text": args.text}
     if any(value is not None for value in settings.values()):
-        set_digest(store, actor=OPERATOR, **settings)
+        set_digest(store, actor=args.operator, **settings)
     errors = []
-    for job in request_digest(store, actor=OPERATOR) if args.send else ():
+    for job in request_digest(store, actor=args.operator) if args.send else ():
         run_job(job.pk)
         job.refresh_from_db()
         errors += [job.error] if job.error else []
@@ -152,6 +237,8 @@ def _warn_of_skipped(decision: decisions.Decision) -> None:
 
 def _report_skipped(args: Namespace, decision: decisions.Decision, wanted: str) -> int:
     """Fails if a change that was named did not end as asked; one that already had is nothing to do."""
+    from reviewapp.models import Change
+
     _warn_of_skipped(decision)
     return 1 if Change.objects.filter(pk__in=args.ids).exclude(state=wanted).exists() else 0
 

@@ -1,5 +1,7 @@
 """`up`: the console in this process, with a worker and beat as its children."""
 
+from __future__ import annotations
+
 import signal
 import socket
 import threading
@@ -8,33 +10,40 @@ from argparse import Namespace
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import uvicorn
-from django.conf import settings
-from django.urls import reverse
-from filelock import Timeout
-
-from memoryapp.access.permissions import OPERATOR
-from memoryapp.accounts.signin import issue_link
-from memoryapp.accounts.stores import ensure_store
 from memoryapp.core.errors import DreamdeskError
-from memoryapp.db.jobs import take_over
-from memoryapp.db.locks import exclusive
-from memoryapp.ingest.files import ingest
-from memoryapp.models import Job, Store
-from reviewapp.dreams.lifecycle import start_dream
-from reviewapp.installation.address import HOST, console_address, listen, remember_port
-from reviewapp.project.arguments import DEFAULT_PORT, DEFAULT_STORE
-from reviewapp.project.children import Children
-from reviewapp.project.commands import show, store_of, warn
-from reviewapp.repository.projection import project
-from reviewapp.review.decisions import approve_all
-from workers.runner import finish_dream
+from reviewapp.installation.config import DEFAULT_PORT
+from reviewapp.project.commands.grammar import DEFAULT_STORE, argument, command, flag, port
+from reviewapp.project.commands.shared import show, store_of, warn
+
+if TYPE_CHECKING:
+    import uvicorn
+
+    from memoryapp.models import Store
 
 DEMO_STORE = "demo"
 
 
+@command(
+    "up",
+    "Run the console, a worker and the schedule, and print a sign-in link.",
+    argument("--port", type=port, metavar="N", help=f"default: {DEFAULT_PORT}, or a free one if that is taken"),
+    flag("--demo", "add a demo store with a dream to review"),
+    indexes=False,
+)
 def up(args: Namespace) -> None:
+    import uvicorn
+    from django.urls import reverse
+    from filelock import Timeout
+
+    from memoryapp.accounts.signin import issue_link
+    from memoryapp.db.jobs import take_over
+    from memoryapp.db.locks import exclusive
+    from memoryapp.models import Job
+    from reviewapp.installation.address import console_address, remember_port
+    from reviewapp.project.children import Children
+
     try:
         running = exclusive("up").acquire(timeout=0)
     except Timeout:
@@ -44,7 +53,7 @@ def up(args: Namespace) -> None:
     signal.signal(signal.SIGTERM, _stop)
     signal.signal(signal.SIGINT, _stop)
     with running, _listen(args.port) as listener:
-        store = _demo(DEMO_STORE if args.store == DEFAULT_STORE else args.store) if args.demo else store_of(args)
+        store = _demo(args) if args.demo else store_of(args)
         from reviewapp.project.asgi import application  # from here on, jobs are announced to the worker
 
         _open_broker()
@@ -54,7 +63,7 @@ def up(args: Namespace) -> None:
             application, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=3
         )
         server = uvicorn.Server(config)
-        link = console_address() + reverse("redeem-link", args=[issue_link(OPERATOR.name)])
+        link = console_address() + reverse("redeem-link", args=[issue_link(args.operator.name)])
         threading.Thread(target=_announce, args=(args, server, link, store), daemon=True).start()
         with Children():
             server.run([listener])
@@ -66,6 +75,8 @@ def _stop(*_: object) -> None:
 
 
 def _listen(port: int | None) -> socket.socket:
+    from reviewapp.installation.address import HOST, listen
+
     if port is None:
         with suppress(DreamdeskError):
             return listen(HOST, DEFAULT_PORT)
@@ -74,6 +85,7 @@ def _listen(port: int | None) -> socket.socket:
 
 def _open_broker() -> None:
     """Once, before the children start, or they would race to create the embedded broker's tables."""
+    from django.conf import settings
     from kombu.exceptions import OperationalError
 
     from workers.celery import app
@@ -88,28 +100,38 @@ def _open_broker() -> None:
         ) from None
 
 
-def _demo(name: str) -> Store:
+def _demo(args: Namespace) -> Store:
     """The example sessions, through the same steps as anyone's own. A second start finds nothing to do."""
-    store = ensure_store(name)
+    from memoryapp.accounts.stores import ensure_store
+    from reviewapp.repository.projection import project
+    from reviewapp.review.decisions import approve_all
+
+    store = ensure_store(DEMO_STORE if args.store == DEFAULT_STORE else args.store)
     if not store.dreams.exclude(finished_at=None).exists():
         folder = Path(str(files("reviewapp.project") / "demo"))
         if not store.sources.exists():  # the demo approves nothing of anyone's own
             # The notes are approved first, so that the sessions have something to replace and to dispute.
-            _dream_over(store, folder / "team-notes.md")
-            approve_all(store, actor=OPERATOR)
-        _dream_over(store, folder)
+            _dream_over(args, store, folder / "team-notes.md")
+            approve_all(store, actor=args.operator)
+        _dream_over(args, store, folder)
     project(store)
     return store
 
 
-def _dream_over(store: Store, path: Path) -> None:
-    for problem in ingest(store, [path], actor=OPERATOR).errors:
+def _dream_over(args: Namespace, store: Store, path: Path) -> None:
+    from memoryapp.ingest.files import ingest
+    from reviewapp.dreams.lifecycle import start_dream
+    from workers.runner import finish_dream
+
+    for problem in ingest(store, [path], actor=args.operator).errors:
         warn(f"dreamdesk: {problem.path}: {problem.message}")
-    if dream := start_dream(store, actor=OPERATOR):
+    if dream := start_dream(store, actor=args.operator):
         finish_dream(dream)
 
 
 def _announce(args: Namespace, server: uvicorn.Server, link: str, store: Store) -> None:
+    from django.conf import settings
+
     while not server.started:
         time.sleep(0.05)
     lines = [

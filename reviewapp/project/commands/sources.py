@@ -1,31 +1,55 @@
+"""Handing sessions in, and keeping some out."""
+
+from __future__ import annotations
+
 from argparse import Namespace
 from collections import Counter
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from django.conf import settings
-
-from memoryapp.access.permissions import OPERATOR, sources_of
-from memoryapp.accounts.stores import ensure_store
 from memoryapp.core.text import count, shorten
-from memoryapp.erasure.finishing import finish
-from memoryapp.ingest import watched_folders
-from memoryapp.ingest.files import Ingestion, Report
-from memoryapp.ingest.filters import NO_PROJECT, Selection, Survey
-from memoryapp.ingest.incognito_rules import add_rule, remove_rule, set_paused, stored_matches
-from memoryapp.models import Source, Store
-from memoryapp.serving.json_shapes import report_json, source_json
-from reviewapp.project.commands import progress, show, store_flag, store_of, warn
-from reviewapp.repository.projection import project
-from reviewapp.spending.estimates import estimate
+from reviewapp.project.commands.grammar import argument, command, day, flag, number, one_of
+from reviewapp.project.commands.shared import progress, show, store_flag, store_of, warn
+
+if TYPE_CHECKING:
+    from memoryapp.ingest.files import Report
+    from memoryapp.ingest.filters import Survey
+    from memoryapp.models import Source
 
 
+@command(
+    "ingest",
+    "Hand in transcripts and notes: files, folders and zip exports.",
+    argument("paths", nargs="+", type=Path, metavar="PATH"),
+    flag("--incognito", "keep out for good what is new in these"),
+    argument("--project", default="", metavar="NAME", help="the project, instead of the one found"),
+    flag("--dry-run", "show projects, dates and cost, and store nothing"),
+    argument(
+        "--only", action="append", default=[], metavar="PROJECT", help="hand in only this project; can be repeated"
+    ),
+    argument("--skip", action="append", default=[], metavar="PROJECT", help="leave this project out; can be repeated"),
+    argument("--since", type=day, default=date.min, metavar="DATE", help="leave out what began earlier"),
+    argument("--until", type=day, default=date.max, metavar="DATE", help="leave out what began later"),
+)
 def ingest(args: Namespace) -> int:
+    from django.conf import settings
+
+    from memoryapp.accounts.stores import ensure_store
+    from memoryapp.erasure.finishing import finish
+    from memoryapp.ingest.files import Ingestion
+    from memoryapp.ingest.filters import Selection, Survey
+    from memoryapp.models import Store
+    from memoryapp.serving.json_shapes import report_json
+    from reviewapp.repository.projection import project
+
     if args.dry_run:  # it does not even create the store
         store = Store.objects.filter(name=args.store).first() or Store(pk=0, zone=settings.CONFIG.zone)
     else:
         store = ensure_store(args.store)
     ingestion = Ingestion(
         store,
-        OPERATOR,
+        args.operator,
         args.incognito,
         args.project,
         on_file=lambda name: progress(f"Reading {name}"),
@@ -63,21 +87,38 @@ def ingest(args: Namespace) -> int:
     return 1 if report.errors else 0
 
 
+@command("sources", "List the sources.")
 def sources(args: Namespace) -> None:
-    found = sources_of(OPERATOR, store_of(args)).order_by("pk")
+    from memoryapp.access.permissions import sources_of
+    from memoryapp.serving.json_shapes import source_json
+
+    found = sources_of(args.operator, store_of(args)).order_by("pk")
     lines = [_line(source, source.state) for source in found] or ["No sources yet. `dreamdesk ingest PATH` adds some."]
     show(args, [source_json(source) for source in found], lines)
 
 
+@command(
+    "incognito",
+    "Set which sessions a store keeps out by itself; with no option, list that.",
+    one_of(
+        argument("--path", metavar="PATTERN", help="keep out those that ran, or lie, in such a folder"),
+        argument("--project", metavar="PATTERN", help="keep out those of such a project"),
+        argument("--remove", type=number, metavar="RULE", help="remove a rule"),
+        flag("--pause", "keep out all, until --resume"),
+        flag("--resume", "end the pause"),
+    ),
+)
 def incognito(args: Namespace) -> None:
+    from memoryapp.ingest.incognito_rules import add_rule, remove_rule, set_paused, stored_matches
+
     store = store_of(args)
     for kind in ("path", "project"):
         if (pattern := getattr(args, kind)) is not None:
-            add_rule(store, kind, pattern, actor=OPERATOR)
+            add_rule(store, kind, pattern, actor=args.operator)
     if args.remove is not None:
-        remove_rule(store, args.remove, actor=OPERATOR)
+        remove_rule(store, args.remove, actor=args.operator)
     if args.pause or args.resume:
-        set_paused(store, args.pause, actor=OPERATOR)
+        set_paused(store, args.pause, actor=args.operator)
     rules = list(store.incognito_rules.order_by("pk").values("id", "kind", "pattern"))
     matches = [source.pk for source in stored_matches(store)]
     lines = ["Learning is paused: whatever is new in a session is incognito." if store.is_paused else "Learning is on."]
@@ -87,14 +128,25 @@ def incognito(args: Namespace) -> None:
     show(args, {"paused": store.is_paused, "rules": rules, "stored_matches": matches}, lines)
 
 
+@command(
+    "watch",
+    "Read a folder before each night's dream; without one, list them.",
+    argument("folder", nargs="?", type=Path, metavar="FOLDER"),
+    argument("--project", default="", metavar="NAME", help="the project, instead of the one found"),
+    flag("--remove", "stop watching it"),
+)
 def watch(args: Namespace) -> None:
+    from memoryapp.accounts.stores import ensure_store
+    from memoryapp.ingest import watched_folders
+    from reviewapp.repository.projection import project
+
     if args.remove and not args.folder:
         args.usage_error("--remove needs the folder")
     store = ensure_store(args.store) if args.folder and not args.remove else store_of(args)
     if args.remove:
-        watched_folders.unwatch(store, args.folder, actor=OPERATOR)
+        watched_folders.unwatch(store, args.folder, actor=args.operator)
     elif args.folder:
-        watched_folders.watch(store, args.folder, actor=OPERATOR, project=args.project)
+        watched_folders.watch(store, args.folder, actor=args.operator, project=args.project)
     project(store)
     folders = store.watched_folders.order_by("path")
     lines = [f"Watching {each.path}" + (f" as project {each.project}" if each.project else "") for each in folders]
@@ -103,6 +155,10 @@ def watch(args: Namespace) -> None:
 
 
 def _show_survey(args: Namespace, survey: Survey, report: Report) -> None:
+    from memoryapp.ingest.filters import NO_PROJECT
+    from memoryapp.serving.json_shapes import report_json
+    from reviewapp.spending.estimates import estimate
+
     rows = [
         {
             "project": name or None,

@@ -1,24 +1,65 @@
+"""Trials of memory, on and off."""
+
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from django.conf import settings
-
-from memoryapp.access.permissions import OPERATOR
 from memoryapp.core.errors import BadFile
 from memoryapp.core.text import count
-from memoryapp.models import Store
-from reviewapp.models.trials import Trial, TrialTask
-from reviewapp.project.commands import progress, show, store_flag, store_of, warn
-from reviewapp.spending.prices import dollars
-from reviewapp.trials import reports
-from reviewapp.trials.figures import Figures, figures_of
-from reviewapp.trials.running import find_trial, resume_trial, start_trial, stop_trial
-from reviewapp.trials.tasks import failures, save_as_cases, tasks_from_cases
+from reviewapp.project.commands.grammar import argument, command, flag, number, one_of, section
+from reviewapp.project.commands.shared import progress, show, store_flag, store_of, warn
+
+if TYPE_CHECKING:
+    from memoryapp.models import Store
+    from reviewapp.models.trials import Trial, TrialTask
+    from reviewapp.trials import reports
+    from reviewapp.trials.figures import Figures
 
 OPTIONS = ("model", "judge", "profile", "version", "budget", "deep", "answer_tokens")
 
 
+@command(
+    "trial",
+    "Measure whether memory helps a model: start an on/off trial, read one, or list them.",
+    one_of(
+        argument("trial", type=number, nargs="?", metavar="ID", help="the trial to read"),
+        argument("--tasks", type=Path, metavar="FILE", help="start one with the tasks in this JSON Lines or CSV"),
+        flag("--cases", "start one with the saved cases"),
+    ),
+    section(
+        "when starting",
+        flag("--judged", "with --cases: the judge scores by the patterns' words"),
+        argument("--model", metavar="NAME", help="answers in every arm (default: analyze_model)"),
+        argument("--judge", metavar="NAME", help="scores tasks with no exact checks (default: organize_model)"),
+        argument("--profile", metavar="NAME"),
+        argument("--version", type=number, metavar="N", help="of memory (default: the newest)"),
+        argument("--budget", type=number, metavar="CHARACTERS", help="of notes (default: the profile's)"),
+        flag("--deep", "use deep recall"),
+        argument("--answer-tokens", type=number, metavar="N", help="the most for an answer (default: 2000)"),
+        flag("--no-wait", "leave it to the workers; also with --resume"),
+    ),
+    section(
+        "with an ID",
+        one_of(
+            flag("--answers", "also show each task's answers"),
+            flag("--stop"),
+            flag("--resume", "go on from where it stopped"),
+            flag("--save-failures", "save as cases what memory answered wrongly"),
+        ),
+    ),
+)
 def trial(args: Namespace) -> int:
+    from django.conf import settings
+
+    from reviewapp.models.trials import Trial, TrialTask
+    from reviewapp.spending.prices import dollars
+    from reviewapp.trials import reports
+    from reviewapp.trials.figures import figures_of
+    from reviewapp.trials.running import find_trial, resume_trial, start_trial, stop_trial
+
     options = {name: value for name in OPTIONS if (value := getattr(args, name)) is not None and value is not False}
     is_new = bool(args.tasks or args.cases)
     if options and not is_new:
@@ -30,18 +71,18 @@ def trial(args: Namespace) -> int:
 
     store = store_of(args)
     if is_new:
-        found = start_trial(store, _tasks(args, store), actor=OPERATOR, **options)
+        found = start_trial(store, _tasks(args, store), actor=args.operator, **options)
         warn(f"Trial {found.pk} has started. It stops at {dollars(settings.CONFIG.dream_cap_usd)} (dream_cap_usd).")
     elif args.trial is None:
         return _list(args, store)
     else:
-        found = find_trial(store, args.trial, actor=OPERATOR)
+        found = find_trial(store, args.trial, actor=args.operator)
     if args.save_failures:
         return _save_failures(args, found)
     if args.stop:
-        stop_trial(found, actor=OPERATOR)
+        stop_trial(found, actor=args.operator)
     if args.resume:
-        resume_trial(found, actor=OPERATOR)
+        resume_trial(found, actor=args.operator)
     if waits := (is_new or args.resume) and not args.no_wait:
         _finish(args, found)
 
@@ -56,6 +97,8 @@ def trial(args: Namespace) -> int:
 
 
 def _tasks(args: Namespace, store: Store) -> list[TrialTask]:
+    from reviewapp.trials.tasks import tasks_from_cases
+
     if args.cases:
         return tasks_from_cases(store, judged=args.judged)
     from reviewapp.trials.files import read_tasks
@@ -68,18 +111,21 @@ def _tasks(args: Namespace, store: Store) -> list[TrialTask]:
 
 
 def _finish(args: Namespace, trial: Trial) -> None:
+    from reviewapp.trials.running import stop_trial
     from workers.trials.finishing import finish_trial
 
     try:
         finish_trial(trial, lambda done: progress(f"Done {done} of {count(trial.task_count, 'task')}"))
     except KeyboardInterrupt:
-        stop_trial(trial, actor=OPERATOR)  # or a worker would go on spending
+        stop_trial(trial, actor=args.operator)  # or a worker would go on spending
         warn(f"Go on with: dreamdesk trial {trial.pk} --resume{store_flag(args)}")
         raise
     progress("")
 
 
 def _list(args: Namespace, store: Store) -> int:
+    from reviewapp.trials import reports
+
     trials = list(store.trials.select_related("profile__profile").order_by("pk"))
     lines = [
         f"{each.pk:>4}  {each.started_at.astimezone(store.tzinfo):%Y-%m-%d %H:%M}  {each.state:<8}"
@@ -91,9 +137,11 @@ def _list(args: Namespace, store: Store) -> int:
 
 
 def _save_failures(args: Namespace, trial: Trial) -> int:
+    from reviewapp.trials.tasks import failures, save_as_cases
+
     failed = failures(trial)
     checked = [task for task in failed if not task.is_judged]
-    new, judged = save_as_cases(trial.store, checked, actor=OPERATOR), len(failed) - len(checked)
+    new, judged = save_as_cases(trial.store, checked, actor=args.operator), len(failed) - len(checked)
     lines = [f"{count(len(failed), 'task')} failed with reviewed memory. Saved {count(new, 'new case')}."]
     lines += [f"A case needs a pattern, which {judged} of them lack. Give those one on the trial's page."] * bool(
         judged
@@ -112,6 +160,9 @@ def _answers(tasks: list[reports.Shown]) -> Iterator[str]:
 
 
 def _report(args: Namespace, trial: Trial, figures: Figures) -> Iterator[str]:
+    from reviewapp.models.trials import Trial
+    from reviewapp.trials import reports
+
     yield f"Trial {trial.pk}, {trial.state}: {figures.scored} of {count(trial.task_count, 'task')} scored."
     yield (
         f"Model {trial.model}{trial.judge and f', judged by {trial.judge}'}; version {trial.version}; profile"

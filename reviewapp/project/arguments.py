@@ -1,35 +1,14 @@
-"""The command line's grammar. It loads no Django, so that help and usage errors are instant."""
+"""Parses the command line. It loads no Django, so that help and usage errors are instant."""
 
 import argparse
 import re
-from functools import partial
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
-from reviewapp.project.arguments.values import DEFAULT_PORT, DEFAULT_STORE, clock_time, number, port
+from reviewapp.project.commands import COMMANDS
+from reviewapp.project.commands.grammar import DEFAULT_STORE, add_arguments
 
-__all__ = ["DEFAULT_PORT", "DEFAULT_STORE", "build_parser", "clock_time", "number", "parse", "port"]
-
-# Each has its grammar here, and its functions in `commands`.
-AREAS = (
-    "serving",
-    "sources",
-    "dreams",
-    "models",
-    "review",
-    "memory",
-    "cases",
-    "trials",
-    "history",
-    "privacy",
-    "audit",
-    "agents",
-    "connecting",
-    "stores",
-    "operations",
-)
 FIRST_STEPS = (
     "To look around, run `dreamdesk up --demo`. For your own sessions: `ingest PATH`, `dream`, and then `up` to review."
     " Each command has a --help of its own."
@@ -57,14 +36,10 @@ def build_parser() -> Parser:
     parser = Parser(prog="dreamdesk", description="Reviewed memory for AI agents.", epilog=FIRST_STEPS)
     parser.add_argument("--version", action="version", version=f"dreamdesk {version('dreamdesk')}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-
-    def command(module: str, name: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    for command in COMMANDS:
+        sub = commands.add_parser(command.name, help=command.summary, description=command.summary, allow_abbrev=False)
         sub.add_argument("--store", default=DEFAULT_STORE, metavar="NAME", help="the store (default: %(default)s)")
         sub.add_argument("--json", action="store_true", help="print one JSON value")
-        sub.set_defaults(module=module, usage_error=sub.error)
-        return sub
-
-    for area in AREAS:
-        import_module(f"{__name__}.{area}").add(partial(command, area))
+        add_arguments(sub, command.arguments)
+        sub.set_defaults(chosen=command, usage_error=sub.error)
     return parser

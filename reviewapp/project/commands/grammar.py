@@ -1,0 +1,77 @@
+"""How a command declares its help and arguments, and the types of value that several take."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, time
+from typing import Any
+
+from reviewapp.installation.config import time_of_day
+
+DEFAULT_STORE = "default"
+
+Argument = Callable[[argparse._ActionsContainer], object]  # adds itself to a parser or to a group
+Handler = Callable[[argparse.Namespace], int | None]  # returns the exit status, or None for 0
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    summary: str
+    arguments: tuple[Argument, ...]
+    indexes: bool  # whether search catches up afterwards with a large version that it made
+    run: Handler
+
+
+def command(name: str, summary: str, *arguments: Argument, indexes: bool = True) -> Callable[[Handler], Command]:
+    """Makes a function a command. Its `args` also hold `store`, `json`, `usage_error` and `operator`, the actor."""
+    return lambda run: Command(name, summary, arguments, indexes, run)
+
+
+def argument(name: str, **options: Any) -> Argument:
+    return lambda parser: parser.add_argument(name, **options)
+
+
+def flag(name: str, help: str | None = None) -> Argument:
+    return argument(name, action="store_true", help=help)
+
+
+def one_of(*arguments: Argument, required: bool = False) -> Argument:
+    return lambda parser: add_arguments(parser.add_mutually_exclusive_group(required=required), arguments)
+
+
+def section(title: str, *arguments: Argument) -> Argument:
+    return lambda parser: add_arguments(parser.add_argument_group(title), arguments)
+
+
+def add_arguments(parser: argparse._ActionsContainer, arguments: tuple[Argument, ...]) -> None:
+    for add_to in arguments:
+        add_to(parser)
+
+
+def number(text: str) -> int:
+    if not (text.isascii() and text.isdigit()) or len(text) > 9:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of up to nine digits")
+    return int(text)
+
+
+def port(text: str) -> int:
+    if number(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text} is not a port from 0 to 65535")
+    return int(text)
+
+
+def clock_time(text: str) -> time:
+    try:
+        return time_of_day(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 03:00") from None
+
+
+def day(text: str) -> date:
+    try:
+        if not 1970 < (found := date.fromisoformat(text)).year < 9999:  # the ends overflow in other zones
+            raise ValueError(text)
+        return found
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2026-03-14") from None
