@@ -1,4 +1,4 @@
-"""What each route answers to each role. An area's module here has the name of its module of routes, and holds:
+"""What each route answers to each role. There is a module for each area of the routes, which holds:
 
 ROUTES  by route name, one `Ask` or a list of them
 ids     optionally, a function of the store that makes further rows, and returns their ids by URL argument
