@@ -5,12 +5,12 @@ import os
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import time
 from decimal import Decimal
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Any
+from typing import Annotated, get_args
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -64,7 +64,7 @@ def _url(*schemes: str) -> Callable[[str], str]:
 
 
 def _server_url(*schemes: str) -> Callable[[str], str]:
-    """Unlike a web address it may name a socket and no host, or several sentinels."""
+    """Returns a parser of a server's URL, which may name a socket and no host, or several sentinels."""
 
     def parse(text: str) -> str:
         first = urlsplit(text.partition(";")[0])
@@ -77,8 +77,8 @@ def _server_url(*schemes: str) -> Callable[[str], str]:
     return parse
 
 
-def _each(parse: Callable[[str], str]) -> Callable[[str], tuple[str, ...]]:
-    """A list in the file; in a variable, a JSON list or one item."""
+def _list_of(parse: Callable[[str], str]) -> Callable[[str], tuple[str, ...]]:
+    """Returns a parser of a list. In a variable, that is a JSON list or one item."""
     # What only looks like a list is refused: as one pattern it would be valid, and redact nothing.
     is_list = re.compile(r"""\["|\[\]|\s*\[\s*(["'].*["'][\s,]*)?\]\s*$""", re.DOTALL).match
     return lambda text: tuple(parse(str(item)) for item in (json.loads(text) if is_list(text) else [text]))
@@ -97,89 +97,80 @@ def _one_of(*choices: str) -> Callable[[str], str]:
     return lambda text: choices[choices.index(text)]
 
 
+Text = Annotated[str, str, "text"]
+Name = Annotated[str, str, "a name"]
+Positive = Annotated[int, _positive, "a whole number from 1"]
+WebUrl = Annotated[str, _url("http", "https"), "an http or https URL"]
+DatabaseUrl = Annotated[
+    str,
+    _server_url("postgres", "postgresql"),
+    "a URL such as postgresql://user:password@host/name, with odd characters %-encoded",
+]
+RedisUrl = Annotated[
+    str,
+    _server_url("redis", "rediss", "redis+socket", "sentinel"),
+    "a URL such as redis://host:6379/0, with odd characters %-encoded",
+]
+SmtpUrl = Annotated[str, _url("smtp", "smtp+tls", "smtps"), "a URL such as smtp+tls://user:password@host:587"]
+Zone = Annotated[str, lambda text: ZoneInfo(text).key, "a time zone such as Europe/Stockholm"]
+Provider = Annotated[str, _one_of("builtin", "anthropic", "openai"), "builtin, anthropic or openai"]
+Texts = tuple[str, ...]
+Patterns = Annotated[Texts, _list_of(lambda text: re.compile(text).pattern), "a list of regular expressions"]
+PersonalKinds = Annotated[Texts, _list_of(_one_of("email", "phone", "card")), "a list of email, phone and card"]
+Folders = Annotated[Texts, _list_of(lambda text: str(Path(text).expanduser().resolve())), "a list of folders"]
+Hosts = Annotated[Texts, _list_of(str.lower), "a list of hosts such as hooks.slack.com"]
+Networks = Annotated[
+    Texts, _list_of(lambda text: str(ip_network(text))), "a list of addresses or networks such as 10.0.0.0/8"
+]
+SecretKey = Annotated[str, _at_least(50), "random text of 50 characters or more"]
+
+
 @dataclass(frozen=True)
 class Config:
-    database_url: str = field(default="", repr=False)  # empty for SQLite
-    redis_url: str = field(default="", repr=False)  # empty for the embedded broker
-    dream_time: time = time(3)
-    zone: str = field(default_factory=_local_zone)
-    tick_seconds: int = 10
-    lease_seconds: int = 45
-    worker_threads: int = 2
-    model_provider: str = "builtin"
-    model_base_url: str = ""
-    model_api_key: str = field(default="", repr=False)
-    analyze_model: str = ""  # these four are empty for the provider's default
-    analyze_fallback: str = ""
-    organize_model: str = ""
-    organize_fallback: str = ""
-    model_timeout_seconds: int = 300
-    model_context_tokens: int = 0  # 0 for the provider's default
-    dream_cap_usd: Decimal = Decimal(10)
-    monthly_cap_usd: Decimal = Decimal(100)
-    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
-    base_url: str = ""  # where people reach the console, for links in messages
-    smtp_url: str = field(default="", repr=False)
-    mail_from: str = "dreamdesk@localhost"
-    requests_per_minute: int = 600  # for each token
-    redact_patterns: tuple[str, ...] = ()
-    redact_personal: tuple[str, ...] = ()
-    watch_roots: tuple[str, ...] = ()  # under which owners may have folders watched
-    webhook_hosts: tuple[str, ...] = ()  # to which owners may have the digest posted
-    secret_key: str = field(default="", repr=False)  # empty for the one in the data folder
-    trusted_proxies: tuple[str, ...] = ("127.0.0.1",)  # whose word for a client's address is taken
-    log_format: str = "text"
-    log_level: str = "warning"
-    metrics_token: str = field(default="", repr=False)
-    oidc_issuer: str = ""
-    oidc_client_id: str = ""
-    oidc_client_secret: str = field(default="", repr=False)
-    oidc_name_claim: str = "email"
+    """Each setting is `Annotated` with the function that parses it, and with what it must be, for the error message.
+
+    Pydantic would do the same, but every command and hook would wait for it to load.
+    """
+
+    database_url: DatabaseUrl = field(default="", repr=False)  # empty for SQLite
+    redis_url: RedisUrl = field(default="", repr=False)  # empty for the embedded broker
+    dream_time: Annotated[time, time_of_day, "a time such as 03:00"] = time(3)
+    zone: Zone = field(default_factory=_local_zone)
+    tick_seconds: Positive = 10
+    lease_seconds: Positive = 45
+    worker_threads: Positive = 2
+    model_provider: Provider = "builtin"
+    model_base_url: WebUrl = ""
+    model_api_key: Text = field(default="", repr=False)
+    analyze_model: Name = ""  # these four are empty for the provider's default
+    analyze_fallback: Name = ""
+    organize_model: Name = ""
+    organize_fallback: Name = ""
+    model_timeout_seconds: Positive = 300
+    model_context_tokens: Positive = 0  # 0 for the provider's default
+    dream_cap_usd: Annotated[Decimal, _dollars, "an amount such as 2.50"] = Decimal(10)
+    monthly_cap_usd: Annotated[Decimal, _dollars, "an amount such as 100"] = Decimal(100)
+    embedding_model: Annotated[str, str, "a Hugging Face model's name, a folder, or off"] = "Xenova/all-MiniLM-L6-v2"
+    base_url: WebUrl = ""  # where people reach the console, for links in messages
+    smtp_url: SmtpUrl = field(default="", repr=False)
+    mail_from: Annotated[str, str, "an email address"] = "dreamdesk@localhost"
+    requests_per_minute: Positive = 600  # for each token
+    redact_patterns: Patterns = ()
+    redact_personal: PersonalKinds = ()
+    watch_roots: Folders = ()  # under which owners may have folders watched
+    webhook_hosts: Hosts = ()  # to which owners may have the digest posted
+    secret_key: SecretKey = field(default="", repr=False)  # empty for the one in the data folder
+    trusted_proxies: Networks = ("127.0.0.1",)  # whose word for a client's address is taken
+    log_format: Annotated[str, _one_of("text", "json"), "text or json"] = "text"
+    log_level: Annotated[str, _one_of("info", "warning", "error"), "info, warning or error"] = "warning"
+    metrics_token: Annotated[str, _at_least(16), "random text of 16 characters or more"] = field(default="", repr=False)
+    oidc_issuer: Annotated[str, _url("http", "https"), "the provider's https URL"] = ""
+    oidc_client_id: Text = ""
+    oidc_client_secret: Text = field(default="", repr=False)
+    oidc_name_claim: Text = "email"
 
 
-# How each setting is read, and what to say when it cannot be.
-PARSERS: dict[str, tuple[Callable[[str], Any], str]] = {
-    "database_url": (
-        _server_url("postgres", "postgresql"),
-        "a URL such as postgresql://user:password@host/name, with odd characters %-encoded",
-    ),
-    "redis_url": (
-        _server_url("redis", "rediss", "redis+socket", "sentinel"),
-        "a URL such as redis://host:6379/0, with odd characters %-encoded",
-    ),
-    "dream_time": (time_of_day, "a time such as 03:00"),
-    "zone": (lambda text: ZoneInfo(text).key, "a time zone such as Europe/Stockholm"),
-    "tick_seconds": (_positive, "a whole number from 1"),
-    "lease_seconds": (_positive, "a whole number from 1"),
-    "worker_threads": (_positive, "a whole number from 1"),
-    "model_provider": (_one_of("builtin", "anthropic", "openai"), "builtin, anthropic or openai"),
-    "model_base_url": (_url("http", "https"), "an http or https URL"),
-    "model_api_key": (str, "text"),
-    **dict.fromkeys(("analyze_model", "analyze_fallback", "organize_model", "organize_fallback"), (str, "a name")),
-    "model_timeout_seconds": (_positive, "a whole number from 1"),
-    "model_context_tokens": (_positive, "a whole number from 1"),
-    "dream_cap_usd": (_dollars, "an amount such as 2.50"),
-    "monthly_cap_usd": (_dollars, "an amount such as 100"),
-    "embedding_model": (str, "a Hugging Face model's name, a folder, or off"),
-    "base_url": (_url("http", "https"), "an http or https URL"),
-    "smtp_url": (_url("smtp", "smtp+tls", "smtps"), "a URL such as smtp+tls://user:password@host:587"),
-    "mail_from": (str, "an email address"),
-    "requests_per_minute": (_positive, "a whole number from 1"),
-    "redact_patterns": (_each(lambda text: re.compile(text).pattern), "a list of regular expressions"),
-    "redact_personal": (_each(_one_of("email", "phone", "card")), "a list of email, phone and card"),
-    "watch_roots": (_each(lambda text: str(Path(text).expanduser().resolve())), "a list of folders"),
-    "webhook_hosts": (_each(str.lower), "a list of hosts such as hooks.slack.com"),
-    "secret_key": (_at_least(50), "random text of 50 characters or more"),
-    "trusted_proxies": (
-        _each(lambda text: str(ip_network(text))),
-        "a list of addresses or networks such as 10.0.0.0/8",
-    ),
-    "log_format": (_one_of("text", "json"), "text or json"),
-    "log_level": (_one_of("info", "warning", "error"), "info, warning or error"),
-    "metrics_token": (_at_least(16), "random text of 16 characters or more"),
-    "oidc_issuer": (_url("http", "https"), "the provider's https URL"),
-    **dict.fromkeys(("oidc_client_id", "oidc_client_secret", "oidc_name_claim"), (str, "text")),
-}
+PARSERS = {setting.name: get_args(setting.type)[1:] for setting in fields(Config)}
 
 
 def variable_for(setting: str) -> str:
