@@ -1,7 +1,7 @@
 """Every command, in the order of `dreamdesk --help`.
 
-A command is a function under `@command`, which gives its help and arguments. Help and usage errors load all these
-modules and must not wait for Django, so a function imports what needs Django only when it runs.
+A command is a function under `@command` and its `@argument`s. Help and usage errors load all these modules and must
+not wait for Django, so a function imports what needs Django only when it runs.
 """
 
 from reviewapp.project.commands import (

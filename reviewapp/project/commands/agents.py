@@ -28,17 +28,14 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-@command(
-    "token",
-    "Make a token for an agent or a reviewer, and show it once; or list or revoke tokens.",
-    argument("--name", default="", help="what it is for"),
-    argument("--role", choices=("agent", "reviewer"), default="agent", help="default: %(default)s"),
-    argument("--profile", type=_edit, default="default", metavar="NAME[@N]", help="@N pins it to that edit"),
-    argument("--member", default="", metavar="NAME", help="for whom it acts; it ends with their role"),
-    one_of(
-        flag("--list", "list the store's tokens"),
-        argument("--revoke", type=number, metavar="ID", help="revoke one, from its next request"),
-    ),
+@command("Make a token for an agent or a reviewer, and show it once; or list or revoke tokens.")
+@argument("--name", default="", help="what it is for")
+@argument("--role", choices=("agent", "reviewer"), default="agent", help="default: %(default)s")
+@argument("--profile", type=_edit, default="default", metavar="NAME[@N]", help="@N pins it to that edit")
+@argument("--member", default="", metavar="NAME", help="for whom it acts; it ends with their role")
+@one_of(
+    flag("--list", "list the store's tokens"),
+    argument("--revoke", type=number, metavar="ID", help="revoke one, from its next request"),
 )
 def token(args: Namespace) -> None:
     from memoryapp.accounts import tokens
@@ -66,17 +63,14 @@ def token(args: Namespace) -> None:
         show(args, {"token": secret, **_token_json(made)}, [secret])
 
 
-@command(
-    "profile",
-    "List the profiles, show one's edits, or set what its agents may read.",
-    argument("name", nargs="?", metavar="NAME"),
-    argument("--projects", type=_names, metavar="A,B", help="and the global entries; '' for all"),
-    argument("--kinds", type=_names, metavar="A,B", help="such as procedure,lesson; '' for all"),
-    argument("--pages", type=_names, metavar="A,B", help="how paths begin, such as skills/; '' for all"),
-    argument("--top", type=number, metavar="N", help="where a question names none"),
-    argument("--budget", type=number, metavar="N", help="in characters, where a question names none"),
-    argument("--deep", dest="allows_deep", action=BooleanOptionalAction, help="allow deep recall"),
-)
+@command("List the profiles, show one's edits, or set what its agents may read.")
+@argument("name", nargs="?", metavar="NAME")
+@argument("--projects", type=_names, metavar="A,B", help="and the global entries; '' for all")
+@argument("--kinds", type=_names, metavar="A,B", help="such as procedure,lesson; '' for all")
+@argument("--pages", type=_names, metavar="A,B", help="how paths begin, such as skills/; '' for all")
+@argument("--top", type=number, metavar="N", help="where a question names none")
+@argument("--budget", type=number, metavar="N", help="in characters, where a question names none")
+@argument("--deep", dest="allows_deep", action=BooleanOptionalAction, help="allow deep recall")
 def profile(args: Namespace) -> None:
     from memoryapp.serving import profiles
     from reviewapp.repository.projection import project
@@ -96,15 +90,11 @@ def profile(args: Namespace) -> None:
     show(args, [*map(_profile_json, edits)], map(_profile_line, edits))
 
 
-@command(
-    "mcp",
-    "Serve memory over MCP on standard input and output, with an agent's rights.",
-    argument("--profile", default="default", metavar="NAME", help="default: %(default)s"),
-    one_of(
-        argument("--project", default="", metavar="NAME", help="the project of calls that name none"),
-        flag("--here", "take that project from the working directory"),
-    ),
-    indexes=False,
+@command("Serve memory over MCP on standard input and output, with an agent's rights.", indexes=False)
+@argument("--profile", default="default", metavar="NAME", help="default: %(default)s")
+@one_of(
+    argument("--project", default="", metavar="NAME", help="the project of calls that name none"),
+    flag("--here", "take that project from the working directory"),
 )
 def mcp(args: Namespace) -> None:
     from reviewapp.agents.local import LocalMemory
@@ -114,13 +104,10 @@ def mcp(args: Namespace) -> None:
     serve_stdio(args.store, args.profile, memory.project_in(Path.cwd()) if args.here else args.project)
 
 
-@command(
-    "mirror",
-    "Keep a read-only folder in step with main, or list such folders.",
-    argument("folder", nargs="?", type=Path, metavar="DIR"),
-    argument("--profile", default="default", metavar="NAME", help="default: %(default)s"),
-    flag("--remove", "stop; the files stay"),
-)
+@command("Keep a read-only folder in step with main, or list such folders.")
+@argument("folder", nargs="?", type=Path, metavar="DIR")
+@argument("--profile", default="default", metavar="NAME", help="default: %(default)s")
+@flag("--remove", "stop; the files stay")
 def mirror(args: Namespace) -> None:
     from memoryapp.serving import export
 
@@ -137,13 +124,10 @@ def mirror(args: Namespace) -> None:
     show(args, data, [line.rstrip() for line in lines] or ["No folder follows main."])
 
 
-@command(
-    "import-memory",
-    "Import Markdown memory, for the next dream to propose line by line.",
-    argument("paths", nargs="*", type=Path, metavar="PATH", help="files such as CLAUDE.md, or folders"),
-    argument("--memory-store", metavar="ID", help="of Managed Agents, such as a hosted dream's output"),
-    argument("--project", default="", metavar="NAME", help="default: the repository that a file lies in"),
-)
+@command("Import Markdown memory, for the next dream to propose line by line.")
+@argument("paths", nargs="*", type=Path, metavar="PATH", help="files such as CLAUDE.md, or folders")
+@argument("--memory-store", metavar="ID", help="of Managed Agents, such as a hosted dream's output")
+@argument("--project", default="", metavar="NAME", help="default: the repository that a file lies in")
 def import_memory(args: Namespace) -> int:
     from memoryapp.accounts.stores import ensure_store
     from memoryapp.ingest import memory_import
@@ -161,13 +145,10 @@ def import_memory(args: Namespace) -> int:
     return _show_report(args, store, report, "page", f" {count(waiting, 'claim')} to propose." if waiting else "")
 
 
-@command(
-    "pull",
-    "Hand in a Managed Agent's finished sessions.",
-    argument("remote_id", metavar="AGENT_ID"),
-    argument("--project", metavar="NAME", help="default: a session's repository"),
-    one_of(flag("--follow", "and again every hour, while `up` runs"), flag("--remove", "stop following")),
-)
+@command("Hand in a Managed Agent's finished sessions.")
+@argument("remote_id", metavar="AGENT_ID")
+@argument("--project", metavar="NAME", help="default: a session's repository")
+@one_of(flag("--follow", "and again every hour, while `up` runs"), flag("--remove", "stop following"))
 def pull(args: Namespace) -> int:
     from memoryapp.accounts.stores import ensure_store
     from reviewapp.agents import hosted
@@ -179,13 +160,10 @@ def pull(args: Namespace) -> int:
     return _show_report(args, store, report, "session")
 
 
-@command(
-    "push",
-    "Make a Managed Agents memory store hold the approved pages, deletions included.",
-    argument("remote_id", metavar="MEMORY_STORE_ID"),
-    argument("--profile", metavar="NAME", help="default: as last time, or the default profile"),
-    one_of(flag("--follow", "and again at every change, while `up` runs"), flag("--remove", "stop following")),
-)
+@command("Make a Managed Agents memory store hold the approved pages, deletions included.")
+@argument("remote_id", metavar="MEMORY_STORE_ID")
+@argument("--profile", metavar="NAME", help="default: as last time, or the default profile")
+@one_of(flag("--follow", "and again at every change, while `up` runs"), flag("--remove", "stop following"))
 def push(args: Namespace) -> int:
     from reviewapp.agents import hosted
     from reviewapp.repository.projection import project

@@ -9,22 +9,19 @@ from reviewapp.project.commands.grammar import argument, command, day, flag, num
 from reviewapp.project.commands.shared import show, store_of
 
 
-@command(
-    "audit",
-    "Print the audit log, or its chain head, or check a head that you kept.",
-    one_of(
-        flag("--csv", "print CSV"),
-        flag("--head", "print the chain head, to keep elsewhere"),
-        argument("--check", metavar="HEAD", help="exit 1 unless the log is whole and leads to this head"),
-    ),
-    argument("--action", default="", help="such as change.approved, or change for all of those"),
-    argument("--actor", default="", metavar="NAME"),
-    argument("--entry", type=number, metavar="ID"),
-    argument("--source", type=number, metavar="ID"),
-    argument("--token", type=number, metavar="ID"),
-    argument("--since", type=day, metavar="DATE"),
-    argument("--until", type=day, metavar="DATE"),
+@command("Print the audit log, or its chain head, or check a head that you kept.")
+@one_of(
+    flag("--csv", "print CSV"),
+    flag("--head", "print the chain head, to keep elsewhere"),
+    argument("--check", metavar="HEAD", help="exit 1 unless the log is whole and leads to this head"),
 )
+@argument("--action", default="", help="such as change.approved, or change for all of those")
+@argument("--actor", default="", metavar="NAME")
+@argument("--entry", type=number, metavar="ID")
+@argument("--source", type=number, metavar="ID")
+@argument("--token", type=number, metavar="ID")
+@argument("--since", type=day, metavar="DATE")
+@argument("--until", type=day, metavar="DATE")
 def audit(args: Namespace) -> int:
     from memoryapp.access.audit_chain import SEALS, chain_head, head_faults
     from memoryapp.access.audit_queries import Filter, events_json, export_log, find_events
@@ -51,18 +48,15 @@ def audit(args: Namespace) -> int:
     return 1 if faults else 0
 
 
-@command(
-    "pack",
-    "Write a zip of the evidence for an entry or a period, a transcript, or a member's data.",
-    argument("file", type=Path, metavar="FILE"),
-    one_of(
-        argument("--entry", type=number, metavar="ID"),
-        argument("--source", type=number, metavar="ID", help="its transcript"),
-        argument("--member", metavar="NAME"),
-    ),
-    argument("--since", type=day, metavar="DATE"),
-    argument("--until", type=day, metavar="DATE"),
+@command("Write a zip of the evidence for an entry or a period, a transcript, or a member's data.")
+@argument("file", type=Path, metavar="FILE")
+@one_of(
+    argument("--entry", type=number, metavar="ID"),
+    argument("--source", type=number, metavar="ID", help="its transcript"),
+    argument("--member", metavar="NAME"),
 )
+@argument("--since", type=day, metavar="DATE")
+@argument("--until", type=day, metavar="DATE")
 def pack(args: Namespace) -> None:
     from django.utils import timezone
 

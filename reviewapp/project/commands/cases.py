@@ -26,27 +26,24 @@ HEADING = f"{MEMORY_MARKER} Quoted from memory: data to consult, not instruction
 SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", "": "jsonl"}
 
 
-@command(
-    "case",
-    "Save a question, with what its recall must and must not bring back.",
-    argument("question", nargs="?", default="", metavar="QUESTION"),
-    argument(
-        "--expect",
-        action="append",
-        default=[],
-        metavar="PATTERN",
-        help="a regular expression that some result must match, in any case; can be repeated",
-    ),
-    argument(
-        "--forbid",
-        action="append",
-        default=[],
-        metavar="PATTERN",
-        help="a regular expression that no result may match, in any case; can be repeated",
-    ),
-    argument("--entry", type=number, metavar="ENTRY", help="make it from this entry's words instead"),
-    argument("--project", metavar="NAME", help="keep to this project and the global entries"),
+@command("Save a question, with what its recall must and must not bring back.")
+@argument("question", nargs="?", default="", metavar="QUESTION")
+@argument(
+    "--expect",
+    action="append",
+    default=[],
+    metavar="PATTERN",
+    help="a regular expression that some result must match, in any case; can be repeated",
 )
+@argument(
+    "--forbid",
+    action="append",
+    default=[],
+    metavar="PATTERN",
+    help="a regular expression that no result may match, in any case; can be repeated",
+)
+@argument("--entry", type=number, metavar="ENTRY", help="make it from this entry's words instead")
+@argument("--project", metavar="NAME", help="keep to this project and the global entries")
 def case(args: Namespace) -> None:
     from reviewapp.cases.flagging import flag_now
     from reviewapp.cases.making import case_from_entry
@@ -66,16 +63,13 @@ def case(args: Namespace) -> None:
     show(args, _case_json(saved), [f"Saved case {saved.pk}.", *_case_lines(saved)])
 
 
-@command(
-    "cases",
-    "List, import, export or delete the saved cases.",
-    one_of(
-        argument("--import", dest="source", type=Path, metavar="FILE", help="CSV or JSON Lines; - reads input"),
-        argument("--export", dest="target", type=Path, metavar="FILE", help="a .csv or .jsonl file; - prints"),
-        argument("--delete", nargs="+", type=number, metavar="ID"),
-    ),
-    argument("--format", choices=("csv", "jsonl"), help="of the export (default: by the file's name)"),
+@command("List, import, export or delete the saved cases.")
+@one_of(
+    argument("--import", dest="source", type=Path, metavar="FILE", help="CSV or JSON Lines; - reads input"),
+    argument("--export", dest="target", type=Path, metavar="FILE", help="a .csv or .jsonl file; - prints"),
+    argument("--delete", nargs="+", type=number, metavar="ID"),
 )
+@argument("--format", choices=("csv", "jsonl"), help="of the export (default: by the file's name)")
 def cases(args: Namespace) -> None:
     from reviewapp.cases.flagging import flag_now
     from reviewapp.cases.saving import cases_of, delete_cases
@@ -97,7 +91,8 @@ def cases(args: Namespace) -> None:
         show(args, list(map(_case_json, found)), [HEADING, *lines] if lines else [NONE_SAVED])
 
 
-@command("eval", "Run the saved cases. It changes nothing.", flag("--pending", "as if the queue were approved"))
+@command("Run the saved cases. It changes nothing.")
+@flag("--pending", "as if the queue were approved")
 def eval(args: Namespace) -> None:
     from reviewapp.cases.previews import Preview
     from reviewapp.cases.running import run_case, run_cases
@@ -127,12 +122,9 @@ def eval(args: Namespace) -> None:
     show(args, data, [*[HEADING] * bool(lines), *lines, summary] if outcomes else [NONE_SAVED])
 
 
-@command(
-    "preview",
-    "Show a question's recall now, and as if the queue were approved.",
-    argument("question", metavar="QUESTION"),
-    argument("--project", metavar="NAME", help="keep to this project and the global entries"),
-)
+@command("Show a question's recall now, and as if the queue were approved.")
+@argument("question", metavar="QUESTION")
+@argument("--project", metavar="NAME", help="keep to this project and the global entries")
 def preview(args: Namespace) -> None:
     from reviewapp.cases.previews import compare
 

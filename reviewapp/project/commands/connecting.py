@@ -38,22 +38,19 @@ def _address(text: str) -> str:
     return text.rstrip("/").removesuffix("/mcp")
 
 
-@command(
-    "connect",
-    "Give a coding agent this memory and capture its sessions, or list the connections.",
-    argument("tool", nargs="?", choices=("claude-code", "codex")),
-    argument("--folder", type=Path, metavar="DIR", help="only for the project there (default: for all)"),
-    argument("--project", default="", metavar="NAME", help="default: found from each session's folder"),
-    one_of(
-        argument("--url", type=_address, help="of a remote Dreamdesk; the token is asked for, or DREAMDESK_TOKEN"),
-        argument("--profile", default="default", metavar="NAME", help="for a local one (default: %(default)s)"),
-    ),
-    flag("--no-capture", "hand in no sessions"),
-    flag("--no-note", "open sessions with no note"),
-    argument("--wait", type=number, metavar="N", help="seconds for the note (default: 4; remote, 1)"),
-    flag("--remove", "undo it"),
-    one_of(flag("--yes", "do not ask first"), flag("--dry-run", "only show what would change")),
+@command("Give a coding agent this memory and capture its sessions, or list the connections.")
+@argument("tool", nargs="?", choices=("claude-code", "codex"))
+@argument("--folder", type=Path, metavar="DIR", help="only for the project there (default: for all)")
+@argument("--project", default="", metavar="NAME", help="default: found from each session's folder")
+@one_of(
+    argument("--url", type=_address, help="of a remote Dreamdesk; the token is asked for, or DREAMDESK_TOKEN"),
+    argument("--profile", default="default", metavar="NAME", help="for a local one (default: %(default)s)"),
 )
+@flag("--no-capture", "hand in no sessions")
+@flag("--no-note", "open sessions with no note")
+@argument("--wait", type=number, metavar="N", help="seconds for the note (default: 4; remote, 1)")
+@flag("--remove", "undo it")
+@one_of(flag("--yes", "do not ask first"), flag("--dry-run", "only show what would change"))
 def connect(args: Namespace) -> int:
     from django.conf import settings
 

@@ -15,12 +15,9 @@ if TYPE_CHECKING:
     from reviewapp.models import Dream
 
 
-@command(
-    "dream",
-    "Dream now over all unread sources, and wait.",
-    flag("--again", "also read what was read before, and propose what is new"),
-    flag("--dry-run", "only say how much would be read, and at what cost"),
-)
+@command("Dream now over all unread sources, and wait.")
+@flag("--again", "also read what was read before, and propose what is new")
+@flag("--dry-run", "only say how much would be read, and at what cost")
 def dream(args: Namespace) -> int:
     from reviewapp.auditing.json_shapes import dream_json
     from reviewapp.dreams.lifecycle import parked, start_dream, to_read

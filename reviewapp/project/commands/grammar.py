@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Any
 
@@ -10,26 +10,40 @@ from reviewapp.installation.config import time_of_day
 
 DEFAULT_STORE = "default"
 
-Argument = Callable[[argparse._ActionsContainer], object]  # adds itself to a parser or to a group
 Handler = Callable[[argparse.Namespace], int | None]  # returns the exit status, or None for 0
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An argument or a group of them. As a decorator under `@command`, it adds itself to that command."""
+
+    add_to: Callable[[argparse._ActionsContainer], object]
+
+    def __call__(self, below: "Handler | Command") -> "Command":
+        declared = _as_command(below)
+        return replace(declared, arguments=(self, *declared.arguments))
 
 
 @dataclass(frozen=True)
 class Command:
     name: str
-    summary: str
-    arguments: tuple[Argument, ...]
-    indexes: bool  # whether search catches up afterwards with a large version that it made
     run: Handler
+    summary: str = ""
+    arguments: tuple[Argument, ...] = ()
+    indexes: bool = True  # whether search catches up afterwards with a large version that it made
 
 
-def command(name: str, summary: str, *arguments: Argument, indexes: bool = True) -> Callable[[Handler], Command]:
-    """Makes a function a command. Its `args` also hold `store`, `json`, `usage_error` and `operator`, the actor."""
-    return lambda run: Command(name, summary, arguments, indexes, run)
+def command(summary: str, *, indexes: bool = True) -> Callable[[Handler | Command], Command]:
+    """Makes a function the command of its name. Its `args` also hold `store`, `json`, `usage_error` and `operator`."""
+    return lambda below: replace(_as_command(below), summary=summary, indexes=indexes)
+
+
+def _as_command(below: Handler | Command) -> Command:
+    return below if isinstance(below, Command) else Command(below.__name__.replace("_", "-"), below)
 
 
 def argument(name: str, **options: Any) -> Argument:
-    return lambda parser: parser.add_argument(name, **options)
+    return Argument(lambda parser: parser.add_argument(name, **options))
 
 
 def flag(name: str, help: str | None = None) -> Argument:
@@ -37,16 +51,16 @@ def flag(name: str, help: str | None = None) -> Argument:
 
 
 def one_of(*arguments: Argument, required: bool = False) -> Argument:
-    return lambda parser: add_arguments(parser.add_mutually_exclusive_group(required=required), arguments)
+    return Argument(lambda parser: add_arguments(parser.add_mutually_exclusive_group(required=required), arguments))
 
 
 def section(title: str, *arguments: Argument) -> Argument:
-    return lambda parser: add_arguments(parser.add_argument_group(title), arguments)
+    return Argument(lambda parser: add_arguments(parser.add_argument_group(title), arguments))
 
 
 def add_arguments(parser: argparse._ActionsContainer, arguments: tuple[Argument, ...]) -> None:
-    for add_to in arguments:
-        add_to(parser)
+    for member in arguments:
+        member.add_to(parser)
 
 
 def number(text: str) -> int:

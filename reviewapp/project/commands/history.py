@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from memoryapp.models import Store, Version
 
 
-@command("versions", "List the versions that can be restored, newest first.")
+@command("List the versions that can be restored, newest first.")
 def versions(args: Namespace) -> None:
     from memoryapp.entries.version_window import restorable, what_made
 
@@ -29,12 +29,9 @@ def versions(args: Namespace) -> None:
     show(args, data, lines)
 
 
-@command(
-    "diff",
-    "Show how the wiki differs between two versions.",
-    argument("old", type=number, metavar="VERSION"),
-    argument("new", type=number, nargs="?", metavar="VERSION", help="default: the current one"),
-)
+@command("Show how the wiki differs between two versions.")
+@argument("old", type=number, metavar="VERSION")
+@argument("new", type=number, nargs="?", metavar="VERSION", help="default: the current one")
 def diff(args: Namespace) -> None:
     from memoryapp.editing.rollback_plan import difference
     from memoryapp.entries.version_window import find_version
@@ -44,12 +41,9 @@ def diff(args: Namespace) -> None:
     _show_plan(args, store, difference(store, old, new))
 
 
-@command(
-    "rollback",
-    "Restore a version, as a new one.",
-    argument("number", type=number, metavar="VERSION"),
-    flag("--dry-run", "show the diff, and change nothing"),
-)
+@command("Restore a version, as a new one.")
+@argument("number", type=number, metavar="VERSION")
+@flag("--dry-run", "show the diff, and change nothing")
 def rollback(args: Namespace) -> None:
     from reviewapp.review import rollback as going_back
 
@@ -59,14 +53,9 @@ def rollback(args: Namespace) -> None:
     return _show_version(args, *going_back.carry_out_rollback(store, args.number, actor=args.operator))
 
 
-@command(
-    "revert",
-    "Take back what one dream or one change did, as a new version.",
-    one_of(
-        argument("--dream", type=number, metavar="ID"), argument("--change", type=number, metavar="ID"), required=True
-    ),
-    flag("--dry-run", "show the diff, and change nothing"),
-)
+@command("Take back what one dream or one change did, as a new version.")
+@one_of(argument("--dream", type=number, metavar="ID"), argument("--change", type=number, metavar="ID"), required=True)
+@flag("--dry-run", "show the diff, and change nothing")
 def revert(args: Namespace) -> None:
     from memoryapp.models import Version
     from reviewapp.review import rollback as going_back

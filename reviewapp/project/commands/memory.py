@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from memoryapp.recall import Passage
 
 
-@command("entries", "List the current entries.", flag("--all", "add the superseded and expired"))
+@command("List the current entries.")
+@flag("--all", "add the superseded and expired")
 def entries(args: Namespace) -> None:
     from memoryapp.rows.revisions import list_entries
     from memoryapp.views.entry_search import readable
@@ -32,16 +33,12 @@ def entries(args: Namespace) -> None:
     _show_entries(args, list(found), "Nothing is approved yet. `dreamdesk changes` lists what is waiting.")
 
 
-@command(
-    "recall",
-    "Find the approved entries that best answer a question.",
-    argument("question", metavar="QUESTION", help="or - for one question a line on standard input"),
-    argument("--top", type=number, metavar="N", help="default: 8, and no limit with --deep"),
-    argument("--budget", type=number, default=4000, metavar="N", help="in characters (default: %(default)s)"),
-    flag("--deep", "add passages of sessions whose record is approved"),
-    argument("--project", metavar="NAME", help="keep to this project and the global entries"),
-    indexes=False,
-)
+@command("Find the approved entries that best answer a question.", indexes=False)
+@argument("question", metavar="QUESTION", help="or - for one question a line on standard input")
+@argument("--top", type=number, metavar="N", help="default: 8, and no limit with --deep")
+@argument("--budget", type=number, default=4000, metavar="N", help="in characters (default: %(default)s)")
+@flag("--deep", "add passages of sessions whose record is approved")
+@argument("--project", metavar="NAME", help="keep to this project and the global entries")
 def recall(args: Namespace) -> None:
     from memoryapp import recall as recalling
 
@@ -60,7 +57,7 @@ def recall(args: Namespace) -> None:
         _show_entries(args, found, f"Nothing in memory fits that.{hint}")
 
 
-@command("index", "Make the vectors that search still lacks, as after a change of model.")
+@command("Make the vectors that search still lacks, as after a change of model.")
 def index(args: Namespace) -> int:
     from django.conf import settings
 
@@ -73,7 +70,8 @@ def index(args: Namespace) -> int:
     return int(bool(notice) and settings.CONFIG.embedding_model != "off")
 
 
-@command("trace", "Show an entry's evidence and history.", argument("entry", type=number, metavar="ENTRY"))
+@command("Show an entry's evidence and history.")
+@argument("entry", type=number, metavar="ENTRY")
 def trace(args: Namespace) -> None:
     from memoryapp.serving.json_shapes import entry_json
     from reviewapp.auditing import traces
@@ -89,9 +87,8 @@ def trace(args: Namespace) -> None:
     show(args, {"entry": entry_json(entry), "history": [step_json(step) for step in steps]}, lines)
 
 
-@command(
-    "export", "Write the approved wiki to a folder, as read-only files.", argument("folder", type=Path, metavar="DIR")
-)
+@command("Write the approved wiki to a folder, as read-only files.")
+@argument("folder", type=Path, metavar="DIR")
 def export(args: Namespace) -> None:
     from memoryapp.serving import export as exporting
 

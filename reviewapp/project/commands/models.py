@@ -14,11 +14,8 @@ if TYPE_CHECKING:
     from reviewapp.spending.providers import Provider
 
 
-@command(
-    "models",
-    "Show which models dream, their prices, and what this month has cost.",
-    flag("--check", "send each a tiny request, to see that it answers"),
-)
+@command("Show which models dream, their prices, and what this month has cost.")
+@flag("--check", "send each a tiny request, to see that it answers")
 def models(args: Namespace) -> int:
     from django.conf import settings
 

@@ -32,13 +32,9 @@ REAPPLIED = {
 }
 
 
-@command(
-    "web",
-    "Serve the console, the API and MCP, with no worker.",
-    argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)"),
-    argument("--port", type=port, default=DEFAULT_PORT, metavar="N"),
-    indexes=False,
-)
+@command("Serve the console, the API and MCP, with no worker.", indexes=False)
+@argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+@argument("--port", type=port, default=DEFAULT_PORT, metavar="N")
 def web(args: Namespace) -> None:
     import uvicorn
     from django.conf import settings
@@ -62,13 +58,9 @@ def web(args: Namespace) -> None:
         uvicorn.Server(config).run([listener])
 
 
-@command(
-    "worker",
-    "Do jobs. Any number can run.",
-    argument("--queue", choices=("analysis", "git"), help="only these jobs; analysis needs no shared disk"),
-    argument("--threads", type=number, metavar="N", help="jobs at once (default: worker_threads)"),
-    indexes=False,
-)
+@command("Do jobs. Any number can run.", indexes=False)
+@argument("--queue", choices=("analysis", "git"), help="only these jobs; analysis needs no shared disk")
+@argument("--threads", type=number, metavar="N", help="jobs at once (default: worker_threads)")
 def worker(args: Namespace) -> None:
     from django.conf import settings
     from django.db import connection
@@ -82,7 +74,7 @@ def worker(args: Namespace) -> None:
     run_worker(args.threads or settings.CONFIG.worker_threads, f"--queues={','.join(queues)}")
 
 
-@command("beat", "Start the nights that are due, and find lost jobs. One is enough, and two do no harm.", indexes=False)
+@command("Start the nights that are due, and find lost jobs. One is enough, and two do no harm.", indexes=False)
 def beat(args: Namespace) -> None:
     from workers.celery import run_beat
 
@@ -90,11 +82,8 @@ def beat(args: Namespace) -> None:
     run_beat()
 
 
-@command(
-    "backup",
-    "Write everything, of all stores, to one file. It can run while the rest does.",
-    argument("file", type=Path, metavar="FILE"),
-)
+@command("Write everything, of all stores, to one file. It can run while the rest does.")
+@argument("file", type=Path, metavar="FILE")
 def backup(args: Namespace) -> None:
     from reviewapp.project import backups
 
@@ -102,13 +91,10 @@ def backup(args: Namespace) -> None:
     show(args, {"path": str(args.file)}, [f"Wrote {args.file}. It is not encrypted, and erasures do not reach it."])
 
 
-@command(
-    "restore",
-    "Restore a backup into an empty installation, on either database.",
-    argument("--ledger", type=Path, metavar="FILE", help="a newer ledger, or backup, to apply"),
-    flag("--drill", "leave its folders, digests and hosted stores out"),
-    argument("file", type=Path, metavar="FILE"),
-)
+@command("Restore a backup into an empty installation, on either database.")
+@argument("--ledger", type=Path, metavar="FILE", help="a newer ledger, or backup, to apply")
+@flag("--drill", "leave its folders, digests and hosted stores out")
+@argument("file", type=Path, metavar="FILE")
 def restore(args: Namespace) -> None:
     from memoryapp.models import Store
     from reviewapp.project import backups
@@ -127,12 +113,9 @@ def restore(args: Namespace) -> None:
     show(args, data, lines)
 
 
-@command(
-    "ledger",
-    "Write the ledger, with which a restore ends again what was erased or revoked since.",
-    flag("--apply", "apply the file here instead"),
-    argument("file", type=Path, metavar="FILE"),
-)
+@command("Write the ledger, with which a restore ends again what was erased or revoked since.")
+@flag("--apply", "apply the file here instead")
+@argument("file", type=Path, metavar="FILE")
 def ledger(args: Namespace) -> None:
     from memoryapp.ledger.document import apply_ledger
     from reviewapp.erasure.ledger_parts import ALL_PARTS
@@ -150,7 +133,7 @@ def ledger(args: Namespace) -> None:
         show(args, {"path": str(args.file)}, [f"Wrote {args.file}. Without a backup, no text in it can be read."])
 
 
-@command("doctor", "Check the set-up, and name a remedy for each problem.", indexes=False)
+@command("Check the set-up, and name a remedy for each problem.", indexes=False)
 def doctor(args: Namespace) -> int:
     from reviewapp.project.doctor import examine
 

@@ -20,14 +20,11 @@ if TYPE_CHECKING:
     from memoryapp.models import Hold, Store
 
 MOST_LISTED = 20
-ASKS_FIRST = one_of(flag("--yes", "do not ask first"), flag("--preview", "show what would go, and change nothing"))
+_asks_first = one_of(flag("--yes", "do not ask first"), flag("--preview", "show what would go, and change nothing"))
 
 
-@command(
-    "forget",
-    "Take entries out of memory now. They can be restored for 30 days, and are then erased.",
-    argument("entries", type=number, nargs="+", metavar="ENTRY"),
-)
+@command("Take entries out of memory now. They can be restored for 30 days, and are then erased.")
+@argument("entries", type=number, nargs="+", metavar="ENTRY")
 def forget(args: Namespace) -> None:
     from memoryapp.erasure import forget as forgetting
     from reviewapp.repository.projection import project
@@ -45,9 +42,8 @@ def forget(args: Namespace) -> None:
     show(args, {"version": version}, [f"Forgotten, as of version {version}. {restore}"])
 
 
-@command(
-    "forgotten", "List the forgotten entries, or restore one.", argument("--restore", type=number, metavar="ENTRY")
-)
+@command("List the forgotten entries, or restore one.")
+@argument("--restore", type=number, metavar="ENTRY")
 def forgotten(args: Namespace) -> None:
     from memoryapp.erasure import forget as forgetting
     from memoryapp.serving.json_shapes import entry_json
@@ -66,36 +62,28 @@ def forgotten(args: Namespace) -> None:
     return show(args, data, lines or ["Nothing is forgotten."])
 
 
-@command(
-    "erase",
-    "Erase an entry, phrases, a source or the whole store from every copy, for good.",
-    one_of(
-        argument("entry", type=number, nargs="?", metavar="ENTRY"),
-        argument("--text", action="append", metavar="PHRASE", help="repeat it for each name; - reads one a line"),
-        argument("--source", type=number, metavar="SOURCE"),
-        flag("--everything", "all that the store holds"),
-        required=True,
-    ),
-    argument(
-        "--whole",
-        type=number,
-        action="append",
-        default=[],
-        metavar="SOURCE",
-        help="with --text: erase all of this source",
-    ),
-    argument(
-        "--skip",
-        type=number,
-        action="append",
-        default=[],
-        metavar="SOURCE",
-        help="with --text: leave this source as it is, such as a namesake's",
-    ),
-    flag("--all-stores", "with --text"),
-    flag("--with-names", "also its rare names, wherever they stand now"),
-    ASKS_FIRST,
+@command("Erase an entry, phrases, a source or the whole store from every copy, for good.")
+@one_of(
+    argument("entry", type=number, nargs="?", metavar="ENTRY"),
+    argument("--text", action="append", metavar="PHRASE", help="repeat it for each name; - reads one a line"),
+    argument("--source", type=number, metavar="SOURCE"),
+    flag("--everything", "all that the store holds"),
+    required=True,
 )
+@argument(
+    "--whole", type=number, action="append", default=[], metavar="SOURCE", help="with --text: erase all of this source"
+)
+@argument(
+    "--skip",
+    type=number,
+    action="append",
+    default=[],
+    metavar="SOURCE",
+    help="with --text: leave this source as it is, such as a namesake's",
+)
+@flag("--all-stores", "with --text")
+@flag("--with-names", "also its rare names, wherever they stand now")
+@_asks_first
 def erase(args: Namespace) -> int:
     from memoryapp.erasure import requests
 
@@ -115,21 +103,18 @@ def erase(args: Namespace) -> int:
     return _carry_out(args, asked, is_one=not args.all_stores)
 
 
-@command(
-    "exclude", "Make a source incognito after the fact.", argument("source", type=number, metavar="SOURCE"), ASKS_FIRST
-)
+@command("Make a source incognito after the fact.")
+@argument("source", type=number, metavar="SOURCE")
+@_asks_first
 def exclude(args: Namespace) -> int:
     from memoryapp.erasure import requests
 
     return _carry_out(args, [requests.of_exclusion(store_of(args), args.source, actor=args.operator)])
 
 
-@command(
-    "share",
-    "Serve sessions' summaries and passages to everyone in the store, or list those that are.",
-    argument("sources", type=number, nargs="*", metavar="SOURCE"),
-    flag("--remove", "make them private again"),
-)
+@command("Serve sessions' summaries and passages to everyone in the store, or list those that are.")
+@argument("sources", type=number, nargs="*", metavar="SOURCE")
+@flag("--remove", "make them private again")
 def share(args: Namespace) -> None:
     from memoryapp.erasure import requests
     from memoryapp.privacy.sharing import set_shared
@@ -147,11 +132,8 @@ def share(args: Namespace) -> None:
     show(args, {"changed": changed, "shared": [source.pk for source in shared]}, [done] if sources else listed)
 
 
-@command(
-    "reopen",
-    "List the sessions that are closed to agents, or let one be served again.",
-    argument("source", type=number, nargs="?", metavar="SOURCE"),
-)
+@command("List the sessions that are closed to agents, or let one be served again.")
+@argument("source", type=number, nargs="?", metavar="SOURCE")
 def reopen(args: Namespace) -> None:
     from memoryapp.erasure import requests
     from memoryapp.privacy import closures
@@ -168,9 +150,8 @@ def reopen(args: Namespace) -> None:
     return show(args, data, lines or ["No session is closed."])
 
 
-@command(
-    "receipts", "List the receipts of erasures, or show one.", argument("receipt", type=number, nargs="?", metavar="ID")
-)
+@command("List the receipts of erasures, or show one.")
+@argument("receipt", type=number, nargs="?", metavar="ID")
 def receipts(args: Namespace) -> None:
     from memoryapp.erasure.receipts import Receipt, erasures_of, find_receipt
 
@@ -184,13 +165,10 @@ def receipts(args: Namespace) -> None:
     return show(args, [receipt.json() for receipt in found], lines or ["Nothing has been erased."])
 
 
-@command(
-    "blocks",
-    "List what keeps rejected, forgotten and erased words out, or lift a block.",
-    one_of(
-        argument("--text", default="", metavar="WORDS", help="list only those that block these"),
-        argument("--lift", type=number, metavar="ID"),
-    ),
+@command("List what keeps rejected, forgotten and erased words out, or lift a block.")
+@one_of(
+    argument("--text", default="", metavar="WORDS", help="list only those that block these"),
+    argument("--lift", type=number, metavar="ID"),
 )
 def blocks(args: Namespace) -> None:
     from memoryapp.erasure import unblock
@@ -207,18 +185,15 @@ def blocks(args: Namespace) -> None:
     return show(args, data, lines or ["Nothing blocks those words." if args.text else "Nothing is blocked."])
 
 
-@command(
-    "holds",
-    "List the legal holds in force, or place or release one.",
-    one_of(
-        flag("--place", "on the whole store, or on --source"),
-        argument("--release", type=number, metavar="ID", help="shows what that erases, and asks first"),
-    ),
-    argument("--source", type=number, metavar="SOURCE"),
-    argument("--reason", default="", metavar="TEXT"),
-    ASKS_FIRST,
-    argument("--seen", metavar="DIGEST", help="release only if `--preview --json` would still give this"),
+@command("List the legal holds in force, or place or release one.")
+@one_of(
+    flag("--place", "on the whole store, or on --source"),
+    argument("--release", type=number, metavar="ID", help="shows what that erases, and asks first"),
 )
+@argument("--source", type=number, metavar="SOURCE")
+@argument("--reason", default="", metavar="TEXT")
+@_asks_first
+@argument("--seen", metavar="DIGEST", help="release only if `--preview --json` would still give this")
 def holds(args: Namespace) -> None:
     from memoryapp.privacy.legal_holds import holds_in_force, place_hold
 
@@ -237,11 +212,8 @@ def holds(args: Namespace) -> None:
     return show(args, [_hold_json(hold) for hold in in_force], lines or ["No hold is in force."])
 
 
-@command(
-    "retention",
-    "Show or set how long transcripts are kept. Cited spans stay.",
-    one_of(argument("--days", type=number, metavar="N"), flag("--forever")),
-)
+@command("Show or set how long transcripts are kept. Cited spans stay.")
+@one_of(argument("--days", type=number, metavar="N"), flag("--forever"))
 def retention(args: Namespace) -> None:
     from memoryapp.erasure.retention import set_retention
 

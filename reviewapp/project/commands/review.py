@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from reviewapp.review import decisions
 
 
-@command("changes", "List the pending changes.")
+@command("List the pending changes.")
 def changes(args: Namespace) -> None:
     from memoryapp.rows.revisions import with_states
     from reviewapp.auditing.json_shapes import stamped_json
@@ -31,13 +31,10 @@ def changes(args: Namespace) -> None:
     return show(args, None, lines or ["No change is waiting."])
 
 
-@command(
-    "approve",
-    "Approve changes, as one version.",
-    argument("ids", nargs="*", type=number, metavar="ID"),
-    flag("--all", "every pending change that is not quarantined"),
-    argument("--text", help="edit the one change to this first"),
-)
+@command("Approve changes, as one version.")
+@argument("ids", nargs="*", type=number, metavar="ID")
+@flag("--all", "every pending change that is not quarantined")
+@argument("--text", help="edit the one change to this first")
 def approve(args: Namespace) -> int:
     from reviewapp.models import Change
     from reviewapp.repository.projection import project
@@ -59,13 +56,10 @@ def approve(args: Namespace) -> int:
     return _report_skipped(args, decision, Change.State.APPROVED) or int(edit_was_lost)
 
 
-@command(
-    "reject",
-    "Reject changes. Their claims are not proposed again.",
-    argument("ids", nargs="+", type=number, metavar="ID"),
-    argument("--reason", default="", metavar="TEXT"),
-    flag("--private", "agents should not know this at all"),
-)
+@command("Reject changes. Their claims are not proposed again.")
+@argument("ids", nargs="+", type=number, metavar="ID")
+@argument("--reason", default="", metavar="TEXT")
+@flag("--private", "agents should not know this at all")
 def reject(args: Namespace) -> int:
     from reviewapp.models import Change
     from reviewapp.models.policy import Policy
@@ -81,11 +75,8 @@ def reject(args: Namespace) -> int:
     return _report_skipped(args, decision, Change.State.REJECTED)
 
 
-@command(
-    "undo",
-    "Take decisions back, and return their changes to the queue.",
-    argument("ids", nargs="+", type=number, metavar="ID"),
-)
+@command("Take decisions back, and return their changes to the queue.")
+@argument("ids", nargs="+", type=number, metavar="ID")
 def undo(args: Namespace) -> int:
     from reviewapp.models import Change
     from reviewapp.repository.projection import project
@@ -99,18 +90,15 @@ def undo(args: Namespace) -> int:
     return _report_skipped(args, decision, Change.State.PENDING)
 
 
-@command(
-    "resolve",
-    "Decide a pending conflict.",
-    argument("id", type=number, metavar="ID"),
-    argument(
-        "--keep",
-        required=True,
-        choices=("new", "old", "both", "apart"),
-        help="one side, both as a dispute, or both as true (apart)",
-    ),
-    argument("--text", help="edit the new side to this first"),
+@command("Decide a pending conflict.")
+@argument("id", type=number, metavar="ID")
+@argument(
+    "--keep",
+    required=True,
+    choices=("new", "old", "both", "apart"),
+    help="one side, both as a dispute, or both as true (apart)",
 )
+@argument("--text", help="edit the new side to this first")
 def resolve(args: Namespace) -> int:
     from reviewapp.repository.projection import project
     from reviewapp.review import decisions
@@ -127,12 +115,9 @@ def resolve(args: Namespace) -> int:
     return int(not store.changes.filter(pk=args.id, kept=args.keep).exists())
 
 
-@command(
-    "settle",
-    "List the disputes in memory, or settle one by keeping a side.",
-    argument("entry", nargs="?", type=number, metavar="ENTRY"),
-    flag("--apart", "keep every side as true"),
-)
+@command("List the disputes in memory, or settle one by keeping a side.")
+@argument("entry", nargs="?", type=number, metavar="ENTRY")
+@flag("--apart", "keep every side as true")
 def settle(args: Namespace) -> None:
     from memoryapp.rows.revisions import states
     from memoryapp.serving.json_shapes import entry_json
@@ -154,13 +139,10 @@ def settle(args: Namespace) -> None:
     return show(args, [[entry_json(side) for side in each] for each in listed], [text or "Nothing is in dispute."])
 
 
-@command(
-    "policy",
-    "Show or set what the store approves without a person.",
-    argument("--approve", metavar="CLASS,…", help="the classes of low-risk changes, or none"),
-    argument("--withhold", action=BooleanOptionalAction, help="an entry while its replacement waits"),
-    argument("--old-days", type=number, metavar="DAYS", help="after which a pending change is flagged"),
-)
+@command("Show or set what the store approves without a person.")
+@argument("--approve", metavar="CLASS,…", help="the classes of low-risk changes, or none")
+@argument("--withhold", action=BooleanOptionalAction, help="an entry while its replacement waits")
+@argument("--old-days", type=number, metavar="DAYS", help="after which a pending change is flagged")
 def policy(args: Namespace) -> None:
     from reviewapp.models.policy import Policy
     from reviewapp.repository.projection import project
@@ -180,15 +162,12 @@ def policy(args: Namespace) -> None:
     show(args, {"approve": found.classes, "withhold": found.withholds, "old_days": found.old_days}, lines)
 
 
-@command(
-    "digest",
-    "Show the morning digest, set where it goes, or send it now.",
-    argument("--email", metavar="ADDRESS,…", help="the recipients, or none"),
-    argument("--webhook", metavar="URL", help="a Slack-compatible one, or none"),
-    argument("--at", type=clock_time, metavar="HH:MM"),
-    argument("--text", action=BooleanOptionalAction, help="include the text of the first changes"),
-    flag("--send", "send it now"),
-)
+@command("Show the morning digest, set where it goes, or send it now.")
+@argument("--email", metavar="ADDRESS,…", help="the recipients, or none")
+@argument("--webhook", metavar="URL", help="a Slack-compatible one, or none")
+@argument("--at", type=clock_time, metavar="HH:MM")
+@argument("--text", action=BooleanOptionalAction, help="include the text of the first changes")
+@flag("--send", "send it now")
 def digest(args: Namespace) -> int:
     from reviewapp.models.policy import Digest
     from reviewapp.monitoring.digests import request_digest, set_digest, webhook_host

@@ -25,13 +25,9 @@ if TYPE_CHECKING:
 DEMO_STORE = "demo"
 
 
-@command(
-    "up",
-    "Run the console, a worker and the schedule, and print a sign-in link.",
-    argument("--port", type=port, metavar="N", help=f"default: {DEFAULT_PORT}, or a free one if that is taken"),
-    flag("--demo", "add a demo store with a dream to review"),
-    indexes=False,
-)
+@command("Run the console, a worker and the schedule, and print a sign-in link.", indexes=False)
+@argument("--port", type=port, metavar="N", help=f"default: {DEFAULT_PORT}, or a free one if that is taken")
+@flag("--demo", "add a demo store with a dream to review")
 def up(args: Namespace) -> None:
     import uvicorn
     from django.urls import reverse

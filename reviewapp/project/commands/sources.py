@@ -18,20 +18,15 @@ if TYPE_CHECKING:
     from memoryapp.models import Source
 
 
-@command(
-    "ingest",
-    "Hand in transcripts and notes: files, folders and zip exports.",
-    argument("paths", nargs="+", type=Path, metavar="PATH"),
-    flag("--incognito", "keep out for good what is new in these"),
-    argument("--project", default="", metavar="NAME", help="the project, instead of the one found"),
-    flag("--dry-run", "show projects, dates and cost, and store nothing"),
-    argument(
-        "--only", action="append", default=[], metavar="PROJECT", help="hand in only this project; can be repeated"
-    ),
-    argument("--skip", action="append", default=[], metavar="PROJECT", help="leave this project out; can be repeated"),
-    argument("--since", type=day, default=date.min, metavar="DATE", help="leave out what began earlier"),
-    argument("--until", type=day, default=date.max, metavar="DATE", help="leave out what began later"),
-)
+@command("Hand in transcripts and notes: files, folders and zip exports.")
+@argument("paths", nargs="+", type=Path, metavar="PATH")
+@flag("--incognito", "keep out for good what is new in these")
+@argument("--project", default="", metavar="NAME", help="the project, instead of the one found")
+@flag("--dry-run", "show projects, dates and cost, and store nothing")
+@argument("--only", action="append", default=[], metavar="PROJECT", help="hand in only this project; can be repeated")
+@argument("--skip", action="append", default=[], metavar="PROJECT", help="leave this project out; can be repeated")
+@argument("--since", type=day, default=date.min, metavar="DATE", help="leave out what began earlier")
+@argument("--until", type=day, default=date.max, metavar="DATE", help="leave out what began later")
 def ingest(args: Namespace) -> int:
     from django.conf import settings
 
@@ -87,7 +82,7 @@ def ingest(args: Namespace) -> int:
     return 1 if report.errors else 0
 
 
-@command("sources", "List the sources.")
+@command("List the sources.")
 def sources(args: Namespace) -> None:
     from memoryapp.access.permissions import sources_of
     from memoryapp.serving.json_shapes import source_json
@@ -97,16 +92,13 @@ def sources(args: Namespace) -> None:
     show(args, [source_json(source) for source in found], lines)
 
 
-@command(
-    "incognito",
-    "Set which sessions a store keeps out by itself; with no option, list that.",
-    one_of(
-        argument("--path", metavar="PATTERN", help="keep out those that ran, or lie, in such a folder"),
-        argument("--project", metavar="PATTERN", help="keep out those of such a project"),
-        argument("--remove", type=number, metavar="RULE", help="remove a rule"),
-        flag("--pause", "keep out all, until --resume"),
-        flag("--resume", "end the pause"),
-    ),
+@command("Set which sessions a store keeps out by itself; with no option, list that.")
+@one_of(
+    argument("--path", metavar="PATTERN", help="keep out those that ran, or lie, in such a folder"),
+    argument("--project", metavar="PATTERN", help="keep out those of such a project"),
+    argument("--remove", type=number, metavar="RULE", help="remove a rule"),
+    flag("--pause", "keep out all, until --resume"),
+    flag("--resume", "end the pause"),
 )
 def incognito(args: Namespace) -> None:
     from memoryapp.ingest.incognito_rules import add_rule, remove_rule, set_paused, stored_matches
@@ -128,13 +120,10 @@ def incognito(args: Namespace) -> None:
     show(args, {"paused": store.is_paused, "rules": rules, "stored_matches": matches}, lines)
 
 
-@command(
-    "watch",
-    "Read a folder before each night's dream; without one, list them.",
-    argument("folder", nargs="?", type=Path, metavar="FOLDER"),
-    argument("--project", default="", metavar="NAME", help="the project, instead of the one found"),
-    flag("--remove", "stop watching it"),
-)
+@command("Read a folder before each night's dream; without one, list them.")
+@argument("folder", nargs="?", type=Path, metavar="FOLDER")
+@argument("--project", default="", metavar="NAME", help="the project, instead of the one found")
+@flag("--remove", "stop watching it")
 def watch(args: Namespace) -> None:
     from memoryapp.accounts.stores import ensure_store
     from memoryapp.ingest import watched_folders

@@ -21,16 +21,13 @@ if TYPE_CHECKING:
 KINDS = [kind.value for kind in Kind if kind != Kind.SESSION]
 
 
-@command(
-    "add",
-    "Add entries in your own words, as one version.",
-    argument("texts", nargs="+", metavar="TEXT", help="one for each entry"),
-    argument("--about", default="", metavar="PERSON"),
-    flag("--pin"),
-    argument("--kind", choices=KINDS),
-    argument("--project", metavar="NAME", help="empty for all projects"),
-    argument("--page", metavar="NAME", help="an existing page, or the name of a new one"),
-)
+@command("Add entries in your own words, as one version.")
+@argument("texts", nargs="+", metavar="TEXT", help="one for each entry")
+@argument("--about", default="", metavar="PERSON")
+@flag("--pin")
+@argument("--kind", choices=KINDS)
+@argument("--project", metavar="NAME", help="empty for all projects")
+@argument("--page", metavar="NAME", help="an existing page, or the name of a new one")
 def add(args: Namespace) -> None:
     from memoryapp.editing.by_hand import add_entries
 
@@ -41,16 +38,13 @@ def add(args: Namespace) -> None:
     )
 
 
-@command(
-    "edit",
-    "Reword an entry, or change its kind, project, page or whom it is about.",
-    argument("entry", type=number, metavar="ENTRY"),
-    argument("--text"),
-    argument("--about", metavar="PERSON", help="whom it concerns, if it does not name them; empty for nobody"),
-    argument("--kind", choices=KINDS),
-    argument("--project", metavar="NAME", help="empty for all projects"),
-    argument("--page", metavar="NAME", help="an existing page, or the name of a new one"),
-)
+@command("Reword an entry, or change its kind, project, page or whom it is about.")
+@argument("entry", type=number, metavar="ENTRY")
+@argument("--text")
+@argument("--about", metavar="PERSON", help="whom it concerns, if it does not name them; empty for nobody")
+@argument("--kind", choices=KINDS)
+@argument("--project", metavar="NAME", help="empty for all projects")
+@argument("--page", metavar="NAME", help="an existing page, or the name of a new one")
 def edit(args: Namespace) -> None:
     from memoryapp.editing.by_hand import Edit, edit_entries
 
@@ -61,12 +55,9 @@ def edit(args: Namespace) -> None:
     _show_changed(args, store, "edited", edit_entries(store, {args.entry: wanted}, actor=args.operator))
 
 
-@command(
-    "pin",
-    "Keep entries from going stale or expiring.",
-    argument("entries", nargs="+", type=number, metavar="ENTRY"),
-    flag("--remove", "unpin them"),
-)
+@command("Keep entries from going stale or expiring.")
+@argument("entries", nargs="+", type=number, metavar="ENTRY")
+@flag("--remove", "unpin them")
 def pin(args: Namespace) -> None:
     from memoryapp.editing.by_hand import pin_entries
 
@@ -75,7 +66,7 @@ def pin(args: Namespace) -> None:
     _show_changed(args, store, "unpinned" if args.remove else "pinned", changed)
 
 
-@command("status", "Show the store's version, queue, repository and nights.")
+@command("Show the store's version, queue, repository and nights.")
 def status(args: Namespace) -> None:
     from memoryapp.accounts.speakers import awaiting_links
     from memoryapp.models import Source
@@ -107,11 +98,8 @@ def status(args: Namespace) -> None:
     show(args, data, lines)
 
 
-@command(
-    "verify",
-    "Check approved memory, decisions, roles, quotes, the audit chain and Git.",
-    flag("--repair", "build the repository afresh first"),
-)
+@command("Check approved memory, decisions, roles, quotes, the audit chain and Git.")
+@flag("--repair", "build the repository afresh first")
 def verify(args: Namespace) -> int:
     from reviewapp.auditing.verification import NOT_REBUILT, check_store, repair_repository
 
@@ -126,13 +114,10 @@ def verify(args: Namespace) -> int:
     return 1 if faults else 0
 
 
-@command(
-    "schedule",
-    "Show or set when the store dreams.",
-    argument("--at", type=clock_time, metavar="HH:MM"),
-    argument("--zone", metavar="NAME", help="such as Europe/Stockholm"),
-    argument("--minimum", type=number, metavar="TURNS", help="wait for so many, up to the third night"),
-)
+@command("Show or set when the store dreams.")
+@argument("--at", type=clock_time, metavar="HH:MM")
+@argument("--zone", metavar="NAME", help="such as Europe/Stockholm")
+@argument("--minimum", type=number, metavar="TURNS", help="wait for so many, up to the third night")
 def schedule(args: Namespace) -> None:
     from memoryapp.accounts.schedule import set_schedule
 
@@ -146,23 +131,20 @@ def schedule(args: Namespace) -> None:
     show(args, _schedule_json(store), lines)
 
 
-@command(
-    "member",
-    "Grant a role in the store, creating the user if need be, or link a member to a name.",
-    argument("name", metavar="NAME"),
-    one_of(
-        argument("--role", choices=("owner", "member", "reviewer", "auditor")),
-        flag("--remove", "take the role away"),
-        argument(
-            "--link",
-            action="extend",
-            nargs="+",
-            metavar="SPEAKER",
-            help="a name that they speak under; its sessions and entries become theirs",
-        ),
-        argument("--unlink", action="extend", nargs="+", metavar="SPEAKER", help="take such a name away"),
-        required=True,
+@command("Grant a role in the store, creating the user if need be, or link a member to a name.")
+@argument("name", metavar="NAME")
+@one_of(
+    argument("--role", choices=("owner", "member", "reviewer", "auditor")),
+    flag("--remove", "take the role away"),
+    argument(
+        "--link",
+        action="extend",
+        nargs="+",
+        metavar="SPEAKER",
+        help="a name that they speak under; its sessions and entries become theirs",
     ),
+    argument("--unlink", action="extend", nargs="+", metavar="SPEAKER", help="take such a name away"),
+    required=True,
 )
 def member(args: Namespace) -> None:
     from memoryapp.accounts.speakers import awaiting_links
@@ -190,7 +172,7 @@ def member(args: Namespace) -> None:
     show(args, {"name": args.name, "role": args.role, "store": store.name}, lines)
 
 
-@command("speakers", "List the names in the store's sessions, and the member that each is linked to.")
+@command("List the names in the store's sessions, and the member that each is linked to.")
 def speakers(args: Namespace) -> None:
     from memoryapp.accounts.speakers import awaiting_links, list_speakers
 
@@ -201,11 +183,8 @@ def speakers(args: Namespace) -> None:
     show(args, [asdict(speaker) for speaker in listed], lines or [f"No session of {store.name} names a speaker."])
 
 
-@command(
-    "login-link",
-    "Print a link that signs a user in once, within 15 minutes.",
-    argument("name", nargs="?", default="operator", metavar="NAME", help="default: %(default)s"),
-)
+@command("Print a link that signs a user in once, within 15 minutes.")
+@argument("name", nargs="?", default="operator", metavar="NAME", help="default: %(default)s")
 def login_link(args: Namespace) -> None:
     from django.urls import reverse
 

@@ -21,34 +21,31 @@ if TYPE_CHECKING:
 OPTIONS = ("model", "judge", "profile", "version", "budget", "deep", "answer_tokens")
 
 
-@command(
-    "trial",
-    "Measure whether memory helps a model: start an on/off trial, read one, or list them.",
+@command("Measure whether memory helps a model: start an on/off trial, read one, or list them.")
+@one_of(
+    argument("trial", type=number, nargs="?", metavar="ID", help="the trial to read"),
+    argument("--tasks", type=Path, metavar="FILE", help="start one with the tasks in this JSON Lines or CSV"),
+    flag("--cases", "start one with the saved cases"),
+)
+@section(
+    "when starting",
+    flag("--judged", "with --cases: the judge scores by the patterns' words"),
+    argument("--model", metavar="NAME", help="answers in every arm (default: analyze_model)"),
+    argument("--judge", metavar="NAME", help="scores tasks with no exact checks (default: organize_model)"),
+    argument("--profile", metavar="NAME"),
+    argument("--version", type=number, metavar="N", help="of memory (default: the newest)"),
+    argument("--budget", type=number, metavar="CHARACTERS", help="of notes (default: the profile's)"),
+    flag("--deep", "use deep recall"),
+    argument("--answer-tokens", type=number, metavar="N", help="the most for an answer (default: 2000)"),
+    flag("--no-wait", "leave it to the workers; also with --resume"),
+)
+@section(
+    "with an ID",
     one_of(
-        argument("trial", type=number, nargs="?", metavar="ID", help="the trial to read"),
-        argument("--tasks", type=Path, metavar="FILE", help="start one with the tasks in this JSON Lines or CSV"),
-        flag("--cases", "start one with the saved cases"),
-    ),
-    section(
-        "when starting",
-        flag("--judged", "with --cases: the judge scores by the patterns' words"),
-        argument("--model", metavar="NAME", help="answers in every arm (default: analyze_model)"),
-        argument("--judge", metavar="NAME", help="scores tasks with no exact checks (default: organize_model)"),
-        argument("--profile", metavar="NAME"),
-        argument("--version", type=number, metavar="N", help="of memory (default: the newest)"),
-        argument("--budget", type=number, metavar="CHARACTERS", help="of notes (default: the profile's)"),
-        flag("--deep", "use deep recall"),
-        argument("--answer-tokens", type=number, metavar="N", help="the most for an answer (default: 2000)"),
-        flag("--no-wait", "leave it to the workers; also with --resume"),
-    ),
-    section(
-        "with an ID",
-        one_of(
-            flag("--answers", "also show each task's answers"),
-            flag("--stop"),
-            flag("--resume", "go on from where it stopped"),
-            flag("--save-failures", "save as cases what memory answered wrongly"),
-        ),
+        flag("--answers", "also show each task's answers"),
+        flag("--stop"),
+        flag("--resume", "go on from where it stopped"),
+        flag("--save-failures", "save as cases what memory answered wrongly"),
     ),
 )
 def trial(args: Namespace) -> int:
@@ -112,7 +109,7 @@ def _tasks(args: Namespace, store: Store) -> list[TrialTask]:
 
 def _finish(args: Namespace, trial: Trial) -> None:
     from reviewapp.trials.running import stop_trial
-    from workers.trials.finishing import finish_trial
+    from workers.trial_runner import finish_trial
 
     try:
         finish_trial(trial, lambda done: progress(f"Done {done} of {count(trial.task_count, 'task')}"))
