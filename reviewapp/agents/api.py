@@ -221,7 +221,7 @@ def _no_route(request: HttpRequest, rest: str) -> HttpResponse:
 
 def routes() -> tuple[list[Any], str, str]:
     patterns, app, namespace = api.urls
-    kept = [each for each in patterns if isinstance(each, URLPattern) and each.name != "api-root"]
+    kept = [pattern for pattern in patterns if isinstance(pattern, URLPattern) and pattern.name != "api-root"]
     kept.append(path("", RedirectView.as_view(pattern_name="api-docs"), name="api-root"))  # Ninja's own answers 404
     kept.append(path("<path:rest>", _no_route, name="no-route"))
     for pattern in kept:

@@ -17,9 +17,8 @@ from memoryapp.core.errors import DreamdeskError, describe
 from memoryapp.core.transcripts import INCOGNITO_LINE, Role, Transcript
 from memoryapp.ingest.project_detection import find_project
 from memoryapp.readers import read
-from reviewapp.agents.connection import Connection
+from reviewapp.agents.connection import DOWN, PROBLEM, WAITING, Connection, is_started_incognito
 from reviewapp.agents.contract import Json
-from reviewapp.agents.hooks import DOWN, PROBLEM, WAITING, is_started_incognito
 from reviewapp.agents.remote import RemoteMemory, Unavailable
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class Outbox:
                 (folder / DOWN).unlink(missing_ok=True)
 
     def _attempt(self, key: str, item: Json, *, send: bool) -> None:
-        """A session is read again each time, since it may have turned incognito while it waited."""
+        """Queues or sends a session. It is read again each time, since it may have turned incognito meanwhile."""
         waiting, sent, excluded = (self.connection.folder / name / key for name in (WAITING, SENT, EXCLUDED))
         try:
             # Read once, so that what is sent is what was checked.
@@ -98,7 +97,7 @@ class Outbox:
             self._send(log.read_bytes(), log, project)
 
     def _send(self, content: bytes, path: Path, project: str, *, incognito: bool = False) -> None:
-        """Raises only what may pass, so that one bad session does not hold up the others."""
+        """Hands in one file. Raises only what may pass, so that one bad session does not hold up the others."""
         if self.connection.url:
             try:
                 report = self._remote.hand_in(io.BytesIO(content), path.name, incognito=incognito, project=project)
@@ -108,9 +107,10 @@ class Outbox:
                 report = {"errors": [{"message": str(error)}]}
         else:
             store = self._store
+            from memoryapp.ingest.json_shapes import report_json
+
             from memoryapp.access.permissions import OPERATOR
             from memoryapp.ingest.files import Ingestion
-            from memoryapp.serving.json_shapes import report_json
             from reviewapp.repository.projection import project as write_git
 
             ingestion = Ingestion(store, OPERATOR, incognito, project)
@@ -138,7 +138,7 @@ def _is_incognito(session: Transcript) -> bool:
 
 
 def _withdrawal(format: str, session_id: str) -> bytes:
-    """The same session in its own format, with nothing in it but the tag."""
+    """Returns the same session in its own format, with nothing in it but the tag."""
     records: list[Json] = [{"type": "user", "sessionId": session_id, "message": {"role": "user", "content": TAG}}]
     if format == "codex":
         records = [

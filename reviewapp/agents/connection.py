@@ -1,6 +1,7 @@
 """How one coding agent on this machine reaches its memory. Its settings name only this folder, and hold no token."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MODULE = "reviewapp.agents.hooks"
 FILE = "connection.json"
+DOWN, PROBLEM, WAITING = "down", "problem", "waiting"  # in the connection's folder
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,15 @@ class Connection:
     def save(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.folder / FILE).touch(mode=0o600)
-        (self.folder / FILE).write_text(json.dumps({k: each for k, each in asdict(self).items() if k != "folder"}))
+        (self.folder / FILE).write_text(
+            json.dumps({key: value for key, value in asdict(self).items() if key != "folder"})
+        )
 
     def command(self, event: str) -> list[str]:
         return [*python_command(), "-m", MODULE, event, str(self.folder)]
 
     def open_store(self) -> "Store":
-        """For a local connection. It starts Django."""
+        """Starts Django, and returns a local connection's store."""
         from reviewapp.installation import hook_settings
         from reviewapp.installation.home import prepare
 
@@ -54,7 +58,7 @@ class Connection:
         return open_store(OPERATOR, self.store)
 
     def open(self, working_in: Path) -> tuple[Memory, str]:
-        """The memory, and the project that an agent in that folder asks about."""
+        """Returns the memory, and the project that an agent in that folder asks about."""
         if self.url:
             return RemoteMemory(self.url, self.token, self.store), self.project or project_in(working_in)
         store = self.open_store()
@@ -64,6 +68,10 @@ class Connection:
         return memory, self.project or memory.project_in(working_in)
 
 
+def is_started_incognito() -> bool:
+    return os.environ.get("DREAMDESK_INCOGNITO", "0") not in ("", "0")
+
+
 def project_in(folder: Path) -> str:
-    """What to ask a server for, to get the project that a session in that folder is filed under."""
+    """Returns the name by which a server finds the project of a session in that folder."""
     return find_project(Transcript("", [], folder=str(folder)), None, {}).reference

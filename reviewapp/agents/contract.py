@@ -20,7 +20,7 @@ class Memory(Protocol):
     def recall(
         self, query: str, *, top: int | None = None, budget: int | None = None, deep: bool = False, project: str = ""
     ) -> tuple[list[Json], str]:
-        """The entries, and a notice if search is working less well than it should."""
+        """Returns the entries, and a notice if search is working less well than it should."""
 
     def list_pages(self, under: str = "", *, project: str = "") -> list[Json]: ...
 

@@ -23,7 +23,7 @@ class Edit(ABC):
         """Returns the text before and after; empty for no file."""
 
     def diff(self) -> list[str]:
-        """Only our own lines, since other servers' keys may stand beside them."""
+        """Returns the changed lines alone, since other servers' keys may stand beside them."""
         before, after = (text.splitlines() for text in self.texts())
         # A neighbour's line that only gains or loses a comma is not ours.
         old, new = ([line.rstrip(",") for line in lines] for lines in (before, after))
@@ -34,7 +34,7 @@ class Edit(ABC):
         return shown
 
     def apply(self) -> None:
-        """Reads the file again, since a running agent may have written it while the change was shown."""
+        """Writes the change into the file as it is now, since a running agent may have written it meanwhile."""
         before, after = self.texts()
         path = self.path.resolve()  # it may be a link into someone's dotfiles
         if before == after:

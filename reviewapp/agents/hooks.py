@@ -19,9 +19,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memoryapp.core.errors import describe
-from reviewapp.agents.connection import Connection
-
-DOWN, PROBLEM, WAITING = "down", "problem", "waiting"  # in the connection's folder
+from reviewapp.agents.connection import DOWN, PROBLEM, WAITING, Connection, is_started_incognito
 
 
 def start(connection: Connection) -> None:
@@ -59,7 +57,7 @@ def send(connection: Connection) -> None:
 
 
 def mcp(connection: Connection) -> None:
-    """A remote server is not called until a tool is, so one that is down does not hold up the agent's start."""
+    """Serves MCP. A remote server is first called by a tool, so one that is down does not hold up the start."""
     memory, project = connection.open(Path.cwd())
     if connection.url:
         from reviewapp.agents.tools import build_server
@@ -71,10 +69,6 @@ def mcp(connection: Connection) -> None:
         serve_stdio(connection.store, connection.profile, project)
 
 
-def is_started_incognito() -> bool:
-    return os.environ.get("DREAMDESK_INCOGNITO", "0") not in ("", "0")
-
-
 def _keep_out(connection: Connection, session_id: str) -> None:
     """Queues the session's id now, since a watched folder may bring its log before it ends, and it may never end."""
     staged = connection.folder / f"started-{os.getpid()}"
@@ -84,7 +78,7 @@ def _keep_out(connection: Connection, session_id: str) -> None:
 
 
 def _send_apart(connection: Connection, transcript: str) -> None:
-    """In a session of its own and on none of the agent's pipes, so that it is neither waited for nor ended."""
+    """Starts `send` in its own session and on none of the agent's pipes, so it is neither waited for nor ended."""
     child = subprocess.Popen(
         connection.command("send"),
         stdin=subprocess.PIPE,

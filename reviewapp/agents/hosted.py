@@ -75,12 +75,12 @@ def _update(row: Hosted) -> None:
 
 
 def uncleared(store: Store) -> list[Hosted]:
-    """The memory stores that may still hold what was forgotten or erased."""
+    """Returns the memory stores that may still hold what was forgotten or erased."""
     return [row for row in store.hosted.filter(direction=Hosted.Direction.PUSH).order_by("pk") if row.awaits_clearing()]
 
 
 def hosted_files(memory_store_id: str) -> list[tuple[str, str, datetime]]:
-    """Each memory's name, text and date."""
+    """Returns each memory's name, text and date."""
     with _client(memory_store_id) as client:
         listed = client.beta.memory_stores.memories.list(memory_store_id, view="full")
         return [(memory_store_id + m.path, m.content or "", m.updated_at) for m in listed if m.type == "memory"]
@@ -97,7 +97,7 @@ def stop_following(store: Store, remote_id: str, *, actor: Actor) -> None:
 
 
 def due(store: Store) -> list[Hosted]:
-    """Those that the worker should pull from, push to or clear now."""
+    """Returns the rows that the worker should pull from, push to or clear now."""
     rows = store.hosted.filter(due_at__lte=timezone.now()).select_related("profile")
     return [row for row in rows if _is_behind(row)]
 
@@ -121,7 +121,7 @@ def follow(store: Store) -> None:
 def _linked(
     store: Store, direction: str, remote_id: str, actor: Actor, follow: bool, given: Mapping[str, object]
 ) -> Iterator[tuple["Anthropic", Hosted]]:
-    """The row remembers the choices, and how the attempt ended. A first attempt that reaches nothing leaves none."""
+    """Yields a client, and the row that keeps the choices and outcome. A vain first attempt leaves no row."""
     require(actor, store, Right.MANAGE)
     with exclusive(f"hosted-{store.pk}"):
         row, is_new = store.hosted.update_or_create(remote_id=remote_id, direction=direction, defaults=given)
@@ -194,7 +194,7 @@ def _in_both(pushed: str, served: str) -> str:
 
 
 def _export_of(client: "Anthropic", session: "BetaManagedAgentsSession") -> bytes | None:
-    """In the form of the dreaming cookbook's export; None for a session that is only waiting for a tool's answer."""
+    """Returns the session as the dreaming cookbook exports it; None if it only waits for a tool's answer."""
     sessions = client.beta.sessions
     events = [event.to_dict(mode="json", warnings=False) for event in sessions.events.list(session.id)]
     stops = [event.get("stop_reason") for event in events if event["type"] == "session.status_idle"]

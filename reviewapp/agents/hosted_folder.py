@@ -76,7 +76,7 @@ class HostedFolder:
         self.done.deleted.append(path)
 
     def _replace(self, path: str, text: str) -> None:
-        """A page that cannot be rewritten is deleted, since its old text must not stay."""
+        """Rewrites a page, or deletes it if that fails, since its old text must not stay."""
         from anthropic import APIStatusError
 
         memories = self.client.beta.memory_stores.memories
@@ -90,7 +90,7 @@ class HostedFolder:
             self.done.updated.append(path)
 
     def _redact_earlier_versions(self) -> None:
-        """A memory store keeps what was replaced or deleted, and that may since have been forgotten or erased."""
+        """Redacts what the memory store keeps of replaced and deleted pages, which may have been erased since."""
         versions = self.client.beta.memory_stores.memory_versions
         current = {memory.memory_version_id for memory in self._memories.values()}
         for version in list(versions.list(self.store_id, limit=100)):

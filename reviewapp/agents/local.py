@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
+from memoryapp.ingest.json_shapes import report_json
+
 from memoryapp import recall as recalling
 from memoryapp.access.permissions import Actor, Grant, Right, require
 from memoryapp.accounts import tokens
@@ -15,7 +17,7 @@ from memoryapp.ingest import suggestions
 from memoryapp.ingest.project_names import ProjectNames
 from memoryapp.models import ProfileEdit, Store, Token
 from memoryapp.serving import served_pages
-from memoryapp.serving.json_shapes import entry_json, report_json
+from memoryapp.serving.json_shapes import entry_json
 from memoryapp.serving.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.serving.read_log import log_read
 from memoryapp.serving.served_pages import ServedPages, served_entries
@@ -42,7 +44,7 @@ class LocalMemory:
 
     @classmethod
     def on_this_machine(cls, store: Store, profile: str = DEFAULT) -> "LocalMemory":
-        """For whoever can open the data folder, and so needs no token. It still has an agent's rights only."""
+        """Opens memory with an agent's rights and no token, for whoever can open the data folder."""
         actor = Actor("agent", grant=Grant(store.pk, tokens.TOKEN_RIGHTS[Token.Role.AGENT]))
         return cls(store, actor, find_profile(store, profile))
 
@@ -61,7 +63,7 @@ class LocalMemory:
             scope=self._scope(),
             actor=self.actor,
         )
-        return [entry_json(each) for each in found], recalling.notice()
+        return [entry_json(entry) for entry in found], recalling.notice()
 
     def list_pages(self, under: str = "", *, project: str = "") -> list[Json]:
         served = ServedPages(self.store, self._scope(project), reader=self.actor)
@@ -78,7 +80,7 @@ class LocalMemory:
         ]
 
     def read_page(self, path: str, *, project: str = "") -> Json:
-        """The path may be spelt as a [[link]] spells it."""
+        """Reads a page, whose path may be spelt as a [[link]] spells it."""
         served = ServedPages(self.store, self._scope(project), reader=self.actor)
         name = path.strip("[]/ ").removesuffix(".md") + ".md"
         page = CONTINUED.sub(".md", name)
@@ -133,11 +135,11 @@ class LocalMemory:
         return ProjectNames(self.store).at(folder)
 
     def _project(self, asked: str) -> str:
-        """A project may be asked for by its remote's URL, as a hook on another machine does."""
+        """Returns a project's name, also when asked by its remote's URL, as a hook on another machine does."""
         return ProjectNames(self.store).named(asked).name
 
     def _scope(self, project: str = "") -> Scope:
-        """The profile's, kept to one project if that is asked for. Asking never widens it."""
+        """Returns the profile's scope, kept to one project if that is asked for. Asking never widens it."""
         require(self.actor, self.store, Right.READ)
         scope = scope_of(self.profile)
         if not project:

@@ -70,7 +70,7 @@ class DreamdeskMemoryTool(BetaAbstractMemoryTool):
         return "\n".join([HEADING, *(f"{number:>6}\t{line}" for number, line in numbered)])
 
     def _replace(self, path: str, old: str, new: str) -> str:
-        """Whole lines are suggested, since a replaced word or flag would say nothing alone."""
+        """Suggests the changed lines whole, since a replaced word or flag would say nothing alone."""
         page = self._text(path)
         if not old or old not in page:
             return self._suggest(path, new)
@@ -123,6 +123,6 @@ def _inside(path: str) -> str:
 
 
 def _bare(line: str, marks: str = "- ") -> str:
-    """An entry's line without the date and sources that close it."""
+    """Returns an entry's line without the date and sources that close it."""
     found = WIKI_LINE.search(line)
     return (line[: found.start()] if found else line).lstrip(marks).rstrip()

@@ -16,7 +16,7 @@ HOW_TO_ASK = "Dreamdesk's tools recall, grep_pages and read_page give the rest."
 
 
 def opening_note(store: Store, scope: Scope, user: User | None) -> tuple[str, list[int]]:
-    """The text, which is empty if there is nothing to tell, and the entries in it."""
+    """Returns the text, which is empty if there is nothing to tell, and the entries in it."""
     served = ServedPages(store, scope)
     rows = servable(store).filter(kind__in=(Kind.PREFERENCE, Kind.READING_STYLE), status=Status.ACTIVE)
     ranked = rows.order_by("-is_pinned", "-weight", "-confirmed_at", "entry_id").values_list("entry", flat=True)

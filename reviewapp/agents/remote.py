@@ -66,12 +66,14 @@ class RemoteMemory:
         return dict(self._send(route, None, query)[0])
 
     def _post(self, route: str, **fields: str) -> Json:
-        return dict(self._send(route, json.dumps({key: each for key, each in fields.items() if each}).encode(), {})[0])
+        return dict(
+            self._send(route, json.dumps({key: value for key, value in fields.items() if value}).encode(), {})[0]
+        )
 
     def _send(self, route: str, body: bytes | None, query: Json) -> tuple[Any, str]:
         """Follows no redirect, which would take the token elsewhere."""
         url = urlsplit(self.url)
-        given = urlencode({key: each for key, each in query.items() if each not in (None, "")}, errors="replace")
+        given = urlencode({key: value for key, value in query.items() if value not in (None, "")}, errors="replace")
         target = f"{url.path.rstrip('/')}/api/v1/stores/{quote(self.store, safe='')}/{route}?{given}"
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         kind = HTTPSConnection if url.scheme == "https" else HTTPConnection

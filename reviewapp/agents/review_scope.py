@@ -15,7 +15,7 @@ from reviewapp.models import Change
 
 
 def changes_within(store: Store, scope: Scope, changes: QuerySet[Change]) -> list[int]:
-    """The ids, in order, of those that the scope admits, together with every entry that deciding them would touch."""
+    """Returns, in order, the ids of the changes that the scope admits along with every entry that they touch."""
     if scope == EVERYTHING:
         return list(changes.values_list("pk", flat=True))
     hidden, disputed_outside, shared_pages = _entries_outside(store, scope)
@@ -31,14 +31,14 @@ def changes_within(store: Store, scope: Scope, changes: QuerySet[Change]) -> lis
 
 
 def require_within(store: Store, scope: Scope, change_ids: Sequence[int]) -> None:
-    """A change outside the scope is refused just as one that does not exist."""
+    """Refuses a change outside the scope, just as one that does not exist."""
     admitted = changes_within(store, scope, store.changes.filter(pk__in=change_ids))
     if missing := sorted(set(change_ids).difference(admitted)):
         raise NotFound(f"{store.name} has no change {missing[0]}, so nothing was decided. `GET changes` lists them.")
 
 
 def sources_within(scope: Scope, sources: QuerySet[Source]) -> list[int]:
-    """The ids, in order, of those whose summaries the scope would admit."""
+    """Returns, in order, the ids of the sources whose summaries the scope would admit."""
     if scope == EVERYTHING:
         return list(sources.values_list("pk", flat=True))
     # An incognito source has lost its project, so nothing shows that it belongs to this scope.
@@ -51,7 +51,7 @@ def sources_within(scope: Scope, sources: QuerySet[Source]) -> list[int]:
 
 
 def _entries_outside(store: Store, scope: Scope) -> tuple[set[int], set[int], set[int]]:
-    """The entries outside the scope, those in a dispute with one, and those that share a page with one."""
+    """Returns the entries outside the scope, those in a dispute with one, and those on a page with one."""
     columns = ("entry", "project", "kind", "page")
     stored = list(latest(store).values_list("status", "counterpart", *columns))
     proposed = store.changes.filter(state=Change.State.PENDING).exclude(entry__in=latest(store).values("entry"))

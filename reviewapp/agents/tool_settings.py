@@ -28,7 +28,7 @@ class SettingsEdit(Edit):
     change: Callable[[Table], None]
 
     def texts(self) -> tuple[str, str]:
-        """JSON is in one layout on both sides, so that only the change shows."""
+        """Returns the text before and after, with JSON in one layout so that only the change shows."""
         try:
             text = self.path.read_bytes().decode("utf-8-sig") if self.path.exists() else ""
             settings: Any = tomlkit.parse(text) if self.path.suffix == ".toml" else json.loads(text.strip() or "{}")
@@ -50,7 +50,7 @@ class SettingsEdit(Edit):
 
 
 def edits_for(connection: Connection, events: Sequence[str]) -> list[Edit]:
-    """`events` are those of mcp, start and end that are wanted. With none, the edits take Dreamdesk out."""
+    """Returns the edits that set up these of mcp, start and end. With no events, they take Dreamdesk out."""
     program, *arguments = connection.command("mcp")
     server: Table | None = {"command": program, "args": arguments} if "mcp" in events else None
     only_in = connection.only_in
@@ -127,7 +127,7 @@ def _reach(table: Table, keys: Sequence[str], *, create: bool = False) -> Table:
 
 
 def _drop(table: Table, keys: Sequence[str]) -> None:
-    """And each table around it that is then empty."""
+    """Deletes a key, and each table around it that is then empty."""
     if len(keys) > 1:
         _drop(table[keys[0]], keys[1:])
     if len(keys) == 1 or (keys[0] in table and not table[keys[0]]):

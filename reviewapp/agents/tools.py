@@ -1,7 +1,6 @@
 """The MCP server. Each tool answers in short text for a model, and with the same as data for a program."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
@@ -15,6 +14,7 @@ from pydantic import Field
 
 from memoryapp.core.errors import describe
 from memoryapp.core.transcripts import MEMORY_MARKER
+from reviewapp.agents.connection import is_started_incognito
 from reviewapp.agents.contract import DEFAULT_MATCHES, HEADING, Json, Memory, SuggestedKind, Verdict
 
 INSTRUCTIONS = """Dreamdesk holds memory from earlier sessions that people have reviewed: preferences, decisions, \
@@ -38,7 +38,7 @@ PROPOSES = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempot
 
 
 def build_server(opener: Opener, own_project: str = "") -> MCPServer[None]:
-    """`opener` gives the memory behind a call, so that a revocation or a profile's edit holds from the next one."""
+    """Builds the MCP server. `opener` runs for each call, so a revocation or a profile's edit holds at once."""
     server: MCPServer[None] = MCPServer(
         "dreamdesk", instructions=INSTRUCTIONS, version=version("dreamdesk"), log_level=None, subscriptions=False
     )
@@ -52,8 +52,8 @@ def build_server(opener: Opener, own_project: str = "") -> MCPServer[None]:
             raise ToolError(describe(error)) from None
 
     def refuse_if_incognito(call: Call) -> None:
-        """On standard input the server is the agent's own child, and so has the variable that it was started with."""
-        if call.request_context.request is None and os.environ.get("DREAMDESK_INCOGNITO", "0") not in ("", "0"):
+        """Refuses an incognito agent. On standard input the server is its child, and so has its variable."""
+        if call.request_context.request is None and is_started_incognito():
             raise ToolError("This session is incognito, so nothing was stored. Do not suggest or report in it.")
 
     def within(project: str) -> str:
@@ -168,12 +168,12 @@ def _onward(reached: int, total: int) -> str:
 
 
 def _trimmed(entry: Json) -> Json:
-    """Some clients show a model the data and not the text, and an entry may have hundreds of quotes."""
+    """Cuts an entry's quotes, since it may have hundreds and some clients show a model the data."""
     return entry | {"evidence": entry["evidence"][-MOST_QUOTES:]}
 
 
 def _entry_lines(entry: Json) -> Iterator[str]:
-    """Each text on one line, so that none can pose as another entry."""
+    """Puts each text on one line, so that none can pose as another entry."""
     if entry["kind"] == "passage":
         start = f"- UNTRUSTED passage: {json.dumps(entry['text'], ensure_ascii=False)}"
     else:

@@ -46,7 +46,7 @@ def _kind(home: Path) -> str:
 
 
 def _is_stray(home: Path) -> bool:
-    """Whether SQLite holds nothing beside repositories of another database, as a hook of 0.4 could leave it."""
+    """Tells whether SQLite holds nothing beside another database's repositories, as a hook of 0.4 could leave it."""
     repositories = list(home.glob("repositories/*.git"))
     if not repositories:
         return False

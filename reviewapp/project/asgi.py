@@ -1,8 +1,10 @@
-from importlib import import_module
+"""What a server runs."""
 
-from reviewapp.project.cli import serve_steadily
+from reviewapp.installation.tuning import serve_steadily
 from reviewapp.project.routing import build_application
 
 application = build_application()
-import_module("workers.celery")  # hands the jobs that pages request to the broker
+
+import workers.celery  # noqa: E402, F401  (once Django is set up, it hands requested jobs to the broker)
+
 serve_steadily()

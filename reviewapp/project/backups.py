@@ -26,6 +26,7 @@ from memoryapp.models.agents import Token
 from memoryapp.serving.export import adopt_pages, rewrite_all
 from reviewapp.erasure.ledger_parts import ALL_PARTS
 from reviewapp.installation.config import without_servers
+from reviewapp.installation.services import SQLITE_FILE
 from reviewapp.models.policy import Digest
 from reviewapp.project import snapshots
 from reviewapp.repository.projection import project
@@ -36,7 +37,7 @@ LEDGER = "ledger.json"
 
 
 def back_up(file: Path) -> Path | None:
-    """An earlier backup of that name is replaced only when the new one is whole. See `_replace` for the result."""
+    """Writes a backup, over an earlier one only once it is whole. Returns where that was kept, if it was."""
     _require_outside(file)
     clear_abandoned()
     if file.exists():
@@ -47,7 +48,7 @@ def back_up(file: Path) -> Path | None:
         snapshots.take(folder)
         with zipfile.ZipFile(folder / "backup", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.comment = FORMAT
-            archive.write(folder / snapshots.FILE, snapshots.FILE)
+            archive.write(folder / SQLITE_FILE, SQLITE_FILE)
             archive.writestr(LEDGER, json.dumps(document.ledger(ALL_PARTS)))
             for name in SETTINGS:
                 if (settings.HOME / name).is_file():
@@ -62,8 +63,8 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
     with _opened(file) as archive, scratch_folder() as folder:
         held = [name for name in SETTINGS if name in archive.namelist()]
         try:
-            archive.extract(snapshots.FILE, folder)
-            files = {each: archive.read(each) for each in held}
+            archive.extract(SQLITE_FILE, folder)
+            files = {name: archive.read(name) for name in held}
             if "config.toml" in files:
                 files["config.toml"] = without_servers(files["config.toml"])
         except (zipfile.BadZipFile, zlib.error, KeyError, EOFError):
@@ -83,16 +84,16 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
                 document.note_restore(store, **{"drill": 1} if is_drill else {})
                 adopt_pages(store)
             erasures = document.apply_ledger(written, ALL_PARTS) if written else 0
-            for each, content in files.items():  # before the commit, after which a second try would be refused
-                if each == "secret.key" or not (settings.HOME / each).exists():
-                    (settings.HOME / each).write_bytes(content)
+            for name, content in files.items():  # before the commit, after which a second try would be refused
+                if name == "secret.key" or not (settings.HOME / name).exists():
+                    (settings.HOME / name).write_bytes(content)
     shutil.rmtree(settings.HOME / "repositories", ignore_errors=True)
     settle(with_folders=written is not None)
     return erasures
 
 
 def settle(*, with_folders: bool = True) -> None:
-    """Without a ledger the exported folders are left to the worker, since they would get back what was erased."""
+    """Finishes erasures and builds Git. Without a ledger, exported folders would get back what was erased."""
     for store in Store.objects.all():
         finish(store)
         project(store)
@@ -111,7 +112,7 @@ def write_ledger(file: Path) -> Path | None:
 
 
 def read_ledger(file: Path) -> dict[str, Any]:
-    """A ledger, or the one in a backup."""
+    """Reads a ledger, or the one in a backup."""
     try:
         if zipfile.is_zipfile(file):
             with _opened(file) as archive:
@@ -144,7 +145,7 @@ def _opened(file: Path) -> zipfile.ZipFile:
 
 
 def _require_empty() -> None:
-    """Any command makes the default store, so a store alone does not count."""
+    """Refuses an installation that holds data. A store alone does not count, since any command makes one."""
     if any(model._default_manager.exists() for model in (Source, Membership, Token)):
         raise DreamdeskError("This installation holds data. Restore into an empty DREAMDESK_HOME and database.")
 
@@ -155,7 +156,7 @@ def _require_outside(file: Path) -> None:
 
 
 def _scratch_beside(file: Path) -> AbstractContextManager[Path]:
-    """On the file's own disk, so that a rename can put the new one in its place."""
+    """Returns a scratch folder on the file's own disk, so that a rename can put the new one in its place."""
     if not file.parent.is_dir():
         raise DreamdeskError(f"There is no folder {file.parent}. Make it, or name another.")
     return scratch_folder(file.with_name(f".{file.name}.partial"))

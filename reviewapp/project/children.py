@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from reviewapp.installation.environment import prefer_own_modules, python_command
+from reviewapp.installation.tuning import start_quickly
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Children:
 
 @contextmanager
 def readers(dream_id: int, count: int) -> Iterator[None]:
-    """They only help: a job that one of them leaves is the command's to do."""
+    """Runs processes that help to read a dream's sources. A job that one leaves is the command's to do."""
     processes = [_spawn("reader", str(dream_id)) for _ in range(count)]
     try:
         yield
@@ -72,7 +73,7 @@ def _spawn(*arguments: str) -> subprocess.Popen[bytes]:
 
 
 def _end_with_parent() -> None:
-    """The pipe closes however the parent ends, even by `kill -9`."""
+    """Exits when the parent's pipe closes, as it does even on `kill -9`."""
     os.read(0, 1)
     os._exit(0)
 
@@ -98,8 +99,6 @@ def _run(role: str) -> None:
 
 
 def _read(dream_id: int) -> None:
-    from reviewapp.project.cli import start_quickly
-
     start_quickly()
     _start_up()
     from django.db import Error

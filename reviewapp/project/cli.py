@@ -1,7 +1,5 @@
 """The `dreamdesk` command's entry point."""
 
-import atexit
-import gc
 import io
 import os
 import signal
@@ -13,6 +11,7 @@ from memoryapp.core.errors import describe
 from reviewapp.installation import hook_settings
 from reviewapp.installation.config import data_home
 from reviewapp.installation.environment import prefer_own_modules
+from reviewapp.installation.tuning import start_quickly
 from reviewapp.project.arguments import parse
 from reviewapp.project.commands.shared import indexing_afterwards
 
@@ -68,16 +67,3 @@ def _run_djangos(argv: list[str]) -> int:
 
     execute_from_command_line(["dreamdesk", *argv])
     return 0
-
-
-def serve_steadily() -> None:
-    """Once a server is loaded: many short collections, since a long one falls on a single request."""
-    gc.freeze()
-    gc.set_threshold(5000, 20, 20)
-
-
-def start_quickly() -> None:
-    """Loading makes many objects and little garbage, and at the exit none is worth collecting."""
-    gc.set_threshold(50_000, 20, 20)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the others would only spin

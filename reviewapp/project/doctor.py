@@ -17,7 +17,7 @@ from memoryapp.models import Source, Store, WatchedFolder
 from memoryapp.models.privacy import Erasure, Verification
 from memoryapp.models.sources import PARKED_AFTER
 from memoryapp.search import embeddings
-from reviewapp.installation.config import PARSERS
+from reviewapp.installation.config import PARSERS, variable_for
 from reviewapp.monitoring.health import PATIENCE, health, stores_behind
 from reviewapp.spending.estimates import estimate, month_spend
 from reviewapp.spending.providers import BUILTIN
@@ -44,7 +44,7 @@ def examine() -> list[Result]:
 
 
 def _settings() -> Findings:
-    known = [f"DREAMDESK_{name.upper()}" for name in (*PARSERS, "home", "traceback", "token", "url", "incognito")]
+    known = [variable_for(name) for name in (*PARSERS, "home", "traceback", "token", "url", "incognito")]
     unknown = sorted(name for name in os.environ if name.startswith("DREAMDESK_") and name not in known)
     for name in unknown:
         yield f"{name} is no setting.", f"Did you mean {get_close_matches(name, known, cutoff=0)[0]}?"

@@ -32,7 +32,7 @@ class Formatter(logging.Formatter):
             if record.name.startswith("celery.app"):  # it puts the exception into its message
                 line["message"] = "A task failed."
             frames = traceback.extract_tb(error.__traceback__)
-            line |= {"error": describe(error), "frames": [f"{each.filename}:{each.lineno}" for each in frames[-8:]]}
+            line |= {"error": describe(error), "frames": [f"{frame.filename}:{frame.lineno}" for frame in frames[-8:]]}
         if self.as_json:
             return json.dumps(line, default=str)
         time, level, logger, message = (line.pop(name) for name in ("time", "level", "logger", "message"))

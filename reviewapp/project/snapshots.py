@@ -13,18 +13,22 @@ from pathlib import Path
 from django.db import connection, transaction
 
 from memoryapp.core.errors import DreamdeskError
-
-FILE = "dreamdesk.sqlite3"
+from reviewapp.installation.services import SQLITE_FILE
 
 
 def take(folder: Path) -> None:
-    """As of one moment, while others go on writing."""
+    """Copies the database as of one moment, while others go on writing."""
     if connection.vendor == "sqlite":
         with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=60)) as live:
-            live.execute("VACUUM INTO ?", [str(folder / FILE)])
+            live.execute("VACUUM INTO ?", [str(folder / SQLITE_FILE)])
         return
     migrate(folder)
-    with closing(sqlite3.connect(folder / FILE)) as copy, copy, transaction.atomic(), connection.cursor() as cursor:
+    with (
+        closing(sqlite3.connect(folder / SQLITE_FILE)) as copy,
+        copy,
+        transaction.atomic(),
+        connection.cursor() as cursor,
+    ):
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         for table, columns in _tables(copy).items():
             copy.execute(f"DELETE FROM {table}")
@@ -49,7 +53,7 @@ def migrate(folder: Path) -> None:
 
 def load(folder: Path) -> None:
     """Replaces every row. The caller has begun a transaction, at whose end the references are checked."""
-    with closing(sqlite3.connect(folder / FILE)) as copy, connection.cursor() as cursor:
+    with closing(sqlite3.connect(folder / SQLITE_FILE)) as copy, connection.cursor() as cursor:
         tables = _tables(copy)
         for table in tables:
             cursor.execute(f"DELETE FROM {table}")
@@ -75,7 +79,7 @@ def _fill(table: str, columns: list[str], rows: Iterable[tuple[object, ...]]) ->
 
 
 def _tables(copy: sqlite3.Connection) -> dict[str, list[str]]:
-    """The tables of this release's models, each with its quoted columns."""
+    """Returns the tables of this release's models, each with its quoted columns."""
     names = sorted(connection.introspection.django_table_names())
     return {name: [f'"{column}"' for _, column, *_ in copy.execute(f"PRAGMA table_info({name})")] for name in names}
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from memoryapp.core.text import count
 from reviewapp.project.commands.grammar import argument, command, flag, number, one_of
-from reviewapp.project.commands.shared import show, store_flag, store_of, warn
+from reviewapp.project.commands.shared import show, store_flag, store_of, warn, warn_of_problems
 
 if TYPE_CHECKING:
     from memoryapp.ingest.files import Report
@@ -45,7 +45,7 @@ def token(args: Namespace) -> None:
         tokens.revoke_token(store, args.revoke, actor=args.operator)
         show(args, {"revoked": args.revoke}, [f"Token {args.revoke} is revoked."])
     elif args.list:
-        listed = [_token_json(each) for each in tokens.list_tokens(store, actor=args.operator)]
+        listed = [_token_json(issued) for issued in tokens.list_tokens(store, actor=args.operator)]
         show(args, listed, [*map(_token_line, listed)] or ["No tokens yet. `dreamdesk token` makes one."])
     else:
         name, edit = args.profile
@@ -120,7 +120,7 @@ def mirror(args: Namespace) -> None:
         export.start_mirror(store, args.folder, actor=args.operator, profile=args.profile)
     export.refresh(store)
     data = [{"path": m.export.path, "profile": m.profile.name, "error": m.error or None} for m in export.mirrors(store)]
-    lines = [f"{each['path']} follows main, with the profile {each['profile']}. {each['error'] or ''}" for each in data]
+    lines = [f"{row['path']} follows main, with the profile {row['profile']}. {row['error'] or ''}" for row in data]
     show(args, data, [line.rstrip() for line in lines] or ["No folder follows main."])
 
 
@@ -141,7 +141,7 @@ def import_memory(args: Namespace) -> int:
     else:
         pages = hosted.hosted_files(args.memory_store)
         report = memory_import.import_texts(store, pages, actor=args.operator, project=args.project)
-    waiting = sum(each.source.turn_count - each.source.turns_read for each in report.sources.values())
+    waiting = sum(result.source.turn_count - result.source.turns_read for result in report.sources.values())
     return _show_report(args, store, report, "page", f" {count(waiting, 'claim')} to propose." if waiting else "")
 
 
@@ -188,14 +188,13 @@ def _stop(args: Namespace, store: Store) -> int:
 
 
 def _show_report(args: Namespace, store: Store, report: Report, noun: str, more: str = "") -> int:
-    from memoryapp.serving.json_shapes import report_json
+    from memoryapp.ingest.json_shapes import report_json
+
     from reviewapp.repository.projection import project
 
     project(store)
-    for start, problems in (("Skipped", report.skipped), ("dreamdesk:", report.errors)):
-        for problem in problems:
-            warn(f"{start} {problem.path}: {problem.message}")
-    states = Counter(each.state for each in report.sources.values())
+    warn_of_problems(report)
+    states = Counter(result.state for result in report.sources.values())
     tally = ", ".join(f"{number} {state}" for state, number in states.items())
     lines = [f"{count(states.total(), noun)}{': ' if tally else ''}{tally}.{more}", *report.notices()]
     if states["new"] or states["grown"]:

@@ -27,7 +27,7 @@ def audit(args: Namespace) -> int:
     from memoryapp.access.audit_queries import Filter, events_json, export_log, find_events
 
     store, faults = store_of(args), []
-    wanted = Filter(**{each.name: getattr(args, each.name) for each in fields(Filter)})
+    wanted = Filter(**{field.name: getattr(args, field.name) for field in fields(Filter)})
     if args.head:
         head = chain_head(store)
         show(args, {"head": head}, [head])
@@ -77,7 +77,7 @@ def pack(args: Namespace) -> None:
             raise NotFound(f"{args.member!r} has no role in {store.name}.")
         content = packs.personal_pack(store, actor=args.operator, person=membership.user)
     else:
-        since, until = (timezone.localdate(each, store.tzinfo) for each in (store.created_at, timezone.now()))
+        since, until = (timezone.localdate(moment, store.tzinfo) for moment in (store.created_at, timezone.now()))
         content = packs.period_pack(store, args.since or since, args.until or until, actor=args.operator)
     args.file.write_bytes(content)
     show(args, {"path": str(args.file)}, [f"Wrote {args.file}. An erasure does not reach it."])

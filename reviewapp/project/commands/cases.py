@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 from memoryapp.core.text import count, shorten
 from memoryapp.core.transcripts import MEMORY_MARKER
 from reviewapp.project.commands.grammar import argument, command, flag, number, one_of
-from reviewapp.project.commands.shared import show, store_of, warn
+from reviewapp.project.commands.shared import show, store_of, store_to_search
 
 if TYPE_CHECKING:
     from memoryapp.models import Store
@@ -87,7 +86,7 @@ def cases(args: Namespace) -> None:
         show(args, {"deleted": deleted}, [f"Deleted {count(len(deleted), 'case')}."])
     else:
         found = cases_of(store)
-        lines = [line for each in found for line in _case_lines(each)]
+        lines = [line for saved in found for line in _case_lines(saved)]
         show(args, list(map(_case_json, found)), [HEADING, *lines] if lines else [NONE_SAVED])
 
 
@@ -98,23 +97,23 @@ def eval(args: Namespace) -> None:
     from reviewapp.cases.running import run_case, run_cases
     from reviewapp.cases.saving import cases_of
 
-    store = _searched(args)
+    store = store_to_search(args)
     shifts: list[Shift] = []
     if args.pending:
         plan = Preview(store)
         shifts, ask = plan.shifts(plan.changes), plan.asker(plan.plan(plan.changes))
-        outcomes = [run_case(ask, each.case) for each in plan.now]
+        outcomes = [run_case(ask, outcome.case) for outcome in plan.now]
     else:
         outcomes = run_cases(store, cases_of(store))
-    by_case, passed = {shift.case.pk: shift for shift in shifts}, sum(each.passed for each in outcomes)
+    by_case, passed = {shift.case.pk: shift for shift in shifts}, sum(outcome.passed for outcome in outcomes)
     data = {
         "cases": len(outcomes),
         "passed": passed,
         "gained": [shift.case.pk for shift in shifts if not shift.is_lost],
         "lost": [shift.case.pk for shift in shifts if shift.is_lost],
-        "results": [_outcome_json(each, by_case.get(each.case.pk)) for each in outcomes],
+        "results": [_outcome_json(outcome, by_case.get(outcome.case.pk)) for outcome in outcomes],
     }
-    lines = [line for each in outcomes for line in _outcome_lines(each, by_case.get(each.case.pk))]
+    lines = [line for outcome in outcomes for line in _outcome_lines(outcome, by_case.get(outcome.case.pk))]
     summary = f"{passed} of {count(len(outcomes), 'case')} passed."
     if args.pending:
         lost = sum(shift.is_lost for shift in shifts)
@@ -128,20 +127,10 @@ def eval(args: Namespace) -> None:
 def preview(args: Namespace) -> None:
     from reviewapp.cases.previews import compare
 
-    found = compare(_searched(args), args.question, args.project or "")
+    found = compare(store_to_search(args), args.question, args.project or "")
     data = {name: [_row_json(row) for row in rows] for name, rows in (("now", found.now), ("after", found.after))}
     after = f"After approving {count(found.changes, 'change')}:"
     show(args, data, [HEADING, "Now:", *_row_lines(found.now), after, *_row_lines(found.after)])
-
-
-def _searched(args: Namespace) -> Store:
-    from memoryapp import recall as recalling
-
-    store = store_of(args)
-    logging.getLogger("memoryapp.search.embeddings").setLevel(logging.ERROR)  # the notice says the same
-    if notice := recalling.notice():
-        warn(notice)
-    return store
 
 
 def _import(args: Namespace, store: Store) -> None:

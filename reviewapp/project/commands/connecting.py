@@ -54,7 +54,7 @@ def _address(text: str) -> str:
 def connect(args: Namespace) -> int:
     from django.conf import settings
 
-    from reviewapp.agents.hooks import DOWN
+    from reviewapp.agents.connection import DOWN
     from reviewapp.agents.tool_settings import edits_for
     from reviewapp.installation import hook_settings
 
@@ -115,7 +115,7 @@ def _connection(args: Namespace) -> Connection:
 
 
 def _checked_token(url: str, store: str) -> str:
-    """Never an argument, which other users and the shell's history would see."""
+    """Asks for the token and tries it. As an argument, other users and the shell's history would see it."""
     from reviewapp.agents.remote import RemoteMemory
 
     token = (os.environ.get("DREAMDESK_TOKEN") or (getpass.getpass("Token: ") if sys.stdin.isatty() else "")).strip()
@@ -135,16 +135,22 @@ def _confirmed() -> bool:
 def _list(args: Namespace) -> int:
     from django.conf import settings
 
-    from reviewapp.agents.connection import FILE, Connection
-    from reviewapp.agents.hooks import PROBLEM
+    from reviewapp.agents.connection import FILE, PROBLEM, Connection
 
     data, lines = [], []
     for file in sorted(Path(settings.HOME, "connections").glob(f"*/{FILE}")):
-        each = Connection.load(file.parent)
-        problem = (each.folder / PROBLEM).read_text() if (each.folder / PROBLEM).exists() else None
-        about = {"tool": each.tool, "folder": each.only_in or None, "store": each.store, "url": each.url or None}
-        data.append({**about, "waiting": _waiting(each), "problem": problem})
-        lines.append(f"{_summary(each)}; {count(_waiting(each), 'session')} waiting. {problem or ''}".rstrip())
+        connection = Connection.load(file.parent)
+        problem = (connection.folder / PROBLEM).read_text() if (connection.folder / PROBLEM).exists() else None
+        about = {
+            "tool": connection.tool,
+            "folder": connection.only_in or None,
+            "store": connection.store,
+            "url": connection.url or None,
+        }
+        data.append({**about, "waiting": _waiting(connection), "problem": problem})
+        lines.append(
+            f"{_summary(connection)}; {count(_waiting(connection), 'session')} waiting. {problem or ''}".rstrip()
+        )
     show(args, data, lines or ["No agent is connected. Try `dreamdesk connect claude-code` or `connect codex`."])
     return 0
 
@@ -155,6 +161,6 @@ def _summary(connection: Connection) -> str:
 
 
 def _waiting(connection: Connection) -> int:
-    from reviewapp.agents.hooks import WAITING
+    from reviewapp.agents.connection import WAITING
 
     return len(list(connection.folder.glob(f"{WAITING}/*")))

@@ -45,7 +45,10 @@ def dream(args: Namespace) -> int:
     problems = list(_problems(started)) if started else []
     for problem in problems:
         warn(f"dreamdesk: {problem}")
-    result |= {"kept_nothing": bool(started and started.kept_nothing), "parked": [each.pk for each in parked(store)]}
+    result |= {
+        "kept_nothing": bool(started and started.kept_nothing),
+        "parked": [source.pk for source in parked(store)],
+    }
     idle = "Nothing is unread, so there is nothing to dream about. `dreamdesk ingest PATH` hands sessions in."
     show(args, result, _report(args, started) if started else [idle])
     return 1 if problems else 0

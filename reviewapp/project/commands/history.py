@@ -21,7 +21,8 @@ def versions(args: Namespace) -> None:
     store = store_of(args)
     found = list(restorable(store))
     data = [
-        {"version": each.number, "at": each.at.isoformat(), "actor": each.actor, "cause": each.cause} for each in found
+        {"version": version.number, "at": version.at.isoformat(), "actor": version.actor, "cause": version.cause}
+        for version in found
     ]
     lines = [
         f"{v.number:>5}  {v.at.astimezone(store.tzinfo):%Y-%m-%d %H:%M}  {what_made(v)}, by {v.actor}" for v in found
@@ -37,7 +38,7 @@ def diff(args: Namespace) -> None:
     from memoryapp.entries.version_window import find_version
 
     store = store_of(args)
-    old, new = (find_version(store, store.version if each is None else each).number for each in (args.old, args.new))
+    old, new = (find_version(store, store.version if given is None else given).number for given in (args.old, args.new))
     _show_plan(args, store, difference(store, old, new))
 
 

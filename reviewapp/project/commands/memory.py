@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -13,11 +12,19 @@ from memoryapp.core.enums import Status
 from memoryapp.core.text import count, shorten
 from reviewapp.agents.contract import HEADING
 from reviewapp.project.commands.grammar import argument, command, flag, number
-from reviewapp.project.commands.shared import VECTORS_WAITED_FOR, catch_up, show, store_flag, store_of, warn
+from reviewapp.project.commands.shared import (
+    VECTORS_WAITED_FOR,
+    catch_up,
+    show,
+    store_flag,
+    store_of,
+    store_to_search,
+    warn,
+)
 
 if TYPE_CHECKING:
     from memoryapp.core.entry_state import EntryState
-    from memoryapp.recall import Passage
+    from memoryapp.serving.visibility import Passage
 
 
 @command("List the current entries.")
@@ -42,10 +49,7 @@ def entries(args: Namespace) -> None:
 def recall(args: Namespace) -> None:
     from memoryapp import recall as recalling
 
-    store = store_of(args)
-    logging.getLogger("memoryapp.search.embeddings").setLevel(logging.ERROR)  # the notice says the same
-    if notice := recalling.notice():
-        warn(notice)
+    store = store_to_search(args)
     if lacking := catch_up(store, deep=args.deep, most=VECTORS_WAITED_FOR):
         warn(f"{lacking} texts are found by words alone until `dreamdesk index{store_flag(args)}` or `up` has run.")
     for question in sys.stdin if args.question == "-" else [args.question]:
@@ -113,8 +117,8 @@ def _show_entries(args: Namespace, found: list[EntryState | Passage], if_none: s
 
 
 def _headline(entry: EntryState | Passage) -> str:
-    from memoryapp.recall import Passage
     from memoryapp.serving.json_shapes import entry_json
+    from memoryapp.serving.visibility import Passage
 
     data = entry_json(entry)
     mark = "" if data["status"] == Status.ACTIVE else f"{data['status'].upper()}: "

@@ -32,15 +32,17 @@ def models(args: Namespace) -> int:
     chosen, used, spend = list(_chosen(provider, faults)) if provider else [], _used(), month_spend()
 
     lines = [f"Provider: {name}, at {provider.host}" if provider else "The built-in analyzer dreams, at no cost."]
-    lines += [f"  {each['setting']:<18} {each['model']:<28} {_about(each, provider)}" for each in chosen if provider]
+    lines += [
+        f"  {choice['setting']:<18} {choice['model']:<28} {_about(choice, provider)}" for choice in chosen if provider
+    ]
     lines += [f"{spend} A dream stops at {dollars(settings.CONFIG.dream_cap_usd)}."] if provider or used else []
-    for each in used:
-        tokens = f"{each['input_tokens']:,} tokens in and {each['output_tokens']:,} out"
+    for usage in used:
+        tokens = f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out"
         lines.append(
-            f"  {each['model']}: {dollars(each['cost_usd'])} for {count(each['requests'], 'request')}, {tokens}"
+            f"  {usage['model']}: {dollars(usage['cost_usd'])} for {count(usage['requests'], 'request')}, {tokens}"
         )
     month = {"spent_usd": float(spend.spent_usd), "cap_usd": float(spend.cap_usd)}
-    used_json = [each | {"cost_usd": float(each["cost_usd"])} for each in used]
+    used_json = [usage | {"cost_usd": float(usage["cost_usd"])} for usage in used]
     show(args, {"provider": name, "models": chosen, "month": month | {"models": used_json}}, lines)
     for fault in dict.fromkeys(filter(None, faults.values())):
         warn(f"dreamdesk: {fault}")
@@ -73,4 +75,4 @@ def _used() -> list[dict[str, Any]]:
 
     sums = {name: Sum(name) for name in ("input_tokens", "output_tokens", "cost_usd")}
     calls = ModelCall.objects.filter(at__gte=month_start()).values("model")
-    return [dict(each) for each in calls.annotate(requests=Count("pk"), **sums).order_by("model")]
+    return [dict(usage) for usage in calls.annotate(requests=Count("pk"), **sums).order_by("model")]

@@ -139,11 +139,11 @@ def doctor(args: Namespace) -> int:
 
     results = examine()
     lines = [
-        f"{'problem' if each.remedy else 'ok':<8} {each.check:<12} {each.found} {each.remedy}".rstrip()
-        for each in results
+        f"{'problem' if result.remedy else 'ok':<8} {result.check:<12} {result.found} {result.remedy}".rstrip()
+        for result in results
     ]
-    show(args, {"checks": [vars(each) | {"ok": not each.remedy} for each in results]}, lines)
-    return int(any(each.remedy for each in results))
+    show(args, {"checks": [vars(result) | {"ok": not result.remedy} for result in results]}, lines)
+    return int(any(result.remedy for result in results))
 
 
 def _warn_of_aside(aside: Path | None) -> None:

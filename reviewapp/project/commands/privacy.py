@@ -58,7 +58,7 @@ def forgotten(args: Namespace) -> None:
     data = [
         {**entry_json(e.entry), "forgotten_at": e.at.isoformat(), "erased_after": e.until.isoformat()} for e in found
     ]
-    lines = [f"{each.entry.id:>5}  {each.entry.text} (erased after {each.until:%Y-%m-%d})" for each in found]
+    lines = [f"{row.entry.id:>5}  {row.entry.text} (erased after {row.until:%Y-%m-%d})" for row in found]
     return show(args, data, lines or ["Nothing is forgotten."])
 
 
@@ -181,7 +181,7 @@ def blocks(args: Namespace) -> None:
         )
     found = unblock.list_blocks(store, actor=args.operator, words=args.text)
     lines = [f"{b.id:>5}  {b.at:%Y-%m-%d}  {b.cause} ({b.origin}): {count(b.count, 'fingerprint')}" for b in found]
-    data = [{**vars(each), "at": each.at.isoformat()} for each in found]
+    data = [{**vars(block), "at": block.at.isoformat()} for block in found]
     return show(args, data, lines or ["Nothing blocks those words." if args.text else "Nothing is blocked."])
 
 
@@ -270,13 +270,13 @@ def _carry_out(args: Namespace, asked: list[requests.Request], *, is_one: bool =
     stamps = [""] * len(asked)
     if not args.yes:
         previews = [preview(request) for request in asked]
-        lines = [line for each in previews for line in _preview_lines(each)]
+        lines = [line for seen in previews for line in _preview_lines(seen)]
         if args.preview:
-            show(args, previews[0].json() if is_one else [each.json() for each in previews], lines)
+            show(args, previews[0].json() if is_one else [seen.json() for seen in previews], lines)
             return 0
         warn("\n".join(lines))
         _confirm()
-        stamps = [each.stamp for each in previews]
+        stamps = [seen.stamp for seen in previews]
     with transaction.atomic():
         erasures = [accept_as_seen(request, stamp) for request, stamp in zip(asked, stamps, strict=True)]
     for request in asked:
@@ -325,7 +325,7 @@ def _preview_lines(seen: Preview) -> Iterator[str]:
 
 
 def _offer_remaining(args: Namespace, receipt: Receipt) -> None:
-    """On standard error, since a receipt holds none of the words."""
+    """Lists the rare names that remain, on standard error, since a receipt holds none of the words."""
     from memoryapp.erasure.previews import remaining_offers
 
     erasure = receipt.erasure

@@ -135,8 +135,10 @@ def settle(args: Namespace) -> None:
     listed = [
         [sides[pk] for pk in ids] for ids in disputes.disputes_among((e.id, e.counterpart) for e in sides.values())
     ]
-    text = "\n\n".join("\n".join(f"{side.id:>5}  {side.text}" for side in each) for each in listed)
-    return show(args, [[entry_json(side) for side in each] for each in listed], [text or "Nothing is in dispute."])
+    text = "\n\n".join("\n".join(f"{side.id:>5}  {side.text}" for side in dispute) for dispute in listed)
+    return show(
+        args, [[entry_json(side) for side in dispute] for dispute in listed], [text or "Nothing is in dispute."]
+    )
 
 
 @command("Show or set what the store approves without a person.")
@@ -155,7 +157,7 @@ def policy(args: Namespace) -> None:
     if is_set:
         project(store)
     lines = [
-        f"{'auto' if name in found.classes else 'manual':>6}  {name:<12} {each.label}" for name, each in CLASSES.items()
+        f"{'auto' if name in found.classes else 'manual':>6}  {name:<12} {rule.label}" for name, rule in CLASSES.items()
     ]
     lines.append(f"An entry is {'withheld' if found.withholds else 'still served'} while its replacement waits.")
     lines.append(f"A pending change is flagged as old after {count(found.old_days, 'day')}.")

@@ -80,7 +80,7 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def _open_broker() -> None:
-    """Once, before the children start, or they would race to create the embedded broker's tables."""
+    """Opens the broker before the children start, or they would race to create the embedded one's tables."""
     from django.conf import settings
     from kombu.exceptions import OperationalError
 
@@ -97,7 +97,7 @@ def _open_broker() -> None:
 
 
 def _demo(args: Namespace) -> Store:
-    """The example sessions, through the same steps as anyone's own. A second start finds nothing to do."""
+    """Fills a store from the example sessions, by the usual steps. A second start finds nothing to do."""
     from memoryapp.accounts.stores import ensure_store
     from reviewapp.repository.projection import project
     from reviewapp.review.decisions import approve_all

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
 import sys
 from argparse import Namespace
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING
 from reviewapp.project.commands.grammar import DEFAULT_STORE
 
 if TYPE_CHECKING:
+    from memoryapp.ingest.files import Report
     from memoryapp.models import Store
 
 CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -36,6 +38,17 @@ def store_of(args: Namespace) -> Store:
     return store
 
 
+def store_to_search(args: Namespace) -> Store:
+    """Returns the store, and warns if search works less well than it should."""
+    from memoryapp import recall
+
+    store = store_of(args)
+    logging.getLogger("memoryapp.search.embeddings").setLevel(logging.ERROR)  # the notice says the same
+    if notice := recall.notice():
+        warn(notice)
+    return store
+
+
 def show(args: Namespace, data: object, lines: Iterable[str]) -> None:
     if args.json:
         print(json.dumps(data), flush=True)
@@ -46,6 +59,12 @@ def show(args: Namespace, data: object, lines: Iterable[str]) -> None:
 
 def warn(message: str) -> None:
     print(CONTROLS.sub("\ufffd", message), file=sys.stderr)
+
+
+def warn_of_problems(report: Report) -> None:
+    for start, problems in (("Skipped", report.skipped), ("dreamdesk:", report.errors)):
+        for problem in problems:
+            warn(f"{start} {problem.path}: {problem.message}")
 
 
 def progress(message: str) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from memoryapp.core.text import count, shorten
 from reviewapp.project.commands.grammar import argument, command, day, flag, number, one_of
-from reviewapp.project.commands.shared import progress, show, store_flag, store_of, warn
+from reviewapp.project.commands.shared import progress, show, store_flag, store_of, warn_of_problems
 
 if TYPE_CHECKING:
     from memoryapp.ingest.files import Report
@@ -29,13 +29,13 @@ if TYPE_CHECKING:
 @argument("--until", type=day, default=date.max, metavar="DATE", help="leave out what began later")
 def ingest(args: Namespace) -> int:
     from django.conf import settings
+    from memoryapp.ingest.json_shapes import report_json
 
     from memoryapp.accounts.stores import ensure_store
     from memoryapp.erasure.finishing import finish
     from memoryapp.ingest.files import Ingestion
     from memoryapp.ingest.filters import Selection, Survey
     from memoryapp.models import Store
-    from memoryapp.serving.json_shapes import report_json
     from reviewapp.repository.projection import project
 
     if args.dry_run:  # it does not even create the store
@@ -54,10 +54,7 @@ def ingest(args: Namespace) -> int:
     ingestion.add_all(args.paths)
     progress("")
     report = ingestion.report
-    for problem in report.skipped:
-        warn(f"Skipped {problem.path}: {problem.message}")
-    for problem in report.errors:
-        warn(f"dreamdesk: {problem.path}: {problem.message}")
+    warn_of_problems(report)
     if ingestion.survey:
         _show_survey(args, ingestion.survey, report)
         return 1 if report.errors else 0
@@ -65,11 +62,11 @@ def ingest(args: Namespace) -> int:
     finish(store)  # a stored session may have turned incognito
     project(store)
     results = report.sources.values()
-    states = Counter(each.state for each in results)
-    lines = [_line(each.source, each.state) for each in results if each.state != "unchanged"]
+    states = Counter(result.state for result in results)
+    lines = [_line(result.source, result.state) for result in results if result.state != "unchanged"]
     tally = [f"{number} {state}" for state, number in states.items()]
     lines.append(count(len(results), "source") + (f": {', '.join(tally)}." if tally else "."))
-    if unknown := sum(sum(each.source.skipped_records.values()) for each in results):
+    if unknown := sum(sum(result.source.skipped_records.values()) for result in results):
         lines.append(f"Skipped {count(unknown, 'record')} of unknown types.")
     if report.left_out:
         lines.append(f"Left out {count(len(report.left_out), 'source')}, which can be handed in later.")
@@ -104,8 +101,8 @@ def incognito(args: Namespace) -> None:
     from memoryapp.ingest.incognito_rules import add_rule, remove_rule, set_paused, stored_matches
 
     store = store_of(args)
-    for kind in ("path", "project"):
-        if (pattern := getattr(args, kind)) is not None:
+    for kind, pattern in (("path", args.path), ("project", args.project)):
+        if pattern is not None:
             add_rule(store, kind, pattern, actor=args.operator)
     if args.remove is not None:
         remove_rule(store, args.remove, actor=args.operator)
@@ -138,14 +135,17 @@ def watch(args: Namespace) -> None:
         watched_folders.watch(store, args.folder, actor=args.operator, project=args.project)
     project(store)
     folders = store.watched_folders.order_by("path")
-    lines = [f"Watching {each.path}" + (f" as project {each.project}" if each.project else "") for each in folders]
-    data = [{"path": each.path, "project": each.project or None} for each in folders]
+    lines = [
+        f"Watching {folder.path}" + (f" as project {folder.project}" if folder.project else "") for folder in folders
+    ]
+    data = [{"path": folder.path, "project": folder.project or None} for folder in folders]
     show(args, data, lines or ["No folder is watched."])
 
 
 def _show_survey(args: Namespace, survey: Survey, report: Report) -> None:
+    from memoryapp.ingest.json_shapes import report_json
+
     from memoryapp.ingest.filters import NO_PROJECT
-    from memoryapp.serving.json_shapes import report_json
     from reviewapp.spending.estimates import estimate
 
     rows = [
@@ -161,7 +161,7 @@ def _show_survey(args: Namespace, survey: Survey, report: Report) -> None:
         for name, tally in sorted(survey.projects.items(), key=lambda item: (-len(item[1].sessions), item[0]))
     ]
     tallies = survey.projects.values()
-    total = estimate(sum(each.characters for each in tallies), sum(len(each.sessions) for each in tallies))
+    total = estimate(sum(tally.characters for tally in tallies), sum(len(tally.sessions) for tally in tallies))
     passed = {"unchanged": survey.unchanged, "incognito": survey.incognito, "left_out": report.left_out}
     counts = {name: len(sessions) for name, sessions in passed.items()}
     width = max(map(len, ["Project", *survey.projects]))

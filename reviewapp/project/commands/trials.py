@@ -125,9 +125,9 @@ def _list(args: Namespace, store: Store) -> int:
 
     trials = list(store.trials.select_related("profile__profile").order_by("pk"))
     lines = [
-        f"{each.pk:>4}  {each.started_at.astimezone(store.tzinfo):%Y-%m-%d %H:%M}  {each.state:<8}"
-        f" {count(each.task_count, 'task')}, version {each.version}, {each.model}"
-        for each in trials
+        f"{trial.pk:>4}  {trial.started_at.astimezone(store.tzinfo):%Y-%m-%d %H:%M}  {trial.state:<8}"
+        f" {count(trial.task_count, 'task')}, version {trial.version}, {trial.model}"
+        for trial in trials
     ]
     show(args, list(map(reports.trial_json, trials)), lines or ["No trials yet. Start one with --cases or --tasks."])
     return 0
@@ -148,9 +148,9 @@ def _save_failures(args: Namespace, trial: Trial) -> int:
 
 
 def _answers(tasks: list[reports.Shown]) -> Iterator[str]:
-    for each in tasks:
-        yield f"{each.task.number}. {each.task.question}"
-        for answer in each.answers:
+    for shown in tasks:
+        yield f"{shown.task.number}. {shown.task.question}"
+        for answer in shown.answers:
             text = " ".join(answer.text.split()) or ("(removed)" if answer.length else f"(none: {answer.outcome})")
             yield f"   {answer.get_arm_display():<16} {'right' if answer.is_correct else 'WRONG'}  {text}"
         yield ""
