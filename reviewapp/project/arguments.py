@@ -2,9 +2,8 @@
 
 import argparse
 import re
-from importlib.metadata import version
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from reviewapp.project.commands import COMMANDS
 from reviewapp.project.commands.grammar import DEFAULT_STORE, add_arguments
@@ -18,6 +17,14 @@ FIRST_STEPS = (
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+class ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version  # slower to load than all the commands
+
+        print(f"dreamdesk {version('dreamdesk')}")
+        parser.exit()
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
@@ -34,7 +41,13 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 def build_parser() -> Parser:
     parser = Parser(prog="dreamdesk", description="Reviewed memory for AI agents.", epilog=FIRST_STEPS)
-    parser.add_argument("--version", action="version", version=f"dreamdesk {version('dreamdesk')}")
+    parser.add_argument(
+        "--version",
+        action=ShowVersion,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show program's version number and exit",
+    )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for command in COMMANDS:
         sub = commands.add_parser(command.name, help=command.summary, description=command.summary, allow_abbrev=False)
