@@ -18,7 +18,8 @@ from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import WORKER, Actor, Right, require
 from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.db.locks import exclusive
-from memoryapp.ingest.files import Ingestion, Report
+from memoryapp.ingest.files import Ingestion
+from memoryapp.ingest.report import Report
 from memoryapp.models import Hosted, Store
 from memoryapp.privacy.typed_text import clean
 from memoryapp.serving.profiles import DEFAULT, find_profile, scope_of

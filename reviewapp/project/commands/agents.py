@@ -13,7 +13,7 @@ from reviewapp.project.commands.grammar import argument, command, flag, number, 
 from reviewapp.project.commands.shared import show, store_flag, store_of, warn, warn_of_problems
 
 if TYPE_CHECKING:
-    from memoryapp.ingest.files import Report
+    from memoryapp.ingest.report import Report
     from memoryapp.models import Store
     from memoryapp.models.agents import ProfileEdit, Token
     from memoryapp.serving.json_shapes import Json

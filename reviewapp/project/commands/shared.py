@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from reviewapp.project.commands.grammar import DEFAULT_STORE
 
 if TYPE_CHECKING:
-    from memoryapp.ingest.files import Report
+    from memoryapp.ingest.report import Report
     from memoryapp.models import Store
 
 CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")

@@ -13,8 +13,8 @@ from reviewapp.project.commands.grammar import argument, command, day, flag, num
 from reviewapp.project.commands.shared import progress, show, store_flag, store_of, warn_of_problems
 
 if TYPE_CHECKING:
-    from memoryapp.ingest.files import Report
     from memoryapp.ingest.filters import Survey
+    from memoryapp.ingest.report import Report
     from memoryapp.models import Source
 
 
