@@ -107,10 +107,9 @@ class Outbox:
                 report = {"errors": [{"message": str(error)}]}
         else:
             store = self._store
-            from memoryapp.ingest.json_shapes import report_json
-
             from memoryapp.access.permissions import OPERATOR
             from memoryapp.ingest.files import Ingestion
+            from memoryapp.ingest.json_shapes import report_json
             from reviewapp.repository.projection import project as write_git
 
             ingestion = Ingestion(store, OPERATOR, incognito, project)

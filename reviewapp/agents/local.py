@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from memoryapp.ingest.json_shapes import report_json
-
 from memoryapp import recall as recalling
 from memoryapp.access.permissions import Actor, Grant, Right, require
 from memoryapp.accounts import tokens
@@ -14,6 +12,7 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.core.errors import Forbidden, NotFound
 from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.ingest import suggestions
+from memoryapp.ingest.json_shapes import report_json
 from memoryapp.ingest.project_names import ProjectNames
 from memoryapp.models import ProfileEdit, Store, Token
 from memoryapp.serving import served_pages

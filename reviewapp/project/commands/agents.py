@@ -189,7 +189,6 @@ def _stop(args: Namespace, store: Store) -> int:
 
 def _show_report(args: Namespace, store: Store, report: Report, noun: str, more: str = "") -> int:
     from memoryapp.ingest.json_shapes import report_json
-
     from reviewapp.repository.projection import project
 
     project(store)

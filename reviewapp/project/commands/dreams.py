@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @flag("--dry-run", "only say how much would be read, and at what cost")
 def dream(args: Namespace) -> int:
     from reviewapp.auditing.json_shapes import dream_json
-    from reviewapp.dreams.lifecycle import parked, start_dream, to_read
+    from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream, to_read
     from reviewapp.project.children import readers
     from reviewapp.repository.projection import project
     from reviewapp.spending.estimates import estimate_sources
@@ -46,7 +46,7 @@ def dream(args: Namespace) -> int:
     for problem in problems:
         warn(f"dreamdesk: {problem}")
     result |= {
-        "kept_nothing": bool(started and started.kept_nothing),
+        "kept_nothing": bool(started and kept_nothing(started)),
         "parked": [source.pk for source in parked(store)],
     }
     idle = "Nothing is unread, so there is nothing to dream about. `dreamdesk ingest PATH` hands sessions in."
@@ -70,6 +70,7 @@ def _problems(dream: Dream) -> Iterator[str]:
 
 
 def _report(args: Namespace, dream: Dream) -> Iterator[str]:
+    from reviewapp.dreams.lifecycle import kept_nothing
     from reviewapp.models import Reading
     from reviewapp.spending.prices import dollars
 
@@ -78,7 +79,7 @@ def _report(args: Namespace, dream: Dream) -> Iterator[str]:
         yield "Nothing was proposed, and every source stays unread."
         return
     yield f"Read {count(sources, 'source')}, and proposed {count(changes, 'change')}."
-    if dream.kept_nothing:
+    if kept_nothing(dream):
         yield f"Nothing {'new' if dream.is_again else 'in them'} seemed worth keeping as a claim."
     yield from (f"Dropped {count(number, 'claim')}: {reason}." for reason, number in dream.dropped.items())
     if dream.cost_usd:

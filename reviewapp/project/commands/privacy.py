@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count, shorten
 from reviewapp.project.commands.grammar import argument, command, flag, number, one_of
-from reviewapp.project.commands.shared import show, store_flag, store_of, warn
+from reviewapp.project.commands.shared import closed_sources, closing_lines, show, store_flag, store_of, warn
 
 if TYPE_CHECKING:
     from memoryapp.erasure import requests
@@ -30,6 +30,7 @@ def forget(args: Namespace) -> None:
     from reviewapp.repository.projection import project
 
     store = store_of(args)
+    closed_before = closed_sources(store)
     version = forgetting.forget(store, args.entries, actor=args.operator)
     project(store)
     if store.hosted.exists():
@@ -39,7 +40,8 @@ def forget(args: Namespace) -> None:
         for row in hosted.uncleared(store):
             warn(f"The hosted memory store {row.remote_id} still has it. {row.error}")
     restore = f"`dreamdesk forgotten --restore ENTRY{store_flag(args)}` brings one back within 30 days."
-    show(args, {"version": version}, [f"Forgotten, as of version {version}. {restore}"])
+    closing = closing_lines(args, closed_sources(store) - closed_before)
+    show(args, {"version": version}, [f"Forgotten, as of version {version}. {restore}", *closing])
 
 
 @command("List the forgotten entries, or restore one.")

@@ -98,5 +98,23 @@ def indexing_afterwards() -> Iterator[None]:
         catch_up(store, deep=False, most=VECTORS_WAITED_FOR)
 
 
+def closed_sources(store: Store) -> set[int]:
+    from memoryapp.privacy.closures import closures_in_force
+
+    return set(closures_in_force(store).values_list("source", flat=True))
+
+
+def closing_lines(args: Namespace, closed: set[int]) -> list[str]:
+    """Tells of the sessions that the command closed, if it closed any."""
+    if not closed:
+        return []
+    if len(closed) == 1:
+        [source] = closed
+        told = f"Source {source} is now closed: agents get neither its summary nor its passages."
+        return [f"{told} `dreamdesk reopen {source}{store_flag(args)}` lets it be served again."]
+    told = f"{len(closed)} sources are now closed: agents get neither their summaries nor their passages."
+    return [f"{told} `dreamdesk reopen{store_flag(args)}` lists them, and reopens one that you name."]
+
+
 def store_flag(args: Namespace) -> str:
     return "" if args.store == DEFAULT_STORE else f" --store {args.store}"

@@ -29,12 +29,12 @@ if TYPE_CHECKING:
 @argument("--until", type=day, default=date.max, metavar="DATE", help="leave out what began later")
 def ingest(args: Namespace) -> int:
     from django.conf import settings
-    from memoryapp.ingest.json_shapes import report_json
 
     from memoryapp.accounts.stores import ensure_store
     from memoryapp.erasure.finishing import finish
     from memoryapp.ingest.files import Ingestion
     from memoryapp.ingest.filters import Selection, Survey
+    from memoryapp.ingest.json_shapes import report_json
     from memoryapp.models import Store
     from reviewapp.repository.projection import project
 
@@ -143,9 +143,8 @@ def watch(args: Namespace) -> None:
 
 
 def _show_survey(args: Namespace, survey: Survey, report: Report) -> None:
-    from memoryapp.ingest.json_shapes import report_json
-
     from memoryapp.ingest.filters import NO_PROJECT
+    from memoryapp.ingest.json_shapes import report_json
     from reviewapp.spending.estimates import estimate
 
     rows = [

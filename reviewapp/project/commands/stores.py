@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memoryapp.core.enums import Kind
 from memoryapp.core.text import count
 from reviewapp.project.commands.grammar import argument, clock_time, command, flag, number, one_of
-from reviewapp.project.commands.shared import show, store_flag, store_of, warn
+from reviewapp.project.commands.shared import closed_sources, closing_lines, show, store_flag, store_of, warn
 
 if TYPE_CHECKING:
     from memoryapp.core.entry_state import EntryState
@@ -52,7 +52,9 @@ def edit(args: Namespace) -> None:
     if wanted == Edit():
         args.usage_error("give --text, --kind, --project, --page or --about")
     store = store_of(args)
-    _show_changed(args, store, "edited", edit_entries(store, {args.entry: wanted}, actor=args.operator))
+    closed_before = closed_sources(store)
+    edited = edit_entries(store, {args.entry: wanted}, actor=args.operator)
+    _show_changed(args, store, "edited", edited, *closing_lines(args, closed_sources(store) - closed_before))
 
 
 @command("Keep entries from going stale or expiring.")
@@ -215,13 +217,13 @@ def _link_hint(args: Namespace, username: str) -> str:
     )
 
 
-def _show_changed(args: Namespace, store: Store, done: str, entries: list[EntryState]) -> None:
+def _show_changed(args: Namespace, store: Store, done: str, entries: list[EntryState], *more: str) -> None:
     from reviewapp.repository.projection import project
 
     project(store)
     lines = [f"{done.capitalize()} entry {entry.id} on {entry.page}, in version {store.version}." for entry in entries]
     data = {"version": store.version, "entries": [entry.id for entry in entries]}
-    show(args, data, lines or ["Memory says that already, so nothing changed."])
+    show(args, data, [*lines, *more] or ["Memory says that already, so nothing changed."])
 
 
 def _schedule_json(store: Store) -> Json:
