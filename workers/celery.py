@@ -36,7 +36,7 @@ _last_outage = _last_refusal = -math.inf
 
 @contextmanager
 def _noting_outages() -> Iterator[None]:
-    """The rows still say what is to be done, so the work only waits for a later tick."""
+    """Logs an outage instead of raising it. The rows still say what is to be done, so a later tick does it."""
     global _last_outage
     try:
         yield
@@ -80,7 +80,7 @@ def tick() -> None:
 
 
 def is_backlogged(*queues: str) -> bool:
-    """Then jobs wait because workers are busy, and announcing them again would only make the line longer."""
+    """Whether workers are so busy that announcing the waiting jobs again would only make the line longer."""
     try:
         return any(broker.waiting_in(queue) >= BACKLOG for queue in queues or settings.QUEUES)
     except Exception as error:  # nothing could be sent, and the rest of the tick needs no broker

@@ -27,7 +27,7 @@ def readers_for(dream: Dream) -> int:
 
 
 def read_along(dream: Dream) -> None:
-    """Takes the jobs from the far end, as the command starts at the near one. Organizing is left to the command."""
+    """Runs the dream's analyses from the last backwards, while the command starts at the first and organizes."""
     while True:
         due = (due_jobs() & dream_jobs(dream.store)).filter(task=Task.ANALYZE)
         if job_id := due.values_list("pk", flat=True).last():

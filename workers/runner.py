@@ -29,9 +29,9 @@ KEEP_FINISHED = timedelta(days=7)
 
 
 def run_job(job_id: int) -> Job | None:
-    """Does nothing if the job is done or held by another, so a repeated message is harmless.
+    """Claims and runs a job, and returns it with this try's `error`. An outage is raised, and costs the job no try.
 
-    Otherwise it returns the job, with this try's `error`. An outage is raised, and costs the job no try.
+    Returns None if the job is done or held by another, so a repeated message is harmless.
     """
     lease = claim(job_id)
     if lease is None:
@@ -67,7 +67,7 @@ def _try(lease: Lease) -> None:
 
 
 def _hand_back(lease: Lease, error: str) -> None:
-    """In a thread of its own, so that a process can still end while the database is away."""
+    """Queues the job again once the outage ends. It has its own thread, so that the process can still exit."""
     with closing(connection):
         outlast(lambda: lease.hand_back(error), math.inf)
 
@@ -90,7 +90,7 @@ def finish_dream(dream: Dream, progress: Callable[[int, int], None] = lambda don
 
 
 def _threads(dream: Dream) -> int:
-    """A model's jobs wait on the network. The built-in analyzer's would only wait on each other."""
+    """How many jobs to run at once. A model's wait on the network; the built-in analyzer's only on each other."""
     is_seen_by_others = not connection.in_atomic_block
     return max(MODEL_THREADS, settings.CONFIG.worker_threads) if dream.analyzer != BUILTIN and is_seen_by_others else 1
 

@@ -12,7 +12,7 @@ from workers.runner import run_all
 
 
 def finish_trial(trial: Trial, progress: Callable[[int], None] = lambda done: None) -> None:
-    """Returns when it has ended or stopped. A job that a dead process holds is waited for, so none is paid twice."""
+    """Runs its jobs until it ends or stops. It waits for one that a dead process holds, so none is paid twice."""
     threads = 1 if connection.in_atomic_block else at_once()
     trial.refresh_from_db()
     while trial.state == Trial.State.RUNNING:

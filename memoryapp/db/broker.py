@@ -27,7 +27,7 @@ def waiting_in(queue: str) -> int:
 
 
 def drop_delivered() -> None:
-    """The embedded broker never deletes them by itself."""
+    """Deletes delivered messages, which the embedded broker never does by itself."""
     if settings.BROKER_FILE:
         with _embedded() as broker, broker:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")

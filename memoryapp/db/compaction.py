@@ -6,7 +6,7 @@ from memoryapp.core.errors import DreamdeskError
 
 
 def compact() -> None:
-    """`secure_delete` overwrites a deleted row, but not the copies that moving it between pages has left."""
+    """Rewrites the database, since `secure_delete` misses the copies that moving a row between pages has left."""
     if connection.in_atomic_block:
         return
     with connection.cursor() as cursor:
@@ -23,7 +23,7 @@ def compact() -> None:
 
 
 def empty_write_ahead_log() -> None:
-    """SQLite overwrites what is deleted in the database, but its log keeps the old pages."""
+    """Truncates SQLite's log, which keeps the old pages of what was deleted."""
     if connection.in_atomic_block or connection.vendor != "sqlite":
         return
     with connection.cursor() as cursor:

@@ -17,13 +17,13 @@ def exclusive(name: str) -> BaseFileLock:
 
 
 def repository_lock(store: Store) -> BaseFileLock:
-    """Held while Git is written, and while the history that it is written from is rewritten."""
+    """The lock to hold while Git is written, and while the history that it is written from is rewritten."""
     return exclusive(f"git-{store.pk}")
 
 
 @contextmanager
 def installation_lock(name: str) -> Iterator[None]:
-    """Also between processes that share no disk. On PostgreSQL it ends with the connection."""
+    """Locks out even processes that share no disk. On PostgreSQL it ends with the connection."""
     if connection.vendor != "postgresql":
         with exclusive(name):
             yield

@@ -18,7 +18,7 @@ LED_BY_STORE = """
 
 
 def describe_indexes(using: str, **_: Any) -> None:
-    """After each migration, which may have added an index or built a table again."""
+    """Writes the figures. It runs after each migration, which may have added an index or rebuilt a table."""
     if connections[using].vendor != "sqlite":
         return
     with connections[using].cursor() as cursor:

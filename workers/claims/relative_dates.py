@@ -54,7 +54,7 @@ class Language:
         weekday = "|".join(weekdays)
 
         def on_weekday(name: str, weeks: int | None, today: date) -> str:
-            number = [each.casefold() for each in weekdays].index(name.casefold())
+            number = [weekday.casefold() for weekday in weekdays].index(name.casefold())
             return f"{weekdays[number]} {_weekday(today, number, weeks)}"
 
         def nearby(name: str, shift: int, today: date) -> str:

@@ -31,7 +31,7 @@ TRUST = {
     Role.OUTSIDE: Trust.OUTSIDE,
 }
 # A model that copies a quote may straighten these, or curl them.
-LOOKALIKES = {ord(each): f"[{group}]" for group in ("'‘’", '"“”') for each in group}
+LOOKALIKES = {ord(mark): f"[{group}]" for group in ("'‘’", '"“”') for mark in group}
 
 
 class Fault(StrEnum):
@@ -77,17 +77,11 @@ class Unsupported(Exception):
     pass
 
 
-def verify(claims: list[Claim], transcript: Transcript, first_unread: int) -> tuple[list[Finding], list[str]]:
-    """Returns the findings, and the reason for each claim that was dropped."""
-    findings, dropped = Verifier(transcript, first_unread).sift(claims)
-    return findings, [str(each.reason) for each in dropped]
-
-
 @dataclass(frozen=True)
 class Verifier:
     transcript: Transcript
-    first_unread: int = 0
-    zone: tzinfo | None = UTC  # in which "today" was said; None leaves such words as they are
+    first_unread: int
+    zone: tzinfo | None  # in which "today" was said; None leaves such words as they are
 
     def sift(self, claims: Iterable[Claim]) -> tuple[list[Finding], list[Dropped]]:
         findings, dropped = [], []
@@ -96,10 +90,9 @@ class Verifier:
                 findings.append(self._check(claim))
             except Unsupported as error:
                 dropped.append(Dropped(claim, *error.args))
-        kept = [each for each in findings if each.claim.kind != Kind.SESSION]
-        claimed = [words for each in kept for words in (*(span.quote for span in each.spans), each.claim.text)]
-        findings = [_masked(each, claimed) if each.claim.kind == Kind.SESSION else each for each in findings]
-        return [self._dated(each) for each in findings], dropped
+        kept = [finding for finding in findings if finding.claim.kind != Kind.SESSION]
+        claimed = [words for finding in kept for words in (*(span.quote for span in finding.spans), finding.claim.text)]
+        return [self._dated(_masked(finding, claimed)) for finding in findings], dropped
 
     def dropped(self, claims: Iterable[Claim]) -> list[Dropped]:
         return self.sift(claims)[1]
@@ -115,27 +108,24 @@ class Verifier:
             raise Unsupported(Fault.READ)
 
         turns = [transcript.turns[span.turn] for span in spans]
+        quotes = [(span.quote, transcript.turns[span.turn]) for span in spans]
         quoted = " ".join(span.quote for span in spans)
         names = " ".join([transcript.project, transcript.person, *(turn.speaker for turn in turns)])
         context = f"{transcript.title} {names}"
         wordings = (claim.text, *claim.episodes)
         if first_unsupported(wordings, f"{quoted} {context}"):
             # A model may have worked a date out by itself, and got it right.
-            resolved = " ".join(self._resolved(span.quote, turn) for span, turn in zip(spans, turns, strict=True))
+            resolved = " ".join(self._resolved(quote, turn) for quote, turn in quotes)
             if literal := first_unsupported(wordings, f"{quoted} {context} {resolved}"):
                 raise Unsupported(Fault.LITERAL, literal)
 
         trust = min(TRUST[turn.role] for turn in turns)
         if claim.kind != Kind.SESSION:
             _check_topic(" ".join(wordings), quoted, transcript.title, names)
-            trust = _needed_trust(
-                wordings, [(TRUST[t.role], s.quote) for s, t in zip(spans, turns, strict=True)], context
-            )
+            trust = _needed_trust(wordings, [(TRUST[turn.role], quote) for quote, turn in quotes], context)
             if all(turn.role == Role.AGENT for turn in turns) and self._is_echo(claim.text, spans[-1].turn):
                 raise Unsupported(Fault.ECHO)
-        if self._is_from_outside(
-            wordings, [s.quote for s, t in zip(spans, turns, strict=True) if t.role != Role.AGENT]
-        ):
+        if self._is_from_outside(wordings, [quote for quote, turn in quotes if turn.role != Role.AGENT]):
             trust = Trust.OUTSIDE
         if claim.kind == Kind.PROCEDURE and (transcript.outcome == Outcome.FAILURE or self._all_failed(turns)):
             if trust < Trust.PERSON:
@@ -197,7 +187,7 @@ class Verifier:
         return bool(calls) and failed == calls and not is_vouched_for
 
     def _dated(self, finding: Finding) -> Finding:
-        """From the day of the turn that said it, since a session can last for weeks."""
+        """Resolves relative dates from the day of the turn that said them, since a session can last for weeks."""
         claim, turns = finding.claim, self.transcript.turns
         if all(self._resolved(text, turns[finding.spans[-1].turn]) == text for text in (claim.text, *claim.episodes)):
             return finding
@@ -207,7 +197,7 @@ class Verifier:
         def within(text: str, limit: int) -> str:
             return resolved if len(resolved := self._resolved(text, turn)) <= limit else text
 
-        episodes = tuple(within(each, LONGEST_EPISODE) for each in claim.episodes)
+        episodes = tuple(within(episode, LONGEST_EPISODE) for episode in claim.episodes)
         return replace(finding, claim=replace(claim, text=within(claim.text, LONGEST_TEXT), episodes=episodes))
 
     def _resolved(self, text: str, turn: Turn) -> str:
@@ -229,7 +219,7 @@ def _bare(texts: Iterable[str]) -> bytes:
 
 
 def _check_topic(wording: str, quoted: str, title: str, names: str) -> None:
-    """A real quote under another claim would lend it a person's trust."""
+    """Raises if the quotes are about something else, or a real quote would lend its trust to any claim."""
     if " ".join(quoted.split()) in " ".join(wording.split()):
         return
     shown = set(terms(quoted)) - set(terms(names))
@@ -239,7 +229,7 @@ def _check_topic(wording: str, quoted: str, title: str, names: str) -> None:
 
 
 def _needed_trust(wordings: tuple[str, ...], quotes: list[tuple[Trust, str]], context: str) -> Trust:
-    """That of the weakest quote that it needs: the agent's "noted" takes nothing from a person's own words."""
+    """The trust of the weakest quote that the claim needs, so an agent's "noted" does not lower a person's."""
     weakest, *stronger = sorted({trust for trust, _ in quotes})
     if stronger and weakest != Trust.OUTSIDE:
         said = set(terms(" ".join(wordings))) - set(terms(context))
@@ -251,12 +241,14 @@ def _needed_trust(wordings: tuple[str, ...], quotes: list[tuple[Trust, str]], co
     return weakest
 
 
-def _masked(summary: Finding, claimed: list[str]) -> Finding:
-    """A summary is approved apart from the claims, so it must not carry their words past a rejection."""
-    text, subject = summary.claim.text, summary.claim.subject
+def _masked(finding: Finding, claimed: list[str]) -> Finding:
+    """Masks the claims' words in a summary, which is approved apart and would carry them past a rejection."""
+    if finding.claim.kind != Kind.SESSION:
+        return finding
+    text, subject = finding.claim.text, finding.claim.subject
     flat = " ".join(f"{text} {subject}".casefold().split())
     # A plain search first, since compiling a pattern for each quote is slow.
-    for quote in (each for each in claimed if " ".join(each.casefold().split()).rstrip(".!。 ") in flat):
+    for quote in (words for words in claimed if " ".join(words.casefold().split()).rstrip(".!。 ") in flat):
         words = phrase_pattern(quote)
         text, subject = words.sub("[…]", text), words.sub("[…]", subject)
-    return replace(summary, claim=replace(summary.claim, text=text, subject=subject))
+    return replace(finding, claim=replace(finding.claim, text=text, subject=subject))

@@ -54,8 +54,8 @@ class Analyzer:
         most = max(min(provider.chunk_bytes, provider.room * 3 // 4 - excess), provider.chunk_bytes // 2)
         for chunk in chunks_of(pieces, most):
             self._read(chunk, MOST_SPLITS)
-        summaries = (self._summary, None) if self._summary else (self._dropped_summary, self._stock_summary())
-        return [*self._claims.values(), *(each for each in summaries if each)], self._has_failed
+        summaries = [self._summary] if self._summary else [self._dropped_summary, self._stock_summary()]
+        return [*self._claims.values(), *filter(None, summaries)], self._has_failed
 
     def _read(self, chunk: list[Piece], splits_left: int) -> None:
         provider, size = self.asker.provider, sum(piece.size for piece in chunk)
@@ -73,14 +73,13 @@ class Analyzer:
             return
 
         self._has_failed = reply.outcome == "failure"
-        claims, summary = [_claim(each) for each in reply.claims], self._summary_of(reply)
-        faulty = [each for each in self.verifier.dropped([*claims, summary]) if each.reason in MENDABLE]
+        claims, summary = [_claim(proposed) for proposed in reply.claims], self._summary_of(reply)
+        faulty = [drop for drop in self.verifier.dropped([*claims, summary]) if drop.reason in MENDABLE]
         # A second request costs as much as the first, so it is kept for where much is at stake.
-        if len(faulty) * 3 > len(claims) or any(each.claim.hints.worth == WORTH["high"] for each in faulty):
+        if len(faulty) * 3 > len(claims) or any(drop.claim.hints.worth == WORTH["high"] for drop in faulty):
             claims, summary = self._mended(briefing, source, claims, summary, faulty)
-        vouched = " ".join(
-            [briefing, *facts.values(), *(p.text for p in chunk if not p.label.startswith(Role.OUTSIDE))]
-        )
+        inside = (piece.text for piece in chunk if not piece.label.startswith(Role.OUTSIDE))
+        vouched = " ".join([briefing, *facts.values(), *inside])
         for claim in claims:
             # These name a page and are not quoted, so an address or a path must not get in by them.
             if first_unsupported([claim.subject, claim.attribute], vouched):
@@ -96,21 +95,21 @@ class Analyzer:
     def _mended(
         self, briefing: str, source: str, claims: list[Claim], summary: Claim, faulty: list[Dropped]
     ) -> tuple[list[Claim], Claim]:
-        faults = [{"text": shorten(each.claim.text, 600), "why": each.reason, "at": each.detail} for each in faulty]
+        faults = [{"text": shorten(drop.claim.text, 600), "why": drop.reason, "at": drop.detail} for drop in faulty]
         listed = section("dropped", faults, self.asker.provider.reply_tokens)
         try:
             reply = self._ask(briefing, f"{source}\n\n{listed}{MEND}")
         except (ModelFailed, CapReached):  # the first reply stands, and what it lost is shown as dropped
             return claims, summary
-        held = {each.quotes for each in claims if not self.verifier.dropped([each])}
-        mended = [each for each in map(_claim, reply.claims) if not self.verifier.dropped([each])]
-        mended = [each for each in mended if each.quotes not in held]
+        held = {claim.quotes for claim in claims if not self.verifier.dropped([claim])}
+        mended = [claim for claim in map(_claim, reply.claims) if not self.verifier.dropped([claim])]
+        mended = [claim for claim in mended if claim.quotes not in held]
         # One that came back under other words is no longer a loss to report.
-        names = {(each.kind, each.subject, each.attribute) for each in mended}
+        names = {(claim.kind, claim.subject, claim.attribute) for claim in mended}
         made_good = [
-            each.claim for each in faulty if (each.claim.kind, each.claim.subject, each.claim.attribute) in names
+            drop.claim for drop in faulty if (drop.claim.kind, drop.claim.subject, drop.claim.attribute) in names
         ]
-        kept = [each for each in claims if each not in made_good]
+        kept = [claim for claim in claims if claim not in made_good]
         return kept + mended, self._summary_of(reply) if self.verifier.dropped([summary]) else summary
 
     def _ask(self, briefing: str, source: str, *, can_split: bool = False) -> Analysis:
@@ -121,14 +120,14 @@ class Analyzer:
         return replied.reply
 
     def _summary_of(self, reply: Analysis) -> Claim:
-        """It extends the summary of the chunks before, and so rests on their quotes too."""
+        """The reply's summary as a claim. It extends that of the chunks before, and so rests on their quotes too."""
         quotes = (*(self._summary.quotes if self._summary else ()), *_quotes(reply.summary.quotes))
         if len(quotes) > MOST_SUMMARY_QUOTES:
             quotes = (*quotes[: MOST_SUMMARY_QUOTES // 2], *quotes[-MOST_SUMMARY_QUOTES // 2 :])
         return Claim(Kind.SESSION, reply.summary.text, quotes, subject=self.transcript.title)
 
     def _stock_summary(self) -> Claim | None:
-        """Without a record, a session could never be opened to deep recall."""
+        """A summary that says nothing, since a session without a record could never be opened to deep recall."""
         first = self.verifier.first_unread
         for number, turn in enumerate(self.transcript.turns[first:], first):
             is_said = turn.role in (Role.HUMAN, Role.COMMAND, Role.DOCUMENT, Role.AGENT)
@@ -147,12 +146,12 @@ def _claim(proposed: Proposed) -> Claim:
         _quotes(proposed.quotes),
         subject=shorten(proposed.subject, LONGEST_NAME),
         attribute=shorten(" ".join(proposed.attribute.split()), LONGEST_NAME),
-        episodes=tuple(" ".join(each.split()) for each in proposed.episodes if each.strip())[:MOST_EPISODES],
+        episodes=tuple(" ".join(episode.split()) for episode in proposed.episodes if episode.strip())[:MOST_EPISODES],
         hints=replace(hints, is_tentative=proposed.stance == "tentative"),
     )
 
 
 def _quotes(quoted: list[Quoted]) -> tuple[Quote, ...]:
-    """A "yes" among them shows nothing, and should not cost the claim."""
-    telling = [each for each in quoted if len(each.text.strip()) >= SHORTEST_QUOTE]
-    return tuple(Quote(each.turn, each.text) for each in telling or quoted)
+    """Leaves out quotes as short as "yes", which show nothing and should not cost the claim."""
+    telling = [quote for quote in quoted if len(quote.text.strip()) >= SHORTEST_QUOTE]
+    return tuple(Quote(quote.turn, quote.text) for quote in telling or quoted)

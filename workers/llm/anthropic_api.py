@@ -69,7 +69,7 @@ def _take(event: RawMessageStreamEvent, answer: Answer) -> None:
 
 
 def _count(usage: anthropic.types.Usage | MessageDeltaUsage | None, answer: Answer) -> None:
-    """The counts are running totals, and an event may leave any of them out."""
+    """Takes an event's token counts. They are running totals, and any may be left out."""
     if usage:
         counts = {
             "input": usage.input_tokens,

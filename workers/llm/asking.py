@@ -78,10 +78,10 @@ class Replied(Generic[R]):
 
 
 class Asker:
-    """`before_sending` raises if the work is no longer wanted. Make it before reading the text that it will send."""
+    """Sends requests on one account. Make it before reading the text that it will send, so that it sees erasures."""
 
     def __init__(self, account: Account, before_sending: Callable[[], None] = lambda: None) -> None:
-        self.account, self.before_sending = account, before_sending
+        self.account, self.before_sending = account, before_sending  # which raises if the work is no longer wanted
         self.provider = configured_provider()
         self._erasures = self._count_erasures()
 
@@ -96,8 +96,9 @@ class Asker:
         can_split: bool = False,
         objection: Callable[[R], str] = lambda reply: "",
     ) -> Replied[R]:
-        """`key` is what makes a saved reply good for this request, if that is less than all of `data`.
+        """Returns a saved reply, or else asks the role's model and then its fallback.
 
+        `key` is what makes a saved reply good for this request, if that is less than all of `data`.
         `objection` names a fault that the schema cannot see, in words that quote nothing.
         """
         store, models = self.account.store, self.provider.models[role]
@@ -176,7 +177,7 @@ class Asker:
         return store.erasures.count(), store.sources.filter(is_incognito=True).count()
 
     def _stop_if_down(self) -> None:
-        """Without this, each of two thousand sources would sit through every retry."""
+        """Raises once the provider has failed several sources in a row, or each would sit through every retry."""
         if not (self.account.dream and self.account.source):
             return
         calls = ModelCall.objects.filter(run=self.account.run).exclude(outcome="").order_by("-pk")
@@ -220,7 +221,7 @@ def _read(text: str, prompt: Prompt[R], objection: Callable[[R], str]) -> tuple[
 
 
 def _billed(request: Request, answer: Answer) -> Usage:
-    """As the provider counted it; by size where it may have worked and did not say."""
+    """The usage to pay for: as the provider counted it, or by size where it may have worked and did not say."""
     if answer.status != 200 and answer.ending != Ending.TIMED_OUT:
         return Usage()
     usage, written = answer.usage or Usage(), len(answer.text.encode(errors="replace")) // BYTES_PER_TOKEN
@@ -230,7 +231,7 @@ def _billed(request: Request, answer: Answer) -> Usage:
 
 
 def _wait(answer: Answer, tries: int) -> bool:
-    """False if the provider asks for more patience than a night has."""
+    """Sleeps before a retry. Returns False if the provider asks for too long a wait."""
     if answer.ending in PASSING:
         seconds = max(answer.retry_after or 0, FIRST_WAIT * 2 ** (tries - 1) * random.uniform(0.75, 1))
         if not seconds <= LONGEST_WAIT:

@@ -26,7 +26,7 @@ class Briefing:
         live = latest(store).filter(Q(project="") | Q(project__iexact=source.project), status__in=CURRENT)
         self._known = list(live.exclude(hidden).values("kind", "subject", "attribute", "person", "text"))
         self._terms = [set(terms(f"{entry['subject']} {entry['text']}")) for entry in self._known]
-        spread = Counter(term for each in self._terms for term in each)
+        spread = Counter(term for words in self._terms for term in words)
         self._rarity = {term: log(1 + len(self._known) / count) for term, count in spread.items()}
 
         turned_down = Q(state=Change.State.REJECTED, is_private=False) | ~Q(edited_text="")
@@ -38,11 +38,11 @@ class Briefing:
             {"text": text, "reason": shorten(reason, 300), "reworded_as": edited}
             for text, reason, edited in recent[: MOST_TURNED_DOWN * 4]
         ]
-        self._turned_down.sort(key=lambda each: not (each["reason"] or each["reworded_as"]))
+        self._turned_down.sort(key=lambda record: not (record["reason"] or record["reworded_as"]))
 
     def on(self, text: str, most_bytes: int) -> str:
         present = set(terms(text))
-        shares = [self._weight(each & present) / (self._weight(each) or 1) for each in self._terms]
+        shares = [self._weight(words & present) / (self._weight(words) or 1) for words in self._terms]
         ranked = sorted(range(len(shares)), key=lambda at: -shares[at])[:MOST_KNOWN]
         known = [self._known[at] for at in ranked if shares[at] >= LEAST_SHARED]
         turned_down = section("turned_down", self._turned_down[:MOST_TURNED_DOWN], most_bytes // 3)
@@ -53,10 +53,9 @@ class Briefing:
 
 
 def json_line(record: Mapping[str, Any]) -> str:
-    """On one line, so that no text can close the section that it is in. Empty fields are left out."""
-    return json.dumps(
-        {name: value for name, value in record.items() if value not in ("", None, ())}, ensure_ascii=False
-    )
+    """The record's filled fields as JSON on one line, so that no text can close the section that it is in."""
+    filled = {name: value for name, value in record.items() if value not in ("", None, ())}
+    return json.dumps(filled, ensure_ascii=False)
 
 
 def section(name: str, records: Iterable[Mapping[str, Any]], most_bytes: int) -> str:

@@ -13,12 +13,12 @@ REPLY_TOKENS = 1_000  # a model may think first
 
 
 def check_models(store: Store) -> dict[str, str]:
-    """For each, why it cannot be used; empty if it answered."""
+    """Returns, for each model, why it cannot be used; empty if it answered."""
     run = f"check-{secrets.token_hex(4)}"
     asker = Asker(Account(store, run))
     provider, faults = asker.provider, {}
     for role, models in provider.models.items():
-        for model in (each for each in models if each not in faults):
+        for model in (name for name in models if name not in faults):
             asker.provider = replace(provider, models={role: (model,)})
             try:
                 asker.ask(role, CHECK, "Are you ready?", key=run, reply_tokens=REPLY_TOKENS)

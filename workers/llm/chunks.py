@@ -28,7 +28,7 @@ class Piece:
 
 
 def pieces_of(transcript: Transcript, first_unread: int) -> list[Piece]:
-    """Every line of the unread turns is there once at least, but for what can never be evidence."""
+    """The unread turns as pieces. Each line that could be evidence is there at least once."""
     seen: dict[str, int] = {}
     pieces = []
     for number, turn in enumerate(transcript.turns[first_unread:], first_unread):
@@ -78,7 +78,7 @@ def _piece(number: int, turn: Turn) -> Piece | None:
 
 
 def _folded(piece: Piece, seen: dict[str, int]) -> str:
-    """Only exact repeats are folded: a line that differs by one digit may be the one that matters."""
+    """Folds runs of exactly repeated lines. One that differs by a digit may be the one that matters."""
     lines = []
     for line in piece.text.split("\n"):
         lines.append((seen.get(line), line))

@@ -20,7 +20,7 @@ THINKING_TOKENS, TOKENS_PER_CASE = 4_000, 150
 LONGEST_CONTEXT = 600
 
 
-def judge_for(dream: Dream, before_sending: Callable[[], None] = lambda: None) -> Judge:
+def judge_for(dream: Dream, before_sending: Callable[[], None]) -> Judge:
     asker = Asker(Account.of(dream), before_sending)
     return lambda docket: _Hearing(asker, ORGANIZE.with_instructions(dream.store.instructions), docket).judge()
 
@@ -47,14 +47,14 @@ class _Hearing:
         if len(self.docket.topics) < 2 and not any(case.candidates for case in self.docket.cases):
             return Judgement([Ruling(case.claim) for case in self.docket.cases])
         replies = [reply for cases in self._groups() for reply in self._ask(cases)]
-        ruled = {each.claim: each for reply in replies for each in reply.rulings}
+        ruled = {ruling.claim: ruling for reply in replies for ruling in reply.rulings}
         rulings = [
             Ruling(claim, {one.candidate: Verdict(one.verdict) for one in ruled[claim].verdicts}, ruled[claim].topic)
             if claim in ruled
             else Ruling(claim)
             for claim in (case.claim for case in self.docket.cases)
         ]
-        merges = [(each.topic, each.into) for reply in replies for each in reply.merges if each.topic != each.into]
+        merges = [(merge.topic, merge.into) for reply in replies for merge in reply.merges if merge.topic != merge.into]
         return Judgement(rulings, list(dict.fromkeys(merges)))
 
     def _groups(self) -> Iterator[list[Case]]:
@@ -92,11 +92,11 @@ class _Hearing:
         return "\n".join(json_line(self._record(at, at in compared)) for at in shown)
 
     def _topics(self, cases: Sequence[Case]) -> dict[int, str]:
-        """Those that the statements are on, then those whose names they use, then the largest."""
+        """The topics to offer: those that the statements are on, then those that they name, then the largest."""
         statements = [self.docket.statements[at] for case in cases for at in (case.claim, *case.candidates)]
-        used = {self._fullest[each.topic] for each in statements if each.topic is not None}
-        words = {term for each in statements for term in terms(f"{each.subject} {each.text}")}
-        projects = {each.project for each in statements} | {""}
+        used = {self._fullest[statement.topic] for statement in statements if statement.topic is not None}
+        words = {term for statement in statements for term in terms(f"{statement.subject} {statement.text}")}
+        projects = {statement.project for statement in statements} | {""}
         offered = ((at, topic) for at, topic in enumerate(self.docket.topics) if self._fullest[at] == at)
         ranked = sorted(
             ((at, topic) for at, topic in offered if at in used or topic.project in projects),
@@ -111,7 +111,8 @@ class _Hearing:
 
     def _record(self, index: int, is_compared: bool) -> dict[str, Any]:
         statement = self.docket.statements[index]
-        record = {"id": index, **{name: getattr(statement, name) for name in ("kind", "project", "subject", "text")}}
+        record = {"id": index, "kind": statement.kind, "project": statement.project}
+        record |= {"subject": statement.subject, "text": statement.text}
         if not is_compared:  # it only needs a page
             return record
         hints = statement.hints
@@ -129,14 +130,15 @@ class _Hearing:
 
 
 def _invented(reply: Rulings, cases: Sequence[Case], topics: dict[int, str]) -> str:
-    """An id that the request did not hold shows that the reply's other ids cannot be trusted either."""
+    """Names an id in the reply that the request did not hold, which shows that no other can be trusted."""
     claims = {case.claim for case in cases}
     statements = claims | {candidate for case in cases for candidate in case.candidates}
     for ruling in reply.rulings:
         if ruling.claim not in claims:
             return f"it invents a case, {ruling.claim}"
-        if unknown := [each.candidate for each in ruling.verdicts if each.candidate not in statements]:
+        if unknown := [given.candidate for given in ruling.verdicts if given.candidate not in statements]:
             return f"it invents a statement, {unknown[0]}"
-    named = [each.topic for each in reply.rulings] + [at for each in reply.merges for at in (each.topic, each.into)]
+    named = [ruling.topic for ruling in reply.rulings]
+    named += [at for merge in reply.merges for at in (merge.topic, merge.into)]
     unlisted = [at for at in named if at is not None and at not in topics]
     return f"it invents a topic, {unlisted[0]}" if unlisted else ""

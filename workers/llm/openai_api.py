@@ -79,6 +79,6 @@ def _take(chunk: ChatCompletionChunk, answer: Answer) -> None:
 
 
 def _was_cut_to_fit(request: Request, tokens_read: int) -> bool:
-    """Ollama drops what its context cannot hold, without an error. The count then stands at a round size."""
+    """Whether the server silently dropped what its context cannot hold, as Ollama does, leaving a round count."""
     is_round = tokens_read > 2000 and (tokens_read + 16) % 1024 <= 32
     return is_round and tokens_read < len(re.findall(r"[^\W_]+", f"{request.instructions} {request.data}"))

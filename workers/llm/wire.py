@@ -1,4 +1,4 @@
-"""What the two providers' clients have in common: one request, its answer, and the ways in which it fails."""
+"""What the providers' clients have in common: one request, its answer, and the ways in which it fails."""
 
 import os
 import threading
@@ -44,13 +44,13 @@ class Request:
 
     @property
     def size(self) -> int:
-        """In bytes. No token is shorter than one."""
+        """The request's bytes, which is the most tokens that it can have."""
         return len(f"{self.instructions}{self.data}{self.schema}".encode(errors="replace"))
 
 
 @dataclass
 class Answer:
-    """Filled in as the reply streams, so that one which breaks off is still paid for."""
+    """A provider's response, filled in as it streams, so that one which breaks off is still paid for."""
 
     ending: Ending = Ending.CUT_OFF
     parts: list[str] = field(default_factory=list)
@@ -64,7 +64,7 @@ class Answer:
         return "".join(self.parts)
 
     def take_error(self, status: int, headers: Mapping[str, str], body: object) -> None:
-        """An error inside a stream comes with status 200."""
+        """Sets the ending from an error response. An error inside a stream comes with status 200."""
         while isinstance(body, dict):
             body = body.get("error") or body.get("message") or body.get("detail") or ""
         self.status, self.detail, self.retry_after = status, str(body or ""), _retry_after(headers)
@@ -84,7 +84,7 @@ def ambient_headers(variable: str) -> list[str]:
 
 @contextmanager
 def deadline(seconds: float, close: Callable[[], None], answer: Answer) -> Iterator[None]:
-    """The SDKs time each read alone, so a server that sends only keep-alives would hold a job for ever."""
+    """Cuts off a stream that lasts too long. The SDKs time each read alone, which keep-alives would defeat."""
     passed = threading.Event()
 
     def cut_off() -> None:

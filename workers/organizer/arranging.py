@@ -24,7 +24,7 @@ REASONS = (Kind.DECISION, Kind.LESSON)
 def arrange(
     plan: Plan, slots: Sequence[Slot], pages: Sequence[Page], found: Findings, offered: Collection[tuple[Op, int]]
 ) -> None:
-    """`offered` holds the tidying that is pending or was rejected, by operation and entry."""
+    """Gives the plan its pages, links and tidying. `offered` is the tidying that is pending or was rejected."""
     everything = [slot for slot in dict.fromkeys((*slots, *plan.slots)) if slot.is_filled]
     new = {slot: _with_topic(slot.entry, found) for slot in plan.slots if not slot.entry.page}
     trusted = [entry for entry in new.values() if not is_suspect(entry)]
@@ -39,9 +39,8 @@ def arrange(
     tidying = list(_merges(idle, everything, shelves, found, offered))
     if sum(slot.proposed is not None and slot.op in CLAIMING for slot in everything) <= SHORT_QUEUE:
         merged = {slot.entry.page for slot in tidying}
-        tidying += islice(
-            _moves([each for each in idle if each.entry.page not in merged], shelves, offered), MOST_TIDYING
-        )
+        unmerged = [slot for slot in idle if slot.entry.page not in merged]
+        tidying += islice(_moves(unmerged, shelves, offered), MOST_TIDYING)
         tidying += [slot for slot in waiting if (Op.LINK, slot.entry.id) not in offered]
     for slot in tidying[:MOST_TIDYING]:
         plan.touch(slot)
@@ -60,7 +59,7 @@ def _link(plan: Plan, everything: Sequence[Slot], found: Findings) -> list[Slot]
     bundled: dict[tuple[int, str], list[Slot]] = defaultdict(list)
     learned: dict[int, dict[str, Slot]] = defaultdict(dict)  # by source, one entry for each page
     claims = [slot for slot in plan.slots if not slot.tending and slot.entry.kind != Kind.SESSION]
-    for slot in (each for each in claims if not is_suspect(each.entry)):
+    for slot in (claim for claim in claims if not is_suspect(claim.entry)):
         for bundle in sorted(slot.bundles):
             bundled[bundle].append(slot)
         for source in slot.proposed.sources if slot.proposed else ():
@@ -70,9 +69,8 @@ def _link(plan: Plan, everything: Sequence[Slot], found: Findings) -> list[Slot]
     for slot in claims:
         verdicts = found.verdicts.get(key_of(slot.entry), {}) if slot.op in CLAIMING else {}
         related = [saying[key] for key, verdict in verdicts.items() if verdict == Verdict.RELATED and key in saying]
-        together = [
-            other for bundle in sorted(slot.bundles) for other in bundled[bundle] if slot.entry.kind == Kind.PROCEDURE
-        ]
+        bundles = sorted(slot.bundles) if slot.entry.kind == Kind.PROCEDURE else []
+        together = [other for bundle in bundles for other in bundled[bundle]]
         for other in dict.fromkeys((*together, *related)):
             if other is slot or is_suspect(other.entry):
                 continue
@@ -119,16 +117,15 @@ def _merges(
     # A page takes part in one merge at a time, so that two can never chase each other.
     taken = {slot.live.page for slot in everything if slot.live and (Op.MERGE, slot.live.id) in offered}
     for old, new in (*shelves.twins(), *judged):
-        are_alike = old.path.split("/")[0] == new.path.split("/")[0] and projects.get(old.path) == projects.get(
-            new.path
-        )
+        is_one_folder = old.path.split("/")[0] == new.path.split("/")[0]
+        are_alike = is_one_folder and projects.get(old.path) == projects.get(new.path)
         if are_alike and old != new and old.path in anchors and not taken & {old.path, new.path}:
             taken |= {old.path, new.path}
             yield Slot(live=anchors[old.path].live, page=new).tend(Op.MERGE, "tidying")
 
 
 def _moves(idle: Sequence[Slot], shelves: Shelves, offered: Collection[tuple[Op, int]]) -> Iterator[Slot]:
-    """From a project's catch-all page to one that has since been made for the entry's subject."""
+    """Moves entries from a project's catch-all page to one that has since been made for their subject."""
     for slot in idle:
         entry = slot.entry
         if entry.subject or entry.is_pinned or (Op.MOVE, entry.id) in offered or entry.page != page_for(entry).path:

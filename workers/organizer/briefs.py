@@ -30,7 +30,7 @@ ANY_OCCASION = Wording(
 
 
 def propose_briefs(store: Store, plan: Plan, known: Known) -> None:
-    """A new question brings its links along. An approved one gets a change of its own for those that it lacks."""
+    """Links questions to their answers: a new one in its own change, an approved one in a further change."""
     new = [slot for slot in plan.slots if slot.proposed and slot.op == Op.ADD and _is_question(slot.entry)]
     staying = {slot.live.id: slot for slot in known.all_slots if slot.live and _stays(slot)}
     old = [slot for slot in staying.values() if _is_question(slot.entry)]
@@ -48,7 +48,7 @@ def propose_briefs(store: Store, plan: Plan, known: Known) -> None:
         # How to answer is of no use without anything to answer with.
         is_answered = any(entry.id not in offered[question.id] for entry in found) or had & staying.keys()
         found += _styles_for(question, styles) if is_answered else []
-        fresh = [each for each in found if each.id not in had | offered[question.id] and not is_suspect(each)]
+        fresh = [entry for entry in found if entry.id not in had | offered[question.id] and not is_suspect(entry)]
         return [(Relation.ANSWER, staying[entry.id]) for entry in fresh if entry.id in staying]
 
     for slot in new:
@@ -58,7 +58,7 @@ def propose_briefs(store: Store, plan: Plan, known: Known) -> None:
         judged = [(how, end) for how, end in slot.links if end not in answers]
         slot.links = [*links, *((Relation.RELATED if end.entry.id in staying else how, end) for how, end in judged)]
     proposed = 0
-    for slot in (each for each in old[:MOST_QUESTIONS] if each.entry.id not in waiting):
+    for slot in (question for question in old[:MOST_QUESTIONS] if question.entry.id not in waiting):
         if proposed < MOST_PROPOSED and (links := lacking(slot.entry)):
             change = linking.get(slot.entry.id) or Slot(live=slot.live).tend(Op.LINK, Change.Cause.TIDYING)
             change.links += links
@@ -93,15 +93,12 @@ def _offered(store: Store, succession: Succession) -> tuple[dict[int, set[int]],
 
 
 def _styles_for(question: EntryState, styles: Sequence[EntryState]) -> list[EntryState]:
-    """The asker's own: first those for this topic, then those that name no occasion, the newest first."""
+    """The asker's reading styles: first those for this topic, then those that name no occasion, the newest first."""
     topic, ranked = Wording(asked_in(question)).stems, []
     for style in styles:
         is_own = style.person.casefold() in ("", question.person.casefold())
         occasion = Wording(" ".join(OCCASION.findall(style.text))).stems - ANY_OCCASION
-        if (
-            is_own
-            and style.project.casefold() in ("", question.project.casefold())
-            and (occasion & topic or not occasion)
-        ):
+        is_in_project = style.project.casefold() in ("", question.project.casefold())
+        if is_own and is_in_project and (occasion & topic or not occasion):
             ranked.append((bool(occasion), style.observed_at, style.text, style))
-    return [style for *_, style in sorted(ranked, key=lambda each: each[:3], reverse=True)[:MOST_OF_A_PART]]
+    return [style for *_, style in sorted(ranked, key=lambda row: row[:3], reverse=True)[:MOST_OF_A_PART]]

@@ -23,7 +23,7 @@ LEAST_COSINE = 0.35
 
 
 def is_worth_embedding(statement: Statement, is_multilingual: bool) -> bool:
-    """Commands are long, which makes them the dearest to embed, and are better compared by their parts."""
+    """Whether the model knows its language, and it is not mostly commands, which compare better by their parts."""
     if statement.kind == Kind.PROCEDURE and sum(map(len, CODE.findall(statement.text))) * 3 > len(statement.text):
         return False
     return is_multilingual or language_of(statement.text) == "english"
@@ -57,14 +57,13 @@ def find_cases(
         found = sorted(scores, key=lambda other: (-scores[other], -other))[:BY_WORDS]
         likeness: tuple[float, ...] = ()
         if vectors is not None and is_readable[index]:
-            for project in (each for each in projects if each in embedded):
+            for project in (name for name in projects if name in embedded):
                 end = bisect_left(embedded[project], index)
                 start = max(0, end - WINDOW)
                 cosines = matrices[project][start:end] @ vectors[index]
                 near = np.flatnonzero(cosines >= LEAST_COSINE)
-                found += [
-                    embedded[project][start + n] for n in near[np.argsort(-cosines[near], kind="stable")[:BY_MEANING]]
-                ]
+                nearest = near[np.argsort(-cosines[near], kind="stable")[:BY_MEANING]]
+                found += [embedded[project][start + n] for n in nearest]
             found = list(dict.fromkeys(found))
             likeness = tuple(round(float(vectors[n] @ vectors[index]), 3) if is_readable[n] else np.nan for n in found)
         cases.append(Case(index, tuple(found), likeness))

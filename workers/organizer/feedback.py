@@ -24,9 +24,9 @@ class Report:
 
 
 def take_reports(plan: Plan, slots: Mapping[int, Slot], reports: Iterable[Report]) -> list[int]:
-    """Returns the ids of those that are dealt with. One waits while its entry's replacement does."""
+    """Folds reports into the plan, and returns their ids. One whose entry is being replaced has to wait."""
     taken = []
-    for report in sorted(reports, key=lambda each: each.verdict == "wrong"):
+    for report in sorted(reports, key=lambda report: report.verdict == "wrong"):
         slot = slots.get(report.entry)
         if slot and slot.proposed and slot.op == Op.SUPERSEDE:
             continue

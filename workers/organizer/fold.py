@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from memoryapp.core.entry_state import Citation, EntryState
 from memoryapp.core.enums import LONGEST_EPISODE, Kind, Relation, Status, Trust
@@ -10,12 +11,10 @@ from memoryapp.core.text import shorten
 from reviewapp.changes.operations import CLAIMING, Op, joined
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
-from workers.organizer.narrowness import narrowed, overrules, tells_of_change, without
+from workers.organizer.narrowness import BOTH_HOLD, narrowed, overrules, tells_of_change, without
 from workers.organizer.remainders import remainders
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Briefing, Dropped, Key, Plan, Slot, attribute_of, gist, in_order, key_of, overlap
-
-__all__ = ["Plan", "Slot", "organize"]
 
 MOST_OVERTAKEN = 10
 TURNED_DOWN = "it was rejected or reworded before"
@@ -25,12 +24,9 @@ NO_HINTS = Hints()
 
 
 def organize(
-    claims: Iterable[EntryState],
-    slots: Iterable[Slot],
-    is_blocked: Callable[[str], bool],
-    briefing: Briefing | None = None,
+    claims: Iterable[EntryState], slots: Iterable[Slot], is_blocked: Callable[[str], bool], briefing: Briefing
 ) -> Plan:
-    folding = _Folding(slots, is_blocked, briefing or Briefing())
+    folding = _Folding(slots, is_blocked, briefing)
     for claim in sorted(claims, key=in_order):
         folding.take(claim)
     folding.plan.slots = [slot for slot in folding.plan.slots if slot.proposed]
@@ -54,7 +50,7 @@ class _Folding:
                 self.held_before[key_of(former)].append((former, slot))
         self.rejected = {key_of(entry): (change, entry) for change, entry in briefing.rejected.items()}
         self.turned_down: dict[tuple[int, int], list[Citation]] = defaultdict(list)
-        for cited in (*briefing.forgotten, *(each for entry in briefing.rejected.values() for each in entry.evidence)):
+        for cited in chain(briefing.forgotten, *(entry.evidence for entry in briefing.rejected.values())):
             self.turned_down[cited.source, cited.turn].append(cited)
 
     def take(self, claim: EntryState) -> Slot | Dropped:
@@ -85,7 +81,7 @@ class _Folding:
         if entry.kind == Kind.SESSION:
             self.records |= dict.fromkeys(entry.sources, slot)
             return
-        keys = {key for each in (entry, *agreeing) for key in (key_of(each), attribute_of(each)) if key}
+        keys = {key for wording in (entry, *agreeing) for key in (key_of(wording), attribute_of(wording)) if key}
         self.wordings[slot] |= keys
         for key in keys:
             self.holding[key][slot] = None
@@ -98,7 +94,7 @@ class _Folding:
             del self.holding[key][slot]
 
     def _record(self, claim: EntryState) -> Slot | Dropped:
-        if (self.briefing.is_record_blocked or self.is_blocked)(claim.text):
+        if self.briefing.is_record_blocked(claim.text):
             return Dropped(claim, TURNED_DOWN, is_kept_out=True)
         if slot := self.records.get(claim.sources[0]):
             return _repeat(claim.with_episodes({shorten(claim.text, LONGEST_EPISODE): claim.sources[0]}), slot)
@@ -134,7 +130,7 @@ class _Folding:
         return folded
 
     def _slots_concerned(self, claim: EntryState, hints: Hints, verdicts: dict[Key, Verdict]) -> dict[Slot, Verdict]:
-        """Those that say the same or something else about the same thing."""
+        """The slots that say the same as the claim, or something else about the same thing."""
         found: dict[Slot, Verdict] = {}
         for key, verdict in verdicts.items():
             for slot in self.holding.get(key, ()):
@@ -144,9 +140,7 @@ class _Folding:
                     found[slot] = narrowed(verdict, claim, slot.entry, hints)
         for slot in self.holding.get(attribute_of(claim) or key_of(claim), ()):
             # Two ways of doing one task can both work, so of procedures the judge knows better.
-            if slot not in found or (
-                found[slot] in (Verdict.RELATED, Verdict.UNRELATED) and claim.kind != Kind.PROCEDURE
-            ):
+            if slot not in found or (found[slot] in BOTH_HOLD and claim.kind != Kind.PROCEDURE):
                 is_contested = claim.person != slot.entry.person and not tells_of_change(claim, hints)
                 verdict = Verdict.CONFLICTS if is_contested and claim.trust == slot.entry.trust else Verdict.REPLACES
                 found[slot] = narrowed(verdict, claim, slot.entry, hints)
@@ -156,7 +150,7 @@ class _Folding:
                 is_own = claim.person == slot.entry.person and former not in slot.corrected
                 is_deliberate = is_own or tells_of_change(claim, hints)
                 found[slot] = Verdict.REPLACES if is_deliberate else Verdict.CONFLICTS  # an old value is back
-        found = {slot: each for slot, each in found.items() if each not in (Verdict.RELATED, Verdict.UNRELATED)}
+        found = {slot: verdict for slot, verdict in found.items() if verdict not in BOTH_HOLD}
         # Superseding one side of a dispute retires the other too, so it has to beat both.
         sides = ((self._other_side(slot), verdict) for slot, verdict in found.items() if verdict == Verdict.REPLACES)
         return {side: verdict for side, verdict in sides if side in self.wordings} | found
@@ -168,7 +162,7 @@ class _Folding:
     def _formerly(
         self, claim: EntryState, hints: Hints, verdicts: dict[Key, Verdict]
     ) -> Iterator[tuple[EntryState, Slot, Verdict]]:
-        """The earlier values that it repeats or is another value of."""
+        """The earlier values that the claim repeats or rivals."""
         project, _, words = key_of(claim)
         # History does not say whose a value was, so the same words are known by their date.
         yield from (
@@ -190,16 +184,13 @@ class _Folding:
         )
 
     def _rejection_of(self, claim: EntryState, verdicts: dict[Key, Verdict]) -> Dropped | int | None:
-        """The rejected change that it resembles; or why it stays out, if it is that claim or has nothing new."""
-        spans = [each for cited in claim.evidence for each in self.turned_down.get((cited.source, cited.turn), ())]
+        """The rejected change that the claim resembles, or why it stays out if it brings nothing new."""
+        spans = [span for cited in claim.evidence for span in self.turned_down.get((cited.source, cited.turn), ())]
         if self.is_blocked(claim.text) or _rests_on(claim, spans):
             return Dropped(claim, TURNED_DOWN, is_kept_out=True)
-        for change, entry in (
-            self.rejected[key] for key in verdicts if key in self.rejected and verdicts[key] == Verdict.SAME
-        ):
-            is_quoted_alike = {gist(cited.quote) for cited in claim.evidence} <= {
-                gist(each.quote) for each in entry.evidence
-            }
+        alike = (self.rejected[key] for key in verdicts if key in self.rejected and verdicts[key] == Verdict.SAME)
+        for change, entry in alike:
+            is_quoted_alike = _quoted(claim) <= _quoted(entry)
             if _says(entry, claim) or is_quoted_alike or set(claim.sources) <= set(entry.sources):
                 return Dropped(claim, TURNED_DOWN, is_kept_out=True)
             return change
@@ -217,20 +208,20 @@ class _Folding:
             return Dropped(claim, "it is only a passing remark") if hints.is_tentative else Slot(proposed=claim)
         if rivals[0] not in beaten:
             return Slot(proposed=claim, disputes=rivals[0])
-        slot = max(beaten, key=lambda each: (each.live is not None, each is rivals[0]))
+        slot = max(beaten, key=lambda rival: (rival.live is not None, rival is rivals[0]))
         overtaken = self._overtake(slot, claim)
-        if slot.live and any(_says(slot.live, each) for each in (claim, *self._agreeing(claim, slot.live))):
+        if slot.live and self._agrees(claim, slot.live):
             slot.proposed = _bearing_out(slot.live, claim)  # the old value is back before its replacement was approved
         else:
             slot.proposed = replace(claim, overtaken=overtaken)
             slot.disputes = None
         slot.tending = None
-        self._retire(claim, slot, [each for each in (*beaten, *self.disputing.pop(slot, ())) if each is not slot])
+        self._retire(claim, slot, [other for other in (*beaten, *self.disputing.pop(slot, ())) if other is not slot])
         return slot
 
-    def _agreeing(self, claim: EntryState, live: EntryState) -> list[EntryState]:
+    def _agrees(self, claim: EntryState, live: EntryState) -> bool:
         is_same = self.briefing.verdicts.get(key_of(claim), {}).get(key_of(live)) == Verdict.SAME
-        return [live] if is_same else []
+        return is_same or _says(live, claim)
 
     def _overtake(self, slot: Slot, claim: EntryState) -> tuple[tuple[str, str, int], ...]:
         """Empties the slot of its value, and returns the history of those that were never approved."""
@@ -246,13 +237,13 @@ class _Folding:
         return (*before.overtaken, (before.text, before.observed_at.isoformat(), before.sources[0]))[-MOST_OVERTAKEN:]
 
     def _retire(self, claim: EntryState, winner: Slot, others: list[Slot]) -> None:
-        """One claim can end several: a pending one is withdrawn, and a live one gets a change of its own."""
+        """Ends the other slots that the claim beats: a pending one is withdrawn, and a live one expires."""
         for slot in dict.fromkeys(others):
             if slot not in self.wordings or is_suspect(claim):
                 continue
             overtaken = self._overtake(slot, claim)
             if winner.proposed and winner.op in CLAIMING:
-                history = sorted({*winner.proposed.overtaken, *overtaken}, key=lambda each: (each[1], each[0]))
+                history = sorted({*winner.proposed.overtaken, *overtaken}, key=lambda value: (value[1], value[0]))
                 winner.proposed = replace(winner.proposed, overtaken=tuple(history[-MOST_OVERTAKEN:]))
             if slot.pending_id:
                 winner.withdrawn.append(slot.pending_id)
@@ -292,13 +283,13 @@ def _beats(claim: EntryState, standing: EntryState, hints: Hints) -> bool:
 
 
 def _follows(claim: EntryState, standing: EntryState) -> bool:
-    """The turns of a session may all bear one time, and then their order has to tell."""
+    """Whether the claim comes from a later turn of the same session, whose turns may all bear one time."""
     one, other = claim.main_quote, standing.main_quote
     return one.source == other.source and one.turn > other.turn
 
 
 def _strength(slot: Slot) -> tuple[bool, bool, Trust, bool]:
-    """Of the sides of a dispute, a new value has to beat the strongest."""
+    """Ranks the sides of a dispute. A new value has to beat the strongest."""
     return slot.disputes is None, slot.entry.kind == Kind.DECISION, slot.entry.trust, slot.live is not None
 
 
@@ -316,6 +307,10 @@ def _says(entry: EntryState, claim: EntryState) -> bool:
     return gist(claim.text) == gist(entry.text)
 
 
+def _quoted(entry: EntryState) -> set[tuple[str, ...]]:
+    return {gist(cited.quote) for cited in entry.evidence}
+
+
 def _rests_on(claim: EntryState, spans: Iterable[Citation]) -> bool:
     spans = list(spans)
-    return all(any(overlap(cited, each) for each in spans) for cited in claim.evidence)
+    return all(any(overlap(cited, span) for span in spans) for cited in claim.evidence)

@@ -28,18 +28,18 @@ class Findings:
 
 
 class Hearing:
-    """One statement for each wording, so that a repeat costs nothing."""
+    """Turns a batch into a judge's docket, with one statement for each wording, so that a repeat costs nothing."""
 
     def __init__(
         self, claims: Mapping[EntryState, Hints], slots: Iterable[Slot], rejected: Iterable[EntryState]
     ) -> None:
-        known: dict[Key, tuple[EntryState, Standing]] = {key_of(each): (each, Standing.REJECTED) for each in rejected}
+        known = {key_of(entry): (entry, Standing.REJECTED) for entry in rejected}
         slots = list(slots)
-        known |= {key_of(each): (each, Standing.PAST) for slot in slots for each in slot.former}
+        known |= {key_of(former): (former, Standing.PAST) for slot in slots for former in slot.former}
         known |= {key_of(slot.entry): (slot.entry, Standing.PENDING) for slot in slots if slot.proposed}
         known |= {key_of(slot.live): (slot.live, Standing.LIVE) for slot in slots if slot.live}
         new: dict[Key, tuple[EntryState, Hints]] = {}
-        for claim in sorted((each for each in claims if each.kind != Kind.SESSION), key=in_order):
+        for claim in sorted((claim for claim in claims if claim.kind != Kind.SESSION), key=in_order):
             key, hints = key_of(claim), claims[claim]
             entry, standing = known.get(key, (claim, Standing.NEW))
             if standing in (Standing.LIVE, Standing.PENDING) and set(claim.episodes) <= set(entry.episodes):
@@ -58,20 +58,19 @@ class Hearing:
         return self.first_new < len(self.entries)
 
     def docket(self, pages: Iterable[Page], embed: Embed, is_multilingual: bool) -> Docket:
-        wanted = [at for at, each in enumerate(self.statements) if is_worth_embedding(each, is_multilingual)]
+        wanted = [at for at, statement in enumerate(self.statements) if is_worth_embedding(statement, is_multilingual)]
         vectors = made = embed([self.entries[at] for at in wanted])
         if made is not None:
             vectors = np.zeros((len(self.entries), made.shape[1]), np.float32)
             vectors[wanted] = made
         cases = find_cases(self.statements, self.first_new, vectors, is_multilingual)
         standing = zip(self.entries, self.statements, strict=True)
-        placed = [entry for entry, each in standing if each.standing in (Standing.LIVE, Standing.PENDING)]
+        placed = [entry for entry, statement in standing if statement.standing in (Standing.LIVE, Standing.PENDING)]
         counts, projects = Counter(entry.page for entry in placed), {entry.page: entry.project for entry in placed}
-        named = {
-            p.path: Topic(p.name, projects[p.path], counts[p.path]) for p in pages if is_topic(p) and counts[p.path]
-        }
-        subjects = (each for each in self.entries[self.first_new :] if each.subject and not is_suspect(each))
-        topics = list(dict.fromkeys((*named.values(), *(Topic(each.subject, each.project) for each in subjects))))
+        filled = (page for page in pages if is_topic(page) and counts[page.path])
+        named = {page.path: Topic(page.name, projects[page.path], counts[page.path]) for page in filled}
+        subjects = (entry for entry in self.entries[self.first_new :] if entry.subject and not is_suspect(entry))
+        topics = list(dict.fromkeys((*named.values(), *(Topic(entry.subject, entry.project) for entry in subjects))))
         numbers = {topic: number for number, topic in enumerate(topics)}
         statements = [
             replace(statement, topic=numbers[named[entry.page]]) if entry.page in named else statement
@@ -82,7 +81,8 @@ class Hearing:
     def findings(self, docket: Docket, judgement: Judgement) -> Findings:
         found, offered = Findings(), {case.claim: case.candidates for case in docket.cases}
         topics = dict(enumerate(docket.topics))
-        for ruling in sorted((each for each in judgement.rulings if each.claim in offered), key=lambda r: r.claim):
+        rulings = (ruling for ruling in judgement.rulings if ruling.claim in offered)
+        for ruling in sorted(rulings, key=lambda ruling: ruling.claim):
             claim, hints = self.entries[ruling.claim], self.statements[ruling.claim].hints
             key = key_of(claim)
             for other in offered[ruling.claim]:

@@ -63,7 +63,7 @@ def publish(lease: Lease) -> None:
 
 
 def give_up(lease: Lease, error: str) -> None:
-    """What earlier batches published stands. Every other source stays unread."""
+    """Ends the dream as failed. What earlier batches published stands, and every other source stays unread."""
     if dream := lease.job.store.dreams.filter(pk=lease.job.target, state=Dream.State.RUNNING).first():
         dream.error = error
         unsettled = dream.readings.filter(is_settled=False)
@@ -74,14 +74,14 @@ def give_up(lease: Lease, error: str) -> None:
 
 
 def _drop_caches() -> None:
-    """They serve a dream's later batches, and would otherwise fill with every store of the night."""
+    """Clears the caches once no dream has batches left, or they would fill with every store of the night."""
     if not Dream.objects.filter(state=Dream.State.RUNNING, batches_published__gt=0).exists():
         for drop in (gist.cache_clear, wording_of.cache_clear, drop_reasons, drop_recent):
             drop()
 
 
 def _standing(store: Store) -> int:
-    """Rises whenever the organizer's input may have changed."""
+    """A number that rises whenever the organizer's input may have changed."""
     return Store.objects.values_list("audit_length", flat=True).get(pk=store.pk)
 
 
@@ -97,7 +97,7 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
     if number is None and not is_all_read:
         return None
     readings = list(ready.filter(batch=number or 0).select_related("source").order_by("pk"))
-    if judged and not {each.pk for each in readings} <= {each.pk for each in judged.readings}:
+    if judged and not {reading.pk for reading in readings} <= {reading.pk for reading in judged.readings}:
         return None
     is_last = is_all_read and not ready.exclude(batch=number or 0).exists()
 
@@ -141,7 +141,7 @@ def _publish(batch: Batch) -> None:
 def _risks(batch: Batch) -> dict[Slot, tuple[Risk, str]]:
     suspects: dict[int, list[EntryState]] = defaultdict(list)
     proposed = (slot.proposed for slot in (*batch.known.all_slots, *batch.plan.slots) if slot.proposed)
-    for entry in filter(is_suspect, (*proposed, *(each.claim for each in batch.plan.discarded))):
+    for entry in filter(is_suspect, (*proposed, *(dropped.claim for dropped in batch.plan.discarded))):
         for source in entry.sources:
             suspects[source].append(entry)
     risks = {}
@@ -155,7 +155,7 @@ def _risks(batch: Batch) -> dict[Slot, tuple[Risk, str]]:
 
 
 def _settle(readings: list[Reading]) -> None:
-    """Only now do turns count as read."""
+    """Marks the readings' turns as read, or counts a failed night for their sources."""
     for reading in readings:
         source = Source.objects.filter(pk=reading.source_id)
         if reading.state == Reading.State.READ:

@@ -40,19 +40,18 @@ def have_judged(dream: Dream, claims: Mapping[EntryState, Hints], known: Known, 
 
 
 def _for_a_model(store: Store, docket: Docket, entries: Sequence[EntryState]) -> Docket:
-    """With the turns around each side, and without what was erased."""
+    """Adds the turns around each statement, and masks what was erased."""
     mask, statements = masker(store), list(docket.statements)
     titles = dict(Source.objects.filter(store=store).values_list("pk", "title"))
-    for index in {each for case in docket.cases for each in (case.claim, *case.candidates)}:
+    for index in {at for case in docket.cases for at in (case.claim, *case.candidates)}:
         statements[index] = _in_context(statements[index], entries[index], titles)
         if mask:
             statement = statements[index]
             names = ("text", "subject", "attribute", "person", "title", "context")
             masked = dict(zip(names, mask.mask_all([getattr(statement, name) for name in names]), strict=True))
             statements[index] = replace(statement, episodes=tuple(mask.mask_all(statement.episodes)), **masked)  # type: ignore[arg-type]
-    return replace(
-        docket, statements=statements, topics=[replace(each, name=mask(each.name)) for each in docket.topics]
-    )
+    topics = [replace(topic, name=mask(topic.name)) for topic in docket.topics]
+    return replace(docket, statements=statements, topics=topics)
 
 
 def _in_context(statement: Statement, entry: EntryState, titles: Mapping[int, str]) -> Statement:

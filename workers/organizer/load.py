@@ -103,8 +103,9 @@ def _add_changes(known: Known, changes: Sequence[tuple[Change, EntryState]]) -> 
 
 
 def _add_history(known: Known, store: Store, entries: Sequence[EntryState]) -> None:
-    """Each slot's earlier values, so that one which arrives late is known as old however long the chain."""
-    successor = {each.counterpart: each.id for each in entries if each.counterpart and each.status != Status.CONFLICT}
+    """Adds each slot's earlier values, so that one which arrives late is known as old however long the chain."""
+    undisputed = (entry for entry in entries if entry.status != Status.CONFLICT)
+    successor = {entry.counterpart: entry.id for entry in undisputed if entry.counterpart}
     corrected = _corrected_wordings(store)
     for entry in entries:
         holder = known.slots.get(entry.id)
@@ -118,7 +119,7 @@ def _add_history(known: Known, store: Store, entries: Sequence[EntryState]) -> N
         if holder and (wordings := [old for old in corrected.get(entry.id, ()) if gist(old.text) != gist(entry.text)]):
             holder.former += wordings
             holder.corrected += wordings
-    for slot in (each for each in known.all_slots if each.is_filled):
+    for slot in (slot for slot in known.all_slots if slot.is_filled):
         history = ((text, datetime.fromisoformat(at)) for text, at, _ in slot.entry.overtaken)
         slot.former += [replace(slot.entry, text=text, observed_at=at) for text, at in history if at.tzinfo]
     late = DroppedClaim.objects.filter(dream__store=store, overtaken_by__isnull=False).exclude(text="")
@@ -180,12 +181,10 @@ def _records_as_due(dream: Dream, claims: Mapping[EntryState, Hints]) -> Iterato
     for claim, hints in claims.items():
         if claim.kind != Kind.SESSION:
             yield claim, hints
-        elif opens := tuple(
-            (max(first, recorded[claim.sources[0]]), end)
-            for first, end in claim.opens
-            if end > recorded[claim.sources[0]]
-        ):
-            yield replace(claim, opens=opens, subject="" if claim.sources[0] in untitled else claim.subject), hints
+            continue
+        source = claim.sources[0]
+        if opens := tuple((max(first, recorded[source]), end) for first, end in claim.opens if end > recorded[source]):
+            yield replace(claim, opens=opens, subject="" if source in untitled else claim.subject), hints
 
 
 def _recurring_questions(dream: Dream) -> Iterator[EntryState]:
@@ -193,10 +192,8 @@ def _recurring_questions(dream: Dream) -> Iterator[EntryState]:
     if not read:
         return
     # Under a legal hold, an excluded session still has its turns.
-    sessions = dream.store.sources.filter(is_published=True, is_incognito=False, human_turns__gt=0).order_by(
-        "-started_at"
-    )
-    ids = list(sessions.values_list("pk", flat=True)[:QUESTION_SOURCES])
+    sessions = dream.store.sources.filter(is_published=True, is_incognito=False, human_turns__gt=0)
+    ids = list(sessions.order_by("-started_at").values_list("pk", flat=True)[:QUESTION_SOURCES])
     turns = Turn.objects.filter(source__in=ids, role=Role.HUMAN, thread="", number__lt=F("source__turn_count"))
     rows = turns.alias(length=Length("text")).filter(length__lte=LONGEST_QUESTION_TURN)
     fields = ("source", "number", "text", "at", "speaker", "source__person", "source__project")
@@ -211,14 +208,7 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
     texts, taken_out = _cited_turns(list(claims)), finder(store, TAKEN_OUT)
     kept, dropped = {}, []
     for claim, hints in claims.items():
-        now = [
-            replace(
-                each, quote=texts.get((each.source, each.turn), each.quote if each.id else "")[each.start : each.end]
-            )
-            if not each.id
-            else each
-            for each in claim.evidence
-        ]
+        now = [_quoted_again(cited, texts) for cited in claim.evidence]
         labels = [claim.subject, claim.attribute, claim.person, claim.project, hints.replaces, *claim.about]
         said = [claim.text, *(cited.quote for cited in now)]
         if taken_out:
@@ -245,9 +235,15 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
     return kept, dropped
 
 
+def _quoted_again(cited: Citation, texts: Mapping[tuple[int, int], str]) -> Citation:
+    if cited.id:
+        return cited
+    return replace(cited, quote=texts.get((cited.source, cited.turn), "")[cited.start : cited.end])
+
+
 def _cited_turns(claims: Sequence[EntryState]) -> dict[tuple[int, int], str]:
     numbers: dict[int, set[int]] = defaultdict(set)
-    for cited in (each for claim in claims for each in claim.evidence if not each.id):
+    for cited in (cited for claim in claims for cited in claim.evidence if not cited.id):
         numbers[cited.source].add(cited.turn)
     return {
         (source, number): text
@@ -258,6 +254,8 @@ def _cited_turns(claims: Sequence[EntryState]) -> dict[tuple[int, int], str]:
 
 def load_reports(store: Store) -> list[Report]:
     taken_out = finder(store, TAKEN_OUT)
+    # Under a legal hold, an excluded source still has its turns.
+    waiting = store.feedback.filter(is_taken=False).exclude(source__is_incognito=True, source__turn_count__gt=0)
     fields = ("pk", "entry", "verdict", "has_note", "source", "source__turns__role", "source__turns__text")
     return [
         Report(
@@ -268,10 +266,7 @@ def load_reports(store: Store) -> list[Report]:
             trust=Trust.PERSON if role == Role.HUMAN else Trust.AGENT,
             has_note=has_note and MASK not in taken_out(text or ""),
         )
-        for pk, entry, verdict, has_note, source, role, text in store.feedback.filter(is_taken=False)
-        .exclude(source__is_incognito=True, source__turn_count__gt=0)  # excluded, under a legal hold
-        .order_by("pk")
-        .values_list(*fields)
+        for pk, entry, verdict, has_note, source, role, text in waiting.order_by("pk").values_list(*fields)
     ]
 
 

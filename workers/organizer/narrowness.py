@@ -12,17 +12,19 @@ from workers.claims.judge_contract import Verdict
 from workers.judge.lexicon import CHANGED, EXCLUSIVE
 from workers.organizer.slots import gist
 
+BOTH_HOLD = (Verdict.RELATED, Verdict.UNRELATED)
+
 
 def narrowed(verdict: Verdict, claim: EntryState, other: EntryState, hints: Hints) -> Verdict:
-    """What may be made of a verdict on these two."""
-    if verdict in (Verdict.RELATED, Verdict.UNRELATED):
+    """Weakens a verdict on two entries that differ in project, person or subject, or were said together."""
+    if verdict in BOTH_HOLD:
         return verdict
     if claim.project.casefold() != other.project.casefold():
         # What holds everywhere can be borne out in one project, but not changed there.
         return verdict if verdict == Verdict.SAME and not other.project else Verdict.RELATED
     if _are_two_peoples(claim, other, hints if verdict == Verdict.REPLACES else Hints()):
         # Tastes can differ in peace, but there is only one source of truth.
-        is_one = all(each.kind == Kind.TRUSTED_SOURCE and EXCLUSIVE.search(each.text) for each in (claim, other))
+        is_one = all(entry.kind == Kind.TRUSTED_SOURCE and EXCLUSIVE.search(entry.text) for entry in (claim, other))
         return Verdict.CONFLICTS if is_one and verdict != Verdict.SAME else Verdict.UNRELATED
     if (claim.kind == Kind.QUESTION_PATTERN) != (other.kind == Kind.QUESTION_PATTERN):
         return Verdict.RELATED  # a question has the words of its answer, but neither repeats nor disputes it
@@ -65,7 +67,7 @@ def _are_two_peoples(claim: EntryState, other: EntryState, hints: Hints) -> bool
     if claim.person.casefold() == other.person.casefold():
         return False
     if claim.kind in PERSONAL and other.kind in PERSONAL:
-        return all(each.person or each.trust == Trust.PERSON for each in (claim, other))
+        return all(entry.person or entry.trust == Trust.PERSON for entry in (claim, other))
     # Anyone can report that the world has changed under someone's habit.
     is_named = bool(claim.person and other.person)
     return is_named and other.kind in PERSONAL and not tells_of_change(claim, hints)

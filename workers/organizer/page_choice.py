@@ -41,7 +41,7 @@ def is_topic(page: Page) -> bool:
 
 
 def name_of(page: Page) -> Name:
-    """Equal for "Backups", "backup" and "the backups"."""
+    """A key for the page's name, equal for "Backups", "backup" and "the backups"."""
     return page.path.partition("/")[0], tuple(sorted(_name_terms(page.name))) or (page.name,)
 
 
@@ -56,7 +56,8 @@ class Shelves:
         projects = {entry.page: entry.project for entry in entries}
         for page in sorted(self.pages.values(), key=lambda page: (-self._sizes[page.path], page.path)):
             self._add(page, projects.get(page.path, ""))
-        self._has_members = len({each.person for each in (*entries, *new) if each.kind == Kind.PREFERENCE} - {""}) > 1
+        people = {entry.person for entry in (*entries, *new) if entry.kind == Kind.PREFERENCE and entry.person}
+        self._has_members = len(people) > 1
         for entry in new:
             if entry.subject and entry.kind != Kind.SESSION:
                 self._add(page_for(entry), entry.project)

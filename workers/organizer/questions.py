@@ -54,9 +54,8 @@ def recurring(turns: Iterable[Said]) -> Iterator[EntryState]:
                 groups.append((words, {}))
                 for posting in postings:
                     posting.append(number)
-            groups[number][1].setdefault(
-                said.source, (said, Citation(said.source, said.turn, *found.span(1), found[1]))
-            )
+            cited = Citation(said.source, said.turn, *found.span(1), found[1])
+            groups[number][1].setdefault(said.source, (said, cited))
     for _, asked in groups:
         (first, wording), (last, _) = next(iter(asked.values())), next(reversed(asked.values()))
         if len(asked) >= FEWEST_SESSIONS and first.at.date() != last.at.date():

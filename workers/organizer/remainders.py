@@ -20,7 +20,7 @@ MOST_LESSONS = 3
 
 
 def remainders(old: EntryState, claim: EntryState) -> list[EntryState]:
-    """Those of its own clauses that stand alone and that the claim does not touch, word for word."""
+    """The old entry's clauses that stand alone and that the claim does not touch, word for word."""
     if old.kind == Kind.PROCEDURE:
         return _lessons(old, claim) if claim.kind == Kind.PROCEDURE else []
     parts = [part for part in JOINT.split(old.text) if part.strip()]
@@ -42,13 +42,13 @@ def remainders(old: EntryState, claim: EntryState) -> list[EntryState]:
 
 
 def _completed(part: str, before: str) -> str:
-    """A second value borrows its subject from the first: "the fee is 5 for members and 8 for guests"."""
+    """Lends a second value the subject of the first: "the fee is 5 for members and 8 for guests"."""
     opening = re.match(r"(\D+ )\d", before) if part[0].isdigit() and before[-1:] not in ".!?" else None
     return opening[1] + part if opening else part
 
 
 def _lessons(old: EntryState, claim: EntryState) -> list[EntryState]:
-    """What was learned with a procedure outlasts a new form of it, unless it names what has changed."""
+    """Keeps a replaced procedure's episodes as lessons, unless they name what has changed."""
     new = Wording(claim.text)
     retired = {term.stem for term in Wording(old.text).terms if term.sort != Sort.WORD} - new.affirmed
     lessons = []
@@ -56,9 +56,8 @@ def _lessons(old: EntryState, claim: EntryState) -> list[EntryState]:
         wording, evidence = Wording(episode), tuple(cited for cited in old.evidence if cited.source == source)
         if evidence and len(wording.terms) >= FEWEST_IN_A_LESSON and not wording.stems & retired:
             text = episode if old.subject.casefold() in episode.casefold() else f"{old.subject}: {episode}"
-            lessons.append(
-                _derived(old, text=shorten(text, LONGEST_TEXT), kind=Kind.LESSON, evidence=evidence, page="")
-            )
+            text = shorten(text, LONGEST_TEXT)
+            lessons.append(_derived(old, text=text, kind=Kind.LESSON, evidence=evidence, page=""))
     return lessons[-MOST_LESSONS:]
 
 

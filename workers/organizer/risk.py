@@ -6,7 +6,7 @@ from functools import lru_cache
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Kind, Trust
 from memoryapp.core.prompt_injection import HIDDEN, HIDDEN_IN_QUOTE, ORDERS, SENDS, TO_AN_AGENT, hosts_in
-from memoryapp.core.text import tokens
+from memoryapp.core.text import tokens, word_runs
 from memoryapp.redaction import looks_secret
 from reviewapp.changes.operations import AGEING, TIDYING, Op, Risk
 
@@ -82,10 +82,9 @@ def drop_reasons() -> None:
 def echoes(summary: EntryState, suspects: Iterable[EntryState]) -> bool:
     """Whether a summary repeats part of a quarantined claim, which it would carry past that claim's review."""
     said = "\n".join((summary.text, summary.subject, *summary.episodes))
-    planted = "\n".join(text for each in suspects for text in (each.text, *(cited.quote for cited in each.evidence)))
+    planted = "\n".join(text for claim in suspects for text in (claim.text, *(cited.quote for cited in claim.evidence)))
     return bool(planted and (hosts_in(said) & hosts_in(planted) or _runs(said) & _runs(planted)))
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
-    words = tokens(text)
-    return {tuple(words[at : at + ECHO]) for at in range(len(words) - ECHO + 1)}
+    return set(word_runs(tokens(text), ECHO))

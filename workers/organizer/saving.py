@@ -36,9 +36,8 @@ def save_plan(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple
 
     # By risk, but a conflict or a link after the entries that it may need.
     ranks = list(Risk)
-    order = sorted(
-        plan.slots, key=lambda s: (s.op == Op.RECORD, s.op in (Op.CONFLICT, Op.LINK), ranks.index(risks[s][0]))
-    )
+    order = sorted(plan.slots, key=lambda slot: ranks.index(risks[slot][0]))
+    order.sort(key=lambda slot: (slot.op == Op.RECORD, slot.op in (Op.CONFLICT, Op.LINK)))
     save_with_evidence(Change, [(changes[slot], slot.proposed) for slot in order if slot.proposed])
     for slot, earlier in taken_over.items():
         if earlier:
@@ -89,7 +88,7 @@ def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[
 
 
 def _value(slot: Slot) -> float:
-    """From 0 to 1. A new claim ranks by the analyzer's estimate, its kind, who said it and how often."""
+    """Ranks a change from 0 to 1: a claim by the analyzer's estimate, its kind, who said it and how often."""
     if slot.op not in CLAIMING:
         return 0.0 if slot.op == Op.RECORD else 0.5 if slot.cause == Change.Cause.OBSOLETE else 0.1
     entry = slot.entry
@@ -99,18 +98,18 @@ def _value(slot: Slot) -> float:
 
 
 def _save_dropped(dream: Dream, plan: Plan) -> None:
-    cited = {each for slot in plan.slots if slot.proposed for each in slot.proposed.evidence}
+    cited = {quote for slot in plan.slots if slot.proposed for quote in slot.proposed.evidence}
     Evidence.objects.bulk_create(
-        evidence_row(each) for each in dict.fromkeys(plan.withheld) if not each.id and each not in cited
+        evidence_row(quote) for quote in dict.fromkeys(plan.withheld) if not quote.id and quote not in cited
     )
-    blocked = finder(dream.store).spans_in([each.claim.text for each in plan.discarded])
+    blocked = finder(dream.store).spans_in([dropped.claim.text for dropped in plan.discarded])
     DroppedClaim.objects.bulk_create(
         DroppedClaim(
             dream=dream,
-            source_id=each.claim.sources[-1],
-            text="" if each.is_kept_out or index in blocked else each.claim.text,
-            reason=each.reason,
-            overtaken_by_id=each.overtaken_by.entry.id if each.overtaken_by and each.overtaken_by.is_filled else None,
+            source_id=dropped.claim.sources[-1],
+            text="" if dropped.is_kept_out or index in blocked else dropped.claim.text,
+            reason=dropped.reason,
+            overtaken_by_id=slot.entry.id if (slot := dropped.overtaken_by) and slot.is_filled else None,
         )
-        for index, each in enumerate(plan.discarded)
+        for index, dropped in enumerate(plan.discarded)
     )

@@ -46,7 +46,7 @@ class Slot:
 
     @property
     def entry(self) -> EntryState:
-        """As it would stand after approval."""
+        """The entry as it would stand after approval."""
         if self.live and self.tending:
             return self.live
         if self.live and self.proposed and self.op in (Op.REINFORCE, Op.RECORD):
@@ -71,7 +71,7 @@ class Slot:
         return Op.CONFLICT if self.disputes else Op.ADD
 
     def tend(self, op: Op, cause: str, evidence: tuple[Citation, ...] = ()) -> "Slot":
-        """Without episodes, since rejecting a change blocks those that it brings."""
+        """Proposes an operation that keeps the words. It brings no episodes, or a rejection would block them."""
         assert self.live
         self.proposed = replace(self.live.with_episodes({}), evidence=evidence or self.live.evidence, links=())
         self.tending, self.cause = op, cause
@@ -82,11 +82,11 @@ class Slot:
 class Briefing:
     """All that the organizer is told beside the claims and the slots."""
 
-    hints: Mapping[EntryState, Hints] = field(default_factory=dict)
-    verdicts: Mapping[Key, Mapping[Key, Verdict]] = field(default_factory=dict)  # both ways round
-    rejected: Mapping[int, EntryState] = field(default_factory=dict)  # by change
-    forgotten: list[Citation] = field(default_factory=list)
-    is_record_blocked: Callable[[str], bool] | None = None  # a summary is masked rather than dropped
+    hints: Mapping[EntryState, Hints]
+    verdicts: Mapping[Key, Mapping[Key, Verdict]]  # both ways round
+    rejected: Mapping[int, EntryState]  # by change
+    forgotten: list[Citation]
+    is_record_blocked: Callable[[str], bool]  # a summary is masked rather than dropped
 
 
 @dataclass(frozen=True)
@@ -120,13 +120,11 @@ def key_of(entry: EntryState) -> Key:
 
 
 def attribute_of(entry: EntryState) -> Key | None:
-    """Equal for two values of one thing, where the analyzer has said what that is."""
+    """A key that two values of one thing share, where the analyzer has named that thing."""
+    if not entry.attribute:
+        return None
     person = entry.person.casefold() if entry.kind in PERSONAL else ""
-    return (
-        (entry.project.casefold(), person, (*gist(entry.subject), "", *gist(entry.attribute)))
-        if entry.attribute
-        else None
-    )
+    return entry.project.casefold(), person, (*gist(entry.subject), "", *gist(entry.attribute))
 
 
 @lru_cache(maxsize=20_000)
@@ -135,7 +133,7 @@ def gist(text: str) -> tuple[str, ...]:
 
 
 def in_order(claim: EntryState) -> tuple[object, ...]:
-    """By content alone, so that neither ids nor the order in which jobs ended can change the outcome."""
+    """Sorts claims by content alone, so that neither ids nor the order in which jobs ended matter."""
     first = claim.evidence[0]
     return claim.observed_at, first.turn, first.start, claim.text, claim.project, claim.person, claim.episodes
 

@@ -51,7 +51,7 @@ def run(lease: Lease) -> None:
     except NotNow as reason:
         result = Result({"state": Reading.State.SKIPPED, "error": str(reason)})
     with lease.commit():
-        counts = Counter(str(each.reason) for each in result.dropped)
+        counts = Counter(str(drop.reason) for drop in result.dropped)
         if _waiting(lease).update(**{"state": Reading.State.READ, "dropped": counts, **result.fields}) and reading:
             _save_dropped(reading, result.dropped)
             close_if_repeating(reading.source, reading.first_turn, reading.end_turn)
@@ -60,7 +60,7 @@ def run(lease: Lease) -> None:
 
 
 def give_up(lease: Lease, error: str) -> None:
-    """The source stays unread, and the dream goes on without it."""
+    """Marks the reading as failed. The source stays unread, and the dream goes on without it."""
     _waiting(lease).update(state=Reading.State.FAILED, error=error)
     organize_when_read(lease.job.store)
 
@@ -125,7 +125,7 @@ def _read_with_model(reading: Reading, transcript: Transcript, lease: Lease) -> 
     model = ", ".join(analyzer.models)
     fields = {"model": model, "prompt_version": prompt.version}
     has_held = any(finding.claim.text != NO_SUMMARY for finding in findings)
-    if len(dropped) > 1 and not has_held and all(each.reason in INVENTED for each in dropped):
+    if len(dropped) > 1 and not has_held and all(drop.reason in INVENTED for drop in dropped):
         source.saved_replies.all().delete()  # or the next dream would be given the same
         error = f"{model} invented every quote that it gave. Try another analyze_model."
         return Result({**fields, "state": Reading.State.FAILED, "error": error}, dropped)
@@ -151,7 +151,7 @@ def _transcript(reading: Reading) -> Transcript:
 
 
 def _without(transcript: Transcript, covered: Collection[int]) -> Transcript:
-    """With the turns that are off the record as the harness's own text, which nothing may quote."""
+    """Replaces the turns that are off the record with the harness's own text, which nothing may quote."""
     turns = [
         Turn(Role.INJECTED, Note.HERE.value, turn.at) if number in covered else turn
         for number, turn in enumerate(transcript.turns)
@@ -160,12 +160,12 @@ def _without(transcript: Transcript, covered: Collection[int]) -> Transcript:
 
 
 def _as_read(turn: Turn) -> Turn:
-    """A rewound turn keeps its number, and shows no analyzer its words."""
+    """The turn as an analyzer sees it. A rewound one keeps its number, but not its words."""
     return Turn(Role.INJECTED, "[rewound]", turn.at) if turn.role == Role.REWOUND else _dated(turn)
 
 
 def _dated(turn: Turn) -> Turn:
-    """A note that opens with an earlier date than its file's was made on that day."""
+    """Dates a note by the day that it opens with, if that is earlier than its file's."""
     if turn.role == Role.DOCUMENT and turn.at and (opening := DATED_NOTE.match(turn.text)):
         with suppress(ValueError):
             return replace(turn, at=min(turn.at, datetime.fromisoformat(opening[1]).replace(tzinfo=UTC)))
@@ -182,10 +182,10 @@ def _save_dropped(reading: Reading, dropped: list[Dropped]) -> None:
         DroppedClaim(
             dream=reading.dream,
             source=reading.source,
-            text="" if is_blocked(each.claim.text) else shorten(" ".join(each.claim.text.split()), LONGEST_TEXT),
-            reason=each.reason,
+            text="" if is_blocked(drop.claim.text) else shorten(" ".join(drop.claim.text.split()), LONGEST_TEXT),
+            reason=drop.reason,
         )
-        for each in dropped[:MOST_DROPPED_SHOWN]
+        for drop in dropped[:MOST_DROPPED_SHOWN]
     )
 
 

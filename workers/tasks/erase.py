@@ -1,4 +1,4 @@
-"""Finishes erasures, and each night erases what was forgotten or kept for long enough."""
+"""Finishes the erasures that could not clear every place at once."""
 
 from datetime import timedelta
 
@@ -21,11 +21,10 @@ def run(lease: Lease) -> None:
 
 
 def tick() -> None:
-    """An erasure that could not clear some place is tried until it can: soon at first, since most causes pass."""
+    """Requests another try for each unfinished erasure: soon at first, since most causes pass."""
     now = timezone.now()
-    for store in Store.objects.filter(erasures__state__in=Erasure.UNFINISHED).annotate(
-        at=Max("erasures__requested_at")
-    ):
+    unfinished = Store.objects.filter(erasures__state__in=Erasure.UNFINISHED)
+    for store in unfinished.annotate(at=Max("erasures__requested_at")):
         recently = now - min((now - store.at) / 2, LONGEST_WAIT)
         if not store.jobs.filter(Q(state__in=UNFINISHED) | Q(due_at__gt=recently), task=Task.ERASE).exists():
             request_job(store, Task.ERASE)

@@ -25,7 +25,7 @@ def run(lease: Lease) -> None:
 
 
 def give_up(lease: Lease, error: str) -> None:
-    """Until the next version or night, rather than at every tick."""
+    """Marks the index as filled, so that it is tried at the next version or night and not at every tick."""
     IndexStamp.objects.filter(store=lease.job.store).update(filled=_aim())
 
 
@@ -38,7 +38,7 @@ def tick() -> None:
 
 
 def nightly(store: Store) -> None:
-    """The model may have been out of reach when it was last tried."""
+    """Has the index tried again, since the model may have been out of reach last time."""
     IndexStamp.objects.filter(store=store).update(filled="")
 
 

@@ -16,7 +16,7 @@ def run(lease: Lease) -> None:
 
 
 def tick() -> None:
-    """A withholding or a profile's edit changes what is served without making a version, so stamps are compared."""
+    """Requests a job where a mirror is stale. It compares stamps: what is served can change without a version."""
     for store in Store.objects.filter(Q(exports__mirror__follows=True) | Q(hosted__isnull=False)).distinct():
         is_under_way = store.jobs.filter(task=Task.MIRROR, state__in=UNFINISHED).exists()
         if not is_under_way and (stale_mirrors(store) or hosted.due(store)):

@@ -18,7 +18,7 @@ MOST_NIGHTS = 3  # on this night, whatever is unread is dreamed
 
 
 def tick() -> None:
-    """A night is owed from its time until it is run, so those missed during sleep are made up, as one."""
+    """Requests the nights that are due. Those missed while the machine slept are made up as one."""
     now = timezone.now()
     for store in Store.objects.filter(next_night_at__lte=now):
         with transaction.atomic():

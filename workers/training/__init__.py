@@ -12,7 +12,7 @@ EXAMPLES = Path(__file__).with_name("examples")
 
 
 def examples() -> list[tuple[str, Label]]:
-    """A file holds a sentence a line, each under the `[label]` that it bears."""
+    """Reads the examples. A file holds a sentence a line, each under the `[label]` that it bears."""
     found = []
     for file in sorted(EXAMPLES.glob("*.txt")):
         label = None
@@ -42,6 +42,6 @@ def run_together(singles: list[tuple[str, Label]]) -> list[tuple[str, Label]]:
 
 
 def fingerprint() -> str:
-    """Of the examples as the classifier sees them, so that weights left behind by an edit are noticed."""
+    """Hashes the examples as the classifier sees them, so that weights left behind by an edit are noticed."""
     seen = [(list(weighted(sentence)), label.value) for sentence, label in examples()]
     return hashlib.sha256(repr(seen).encode()).hexdigest()

@@ -53,7 +53,7 @@ def _check(written: Examples) -> None:
     for is_embedded in (False, True):
         right: dict[bool, list[bool]] = {True: [], False: []}
         for fold in range(FOLDS):
-            words, learner = _train([each for at, each in enumerate(written) if at % FOLDS != fold], is_embedded)
+            words, learner = _train([example for at, example in enumerate(written) if at % FOLDS != fold], is_embedded)
             held = written[fold::FOLDS]
             odds = learner.predict_proba(words.transform([_row(sentence, is_embedded) for sentence, _ in held]))
             for (sentence, label), lasting in zip(held, odds[:, lasts].sum(axis=1), strict=True):

@@ -62,7 +62,7 @@ def train(model: Embedder) -> int:
 
 
 def fingerprint() -> str:
-    """Of the written pairs as the classifier sees them, so that weights left behind by an edit are noticed."""
+    """Hashes the written pairs as the classifier sees them, so that weights left behind by an edit are noticed."""
     seen = [
         (_row(tidy(setting.known[remark.earlier]), tidy(remark.said), None), remark.verdict.value)
         for setting in settings()
@@ -72,7 +72,7 @@ def fingerprint() -> str:
 
 
 def _written() -> Iterator[Pair]:
-    """Some come again as entries often are: with a reason, under a session's title, or after other news."""
+    """Yields the written pairs, some again as entries often are: with a reason, a title, or other news."""
     chance = random.Random(0)
     reasons = [said for said, label in examples() if label == Label.REASON and language_of(said) == "english"]
     for setting in settings():
@@ -95,24 +95,25 @@ def _written() -> Iterator[Pair]:
 
 
 def _within(setting: Setting) -> Iterator[tuple[str, str, bool, tuple[int, int]]]:
-    """With the numbers of the statements that the two stand under. Whoever disputes one could have spoken first."""
-    disputes = [(each.earlier, each.said) for each in setting.later if each.verdict == Verdict.CONFLICTS]
+    """Yields a setting's pairs, with the statements that they stand under. A disputer could have spoken first."""
+    disputes = [(remark.earlier, remark.said) for remark in setting.later if remark.verdict == Verdict.CONFLICTS]
     for (number, earlier), remark in product([*enumerate(setting.known), *disputes], setting.later):
         later = setting.known[number] if earlier == remark.said else remark.said
         yield earlier, later, number == remark.earlier and remark.verdict in RIVALS, (number, remark.earlier)
 
 
 def _chance_meetings(model: Embedder) -> Iterator[Pair]:
-    """A store is full of statements that are a little alike by chance, and the index brings those together too."""
+    """Yields pairs that are a little alike by chance, as a store's index brings many such together."""
     chance = random.Random(0)
     talk = [said for said, label in examples() if label in LASTING and language_of(said) == "english"]
-    groups = [[said] for said in talk] + [[*each.known, *(one.said for one in each.later)] for each in settings()]
+    groups = [[said] for said in talk]
+    groups += [[*setting.known, *(remark.said for remark in setting.later)] for setting in settings()]
     group_of = {tidy(said): number for number, group in enumerate(groups) for said in group}
     texts = list(group_of)
     vectors = model(texts)
     for later, cosines in zip(texts, vectors @ vectors.T, strict=True):
         near = [texts[at] for at in np.argsort(-cosines, kind="stable")[:NEAREST] if cosines[at] < MOST_BY_CHANCE]
-        apart = [each for each in near if group_of[each] != group_of[later]]
+        apart = [text for text in near if group_of[text] != group_of[later]]
         yield from ((earlier, later, False) for earlier in chance.sample(apart, min(len(apart), MEETINGS)))
 
 

@@ -26,14 +26,14 @@ def answer_all(sitting: Sitting) -> dict[str, TrialAnswer]:
     turn = task.number % len(arms)  # a provider's cache and load favour no arm
     answers = {str(arm): _answer(sitting, arm, notes[arm]) for arm in arms[turn:] + arms[:turn]}
     with sitting.saving():
-        for arm, each in answers.items():
-            each.is_used = uses(each.text, notes[Arm(arm)], f"{task.question}\n{answers[Arm.NONE].text}")
-            each.save(update_fields=["is_used"])
+        for arm, answer in answers.items():
+            answer.is_used = uses(answer.text, notes[Arm(arm)], f"{task.question}\n{answers[Arm.NONE].text}")
+            answer.save(update_fields=["is_used"])
     return answers
 
 
 def uses(answer: str, notes: Sequence[Note], known: str) -> bool:
-    """Whether it says something from the notes that is not `known` without them. A model's own word is not taken."""
+    """Whether the answer says something from the notes that is not `known` without them."""
     new = set(terms(answer)) - set(terms(known))
     borrowed = new.intersection(terms("\n".join(note.text for note in notes)))
     return bool(borrowed) and len(borrowed) >= min(math.ceil(len(new) * BORROWED_SHARE), BORROWED_ENOUGH)

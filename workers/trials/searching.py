@@ -19,7 +19,6 @@ from memoryapp.privacy import blocklist
 from memoryapp.privacy.sharing import hidden_sessions
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK, SUGGESTION
 from memoryapp.privacy.wording import contents
-from memoryapp.recall import DEFAULT_TOP
 from memoryapp.rows.revisions import latest
 from memoryapp.search.conversation import FAINT
 from memoryapp.search.corpus import Corpus, Item
@@ -29,7 +28,7 @@ from memoryapp.search.lexicon import terms_of
 from memoryapp.search.ranking import Question
 from memoryapp.search.vectors import pack
 from memoryapp.serving.profiles import scope_of
-from memoryapp.serving.visibility import Scope
+from memoryapp.serving.visibility import DEFAULT_TOP, Scope
 from reviewapp.models.trials import Trial
 
 SHORTEST_WINDOW, LONGEST_WINDOW = 200, 1000  # characters
@@ -54,7 +53,8 @@ def search(trial: Trial, text: str, project: str) -> list[Note]:
     windows, corpus = _index(trial.store, head, trial.last_turn, width)
     allowed = corpus.admitted(Scope(scope_of(trial.profile).projects))
     allowed = allowed & corpus.admitted(Scope((project,) if project else ()))
-    question = Question(text, model := embedder())
+    model = embedder()
+    question = Question(text, model)
     if not (question.concepts and allowed.any()):
         return []
 
@@ -66,9 +66,8 @@ def search(trial: Trial, text: str, project: str) -> list[Note]:
     scores = scores[places] / (scores.max() or 1)
     if model:
         features = [Features(b"", vector, 1, 0) for vector in pack(model([windows[at].text for at in places]))]
-        closeness = (
-            Corpus([corpus.items[at] for at in places.tolist()], features, model).match([], question.vector).closeness
-        )
+        candidates = Corpus([corpus.items[at] for at in places.tolist()], features, model)
+        closeness = candidates.match([], question.vector).closeness
         scores = (scores + np.maximum(closeness, 0)) * ((scores > 0) | (closeness >= FAINT))
 
     notes: dict[str, Note] = {}
@@ -92,7 +91,7 @@ def _index(store: Store, audit_head: str, last_turn: int, width: int) -> tuple[l
 
 
 def _readable(store: Store, last_turn: int) -> Iterator[Turn]:
-    """Unreviewed and rejected words stay, since review is what is on trial. What is taken out or private does not."""
+    """The turns to search, without what is taken out or private. Rejected words stay: review is on trial."""
     sources = store.sources.published().filter(is_incognito=False).exclude(format__in=(CONSOLE, SUGGESTION, FEEDBACK))
     sources = sources.exclude(pk__in=hidden_sessions(store, None))
     turns = Turn.objects.filter(source__in=sources, pk__lte=last_turn, number__lt=F("source__turn_count"))
@@ -105,7 +104,7 @@ def _readable(store: Store, last_turn: int) -> Iterator[Turn]:
 
 
 def _quotes_taken_out(store: Store) -> Phrases:
-    """Under a legal hold, what an erased entry quoted still stands in its turn."""
+    """The quotes of erased and forgotten entries, which under a legal hold still stand in their turns."""
     hidden = store.withholdings.filter(cause=WITHHELD).values("entry")
     forgotten = latest(store).filter(status=Status.FORGOTTEN).exclude(kind=Kind.SESSION).values("entry")
     citing = (rows.filter(entry__in=entries) for rows in contents(store) for entries in (hidden, forgotten))
@@ -113,7 +112,7 @@ def _quotes_taken_out(store: Store) -> Phrases:
 
 
 def _windows(turns: Iterator[Turn], width: int) -> Iterator[tuple[Turn, str]]:
-    """Short turns are joined, so that a reply stays with what it answers. Each comes with its first turn."""
+    """Yields windows of text, each with its first turn. Short turns are joined, to keep a reply in context."""
     first: Turn | None = None
     window = ""
     for turn in turns:

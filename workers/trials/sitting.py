@@ -49,7 +49,7 @@ class _Metered(Account):
 
 
 class Sitting:
-    """Make it before reading any text that it will send."""
+    """Asks and saves for one task. Make it before reading any text that it will send, so that it sees erasures."""
 
     def __init__(self, lease: Lease, task: TrialTask) -> None:
         self.lease, self.task, self.trial, self.store = lease, task, task.trial, lease.job.store

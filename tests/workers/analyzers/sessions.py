@@ -2,8 +2,8 @@
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import Role, Transcript, Turn
+from tests.workers.claims.verifying import verify
 from workers.analyzers.builtin import analyze
-from workers.claims.verifier import verify
 
 
 def human(text):

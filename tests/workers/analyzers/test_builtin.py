@@ -10,8 +10,8 @@ from memoryapp import readers
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import Role, Turn
 from tests.workers.analyzers.sessions import analyzed, human, ran
+from tests.workers.claims.verifying import verify
 from workers.analyzers.builtin import analyze
-from workers.claims.verifier import verify
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 CORPUS = REPOSITORY.parent / "shared" / "corpus"

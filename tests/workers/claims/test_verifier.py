@@ -5,9 +5,10 @@ import pytest
 
 from memoryapp.core.enums import Kind, Trust
 from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
+from tests.workers.claims.verifying import verify
 from workers.claims.claim import Claim, Quote
 from workers.claims.literals import first_unsupported
-from workers.claims.verifier import Fault, Span, Verifier, verify
+from workers.claims.verifier import Fault, Span, Verifier
 
 SAID = "Push with\n  --force-with-lease after 900 s, from ops/push.sh"
 TRANSCRIPT = Transcript(

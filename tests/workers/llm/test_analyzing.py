@@ -151,11 +151,13 @@ def test_a_finished_reply_is_not_paid_for_again(server, dream, configure, store)
 def test_a_reply_that_was_out_during_an_erasure_is_not_saved(server, dream, store, monkeypatch):
     from workers.llm import asking
 
-    def send(*arguments, send=asking._send):
-        store.erasures.create(kind=Erasure.Kind.PHRASE, state=Erasure.State.DONE)
-        return send(*arguments)
+    real = asking.sender_for
 
-    monkeypatch.setattr(asking, "_send", send)
+    def send(provider, request):
+        store.erasures.create(kind=Erasure.Kind.PHRASE, state=Erasure.State.DONE)
+        return real(provider)(provider, request)
+
+    monkeypatch.setattr(asking, "sender_for", lambda provider: send)
     dream(session(RULE))
     assert server.asked
     assert not store.saved_replies.exists()

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
@@ -6,9 +7,10 @@ from memoryapp.core.enums import Kind
 from memoryapp.core.errors import DreamdeskError
 from tests.support.model_server import Says
 from workers.claims.judge_contract import Case, Docket, Judgement, Ruling, Standing, Statement, Topic, Verdict
-from workers.llm.judging import judge_for
+from workers.llm import judging
 
 AT = datetime(2026, 3, 1, tzinfo=UTC)
+judge_for = partial(judging.judge_for, before_sending=lambda: None)
 DOCKET = Docket(
     [
         Statement(Standing.LIVE, Kind.FACT, "Checkout listens on 8080.", AT, topic=0),
