@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from memoryapp.db.jobs import UNFINISHED, Lease, Task, request_job
 from memoryapp.erasure.finishing import finish
-from memoryapp.erasure.forget import erase_overdue
 from memoryapp.models import Store
 from memoryapp.models.privacy import Erasure
 
@@ -28,7 +27,3 @@ def tick() -> None:
         recently = now - min((now - store.at) / 2, LONGEST_WAIT)
         if not store.jobs.filter(Q(state__in=UNFINISHED) | Q(due_at__gt=recently), task=Task.ERASE).exists():
             request_job(store, Task.ERASE)
-
-
-def nightly(store: Store) -> None:
-    erase_overdue(store)
