@@ -18,10 +18,9 @@ from memoryapp.core.transcripts import Outcome, Role, Transcript, Turn
 from memoryapp.db.jobs import Lease
 from memoryapp.models import Store
 from memoryapp.privacy.blocklist import blocked_in, masker
-from memoryapp.privacy.closures import close_if_repeating
+from memoryapp.privacy.closures import close_for_request, close_if_repeating
 from reviewapp.dreams.lifecycle import organize_when_read
 from reviewapp.models import Dream, DroppedClaim, Reading
-from reviewapp.review.off_record import honour_request
 from reviewapp.spending.caps import Account
 from reviewapp.spending.estimates import kept_for_judge
 from reviewapp.spending.providers import BUILTIN, VERBATIM_FORMATS, NotNow
@@ -83,7 +82,7 @@ def _is_last_of_its_batch(reading: Reading) -> bool:
 def _read(reading: Reading, lease: Lease) -> Result:
     transcript, first = _transcript(reading), reading.first_turn
     if covered := covered_turns(transcript.turns):
-        honour_request(reading.source, covered)
+        close_for_request(reading.source)  # again, for what a dream in flight has proposed since
         transcript = _without(transcript, covered)
     is_verbatim = reading.source.format in VERBATIM_FORMATS
     if reading.dream.analyzer != BUILTIN and not is_verbatim:
