@@ -1,3 +1,0 @@
-from workers.trial_runner import finish_trial
-
-__all__ = ["finish_trial"]
