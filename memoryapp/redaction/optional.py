@@ -1,11 +1,19 @@
 """What the operator has asked to be redacted as well: patterns of their own, and kinds of personal data."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import chain
+from typing import Any
 
 from django.conf import settings
 
+from memoryapp.core.patterns import BadPattern, compile_pattern
 from memoryapp.redaction.spans import MARKER, Span
+
+SECONDS = 5  # of processor time, for one of the operator's patterns on one text, and again for each million characters
+
+_compiled = cache(compile_pattern)
 
 # git@host:path is a remote, and name@2x.png a file.
 _EMAIL = re.compile(
@@ -41,13 +49,32 @@ def optional_spans(texts: list[str]) -> Iterator[tuple[int, Span]]:
     config = getattr(settings, "CONFIG", None) if settings.configured else None
     if config is None:
         return
-    finders = [(kind, *_PERSONAL[kind]) for kind in config.redact_personal]
-    finders += [("custom", re.compile(pattern), bool) for pattern in config.redact_patterns]
-    for number, text in enumerate(texts if finders else ()):
+    for number, text in enumerate(texts if config.redact_personal or config.redact_patterns else ()):
         # A pattern must not find itself again in the marker that replaced it.
         text = MARKER.sub(lambda marker: "\n" * len(marker[0]), text)
-        for kind, pattern, is_one in finders:
-            for match in pattern.finditer(text) if kind != "email" or "@" in text else ():
-                part = match.lastgroup or 0  # a named group says which part is the secret
-                if match[part].strip() and is_one(match[part]):
-                    yield number, Span(*match.span(part), kind)
+        found = chain(_personal_matches(config.redact_personal, text), _custom_matches(config.redact_patterns, text))
+        for kind, match in found:
+            part = match.lastgroup or 0  # a named group says which part is the secret
+            if match[part].strip():
+                yield number, Span(*match.span(part), kind)
+
+
+def _personal_matches(kinds: Iterable[str], text: str) -> Iterator[tuple[str, Any]]:
+    for kind in kinds:
+        pattern, is_one = _PERSONAL[kind]
+        for match in pattern.finditer(text) if kind != "email" or "@" in text else ():
+            if is_one(match[match.lastgroup or 0]):
+                yield kind, match
+
+
+def _custom_matches(patterns: Iterable[str], text: str) -> Iterator[tuple[str, Any]]:
+    for place, pattern in enumerate(patterns, 1):
+        try:
+            for match in _compiled(pattern, ignore_case=False).finditer(text, timeout=SECONDS * (1 + len(text) / 1e6)):
+                yield "custom", match
+        except TimeoutError:
+            # The pattern is not quoted, since it may spell out the secret.
+            raise BadPattern(
+                f"Pattern {place} of redact_patterns takes too long to match, so the text was not stored. "
+                "Avoid a repeat inside a repeat, as in (a|aa)+."
+            ) from None

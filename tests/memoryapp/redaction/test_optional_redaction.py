@@ -2,7 +2,8 @@ import secrets
 
 import pytest
 
-from memoryapp.redaction import redact
+from memoryapp.core.patterns import BadPattern
+from memoryapp.redaction import optional, redact
 
 PERSONAL = [
     ("Write to ines.berg+news@mail.example.org.", "email"),
@@ -46,6 +47,13 @@ def test_what_only_looks_personal_stays(configure, text):
 def test_an_operators_patterns(configure):
     configure(redact_patterns=(r"EMP-\d{5}", r"badge (?P<secret>\d+)", "[A-Z]{8}", "x*"))
     assert redact("EMP-12345 has badge 77.") == "[REDACTED:custom] has badge [REDACTED:custom]."
+
+
+def test_a_slow_pattern_refuses_the_text_and_is_not_quoted(configure, monkeypatch):
+    monkeypatch.setattr(optional, "SECONDS", 0.05)
+    configure(redact_patterns=("EMP", "(a|aa)+$"))
+    with pytest.raises(BadPattern, match=r"^Pattern 2 of redact_patterns takes too long"):
+        redact("a" * 200 + "!")
 
 
 def test_dreamdesks_own_tokens():
