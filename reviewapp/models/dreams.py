@@ -41,12 +41,6 @@ class Dream(models.Model):
             models.UniqueConstraint(fields=["store"], condition=models.Q(state="running"), name="one_running_dream"),
         ]
 
-    @property
-    def kept_nothing(self) -> bool:
-        claims = self.changes.filter(cause=Change.Cause.CLAIM).exclude(op="record")
-        was_read = self.readings.filter(state=Reading.State.READ)
-        return self.state == self.State.DONE and was_read.exists() and not claims.exists()
-
 
 class Reading(models.Model):
     """One source's part in a dream."""
