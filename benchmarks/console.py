@@ -10,7 +10,7 @@ import sys
 import time
 
 from benchmarks.home import fresh_home
-from reviewapp.project.cli import serve_steadily
+from reviewapp.installation.tuning import serve_steadily
 from tests.support.console_requests import decisions, pages, queries_of, signed_in
 from tests.support.large_stores import build_store
 
