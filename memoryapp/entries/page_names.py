@@ -14,6 +14,8 @@ from memoryapp.wiki.page_moves import LONGEST_NAME, NOTES, clear_of, differ_in_s
 class Directory(dict[str, Page]):
     """The pages of memory, by path."""
 
+    hidden_entries: frozenset[int] = frozenset()  # those that its reader may not see
+
     def __init__(self, listed: Iterable[Page]) -> None:
         super().__init__((page.path, page) for page in listed)
         self._names: dict[str, Page] = {}

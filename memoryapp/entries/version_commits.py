@@ -15,7 +15,14 @@ from memoryapp.wiki.render import Wiki
 from memoryapp.wiki.repository import Commit
 
 
-def wiki_at(store: Store, version: int, only: Collection[str] | None = None, coming: Iterable[EntryState] = ()) -> Wiki:
+def wiki_at(
+    store: Store,
+    version: int,
+    only: Collection[str] | None = None,
+    coming: Iterable[EntryState] = (),
+    *,
+    escapes_skills: bool = True,
+) -> Wiki:
     """Loads the wiki as of a version.
 
     `only` names the pages that will be rendered, to spare loading the rest. `coming` is what will be put in it.
@@ -23,7 +30,7 @@ def wiki_at(store: Store, version: int, only: Collection[str] | None = None, com
     rows = EntryRevision.objects.at(version).filter(store=store)
     listed = pages(PageRevision.objects.at(version).filter(store=store))
     if only is None:
-        return Wiki(listed, states(rows))
+        return Wiki(listed, states(rows), escapes_skills=escapes_skills)
     coming = list(coming)
     # A link shows its other end's page, so a page that links to a changing entry changes with it.
     changing = {entry.id for entry in coming}
@@ -31,7 +38,8 @@ def wiki_at(store: Store, version: int, only: Collection[str] | None = None, com
     linking = {page for page, ends in links if any(entry in changing for _, entry in ends)}
     entries = states(rows.filter(page__in={*only, *linking}))
     linked = {link.entry for entry in (*entries, *coming) for link in entry.links}
-    return Wiki(listed, entries, dict(rows.filter(entry__in=linked, status__in=CURRENT).values_list("entry", "page")))
+    places = dict(rows.filter(entry__in=linked, status__in=CURRENT).values_list("entry", "page"))
+    return Wiki(listed, entries, places, escapes_skills=escapes_skills)
 
 
 def main_commits(store: Store, versions: Sequence[Version]) -> Iterator[Commit]:
@@ -39,7 +47,7 @@ def main_commits(store: Store, versions: Sequence[Version]) -> Iterator[Commit]:
     return (commit for commit, _ in replay(store, versions))
 
 
-def replay(store: Store, versions: Sequence[Version]) -> Iterator[tuple[Commit, Wiki]]:
+def replay(store: Store, versions: Sequence[Version], *, escapes_skills: bool = True) -> Iterator[tuple[Commit, Wiki]]:
     """Yields each commit beside the wiki as it then stands, which is whole if the versions begin with the oldest."""
     first, last = versions[0].number, versions[-1].number
     within = Q(valid_from__range=(first, last)) | Q(valid_to__range=(first, last))
@@ -57,7 +65,7 @@ def replay(store: Store, versions: Sequence[Version]) -> Iterator[tuple[Commit, 
 
     paths = {state.page for state in found.values()}.union(*(revised[version.number] for version in versions))
     is_root = store.versions.filter(number=first - 1, is_pruned=True).exists()
-    wiki = wiki_at(store, first - 1, None if is_root else paths, found.values())
+    wiki = wiki_at(store, first - 1, None if is_root else paths, found.values(), escapes_skills=escapes_skills)
     for version in versions:
         trailers = [("Change", change) for change in version.change_ids]
         trailers += [("Source", source) for source in version.source_ids]
