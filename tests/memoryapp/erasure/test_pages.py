@@ -43,6 +43,7 @@ def test_a_persons_request_from_the_preview_to_the_receipt_and_under_a_hold(cons
     expect(page.get_by_text("Deferred by a legal hold")).to_be_visible()
     visit("audit/holds/")
     check(page, "holds")
+    page.get_by_role("link", name="Release").click()
     page.get_by_role("button", name="Release").click()
     finish(store)
     visit("audit/receipts/")

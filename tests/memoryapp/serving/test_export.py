@@ -31,7 +31,7 @@ def test_it_is_main_as_read_only_files(store, exported):
 
 
 def test_a_repeat_replaces_it_whole(store, exported, dream_over, hand_in):
-    hand_in(session(RULE, incognito=True))
+    hand_in(session("Why is the build slow?", RULE, incognito=True))
     dream_over(session(OTHER_RULE, id="s2"))
     approve_all(store, actor=OPERATOR)
     export(store, exported, actor=OPERATOR)
