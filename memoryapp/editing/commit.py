@@ -5,7 +5,6 @@ from dataclasses import asdict
 from datetime import datetime
 
 from django.db import transaction
-from django.dispatch import Signal
 
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import Actor
@@ -18,8 +17,6 @@ from memoryapp.rows.revisions import content_fields, latest, pages, save_with_ev
 from memoryapp.search import invalidation
 from memoryapp.wiki.page_moves import Move, Revised, settle, shown_on
 
-# Sent with `store`, `version` and `entry_ids`, inside the version's transaction.
-version_made = Signal()
 # What `reviewapp.apps` adds to each version, inside its transaction.
 AFTER_VERSION: list[Callable[[Store], None]] = []
 
@@ -67,7 +64,6 @@ def commit_version(
     _revise_pages(store, new_pages, [(was_on.get(pk, ""), is_on.get(pk, "")) for pk in entry_ids], revised_pages or {})
     record_event(store, "version.created", actor=actor, version=number, entries=entry_ids, cause=cause)
     request_job(store, Task.PROJECT)
-    version_made.send(Version, store=store, version=version, entry_ids=entry_ids)
     for step in AFTER_VERSION:
         step(store)
     return version

@@ -1,15 +1,12 @@
 """The JSON shapes that programs depend on. Fields may be added, but never removed or renamed."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memoryapp.core.entry_state import Citation, EntryState
 from memoryapp.core.enums import Status
 from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Source
 from memoryapp.serving.visibility import Passage
-
-if TYPE_CHECKING:  # the readers are slow to load, and recall needs none
-    from memoryapp.ingest.report import Report
 
 Json = dict[str, Any]
 
@@ -32,21 +29,6 @@ def source_json(source: Source, state: str = "", *, in_full: bool = False) -> Js
         "started_at": source.started_at and source.started_at.isoformat(),
         "date_from_file": source.date_from_file,
         "skipped_records": source.skipped_records,
-    }
-
-
-def report_json(report: "Report") -> Json:
-    return {
-        "sources": [
-            source_json(result.source, result.state) | {"turns_kept_out": result.turns_kept_out}
-            for result in report.sources.values()
-        ],
-        "errors": [vars(problem) for problem in report.errors],
-        "skipped": [vars(problem) for problem in report.skipped],
-        "left_out": len(report.left_out),
-        "remaining": report.remaining,
-        "receipts": [receipt.json() for receipt in report.receipts],
-        "notices": report.notices(),
     }
 
 
