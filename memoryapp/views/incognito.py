@@ -10,11 +10,12 @@ from memoryapp.access.permissions import Right
 from memoryapp.erasure.retention import MOST_DAYS, set_retention
 from memoryapp.ingest import incognito_rules
 from memoryapp.views.middleware import StoreRequest, form_page, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.views.submissions import StampedForm, locked
 
 MOST_MATCHES = 20
 
 
-class Keeping(forms.Form):
+class Keeping(StampedForm):
     transcript_days = forms.IntegerField(
         label="Days to keep transcripts",
         help_text="After that only the quoted words stay. Leave it empty to keep them for good.",
@@ -31,6 +32,7 @@ class Keeping(forms.Form):
 
 @shows_and_takes
 @store_page(Right.MANAGE)
+@locked
 def privacy_settings(request: StoreRequest) -> HttpResponse:
     store = request.store
     form = Keeping(posted(request), initial=forms.model_to_dict(store, list(Keeping.base_fields)))

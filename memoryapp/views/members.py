@@ -11,6 +11,7 @@ from memoryapp.access.permissions import Right, rights_of
 from memoryapp.accounts import invitations
 from memoryapp.accounts.stores import change_role, remove_member
 from memoryapp.accounts.tokens import describe_revoked, revocations
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import Membership
 from memoryapp.views.middleware import (
     StoreRequest,
@@ -21,12 +22,12 @@ from memoryapp.views.middleware import (
     shows_and_takes,
     store_page,
 )
-from memoryapp.views.submissions import sent_once
+from memoryapp.views.submissions import locked, sent_once
 
 ROLES = {
     Membership.Role.MEMBER: "reads memory, hands in sessions, and corrects what is their own or about them",
     Membership.Role.REVIEWER: "decides on changes, and sees the turns around a quote",
-    Membership.Role.AUDITOR: "reads traces, history and the log, and changes no memory",
+    Membership.Role.AUDITOR: "reads traces, history and the log, and corrects only what is their own or about them",
     Membership.Role.OWNER: "does everything in this store, and reads every transcript",
 }
 
@@ -66,10 +67,13 @@ def members(request: StoreRequest) -> HttpResponse:
 
 @require_POST
 @store_page(Right.MANAGE)
+@locked
 def member(request: StoreRequest, member_id: int) -> HttpResponse:
     store = request.store
-    name = get_object_or_404(store.memberships, user=member_id).user.username
+    name, role = get_object_or_404(store.memberships.values_list("user__username", "role"), user=member_id)
     with refusal_shown(request):
+        if role not in (request.POST.get("shown", role), request.POST.get("role")):
+            raise DreamdeskError(f"Someone made {name} {role} after the page was shown, so nothing was done.")
         with revocations(store) as revoked:
             if "remove" in request.POST:
                 remove_member(store, name, actor=request.actor)

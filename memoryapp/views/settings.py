@@ -26,6 +26,7 @@ from memoryapp.views.middleware import (
     shows_and_takes,
     store_page,
 )
+from memoryapp.views.submissions import StampedForm, locked
 
 SCHEDULE = ("dream_time", "zone", "minimum_turns")
 
@@ -42,7 +43,7 @@ class StoreForm(forms.Form):
     )
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(StampedForm):
     dream_time = forms.TimeField(label="Dream at", widget=forms.TimeInput({"type": "time"}, "%H:%M"))
     zone = forms.CharField(label="Time zone", widget=forms.TextInput({"list": "zones", "autocomplete": "off"}))
     minimum_turns = forms.IntegerField(
@@ -92,6 +93,7 @@ def new_store(request: HttpRequest) -> HttpResponse:
 
 @shows_and_takes
 @store_page(Right.MANAGE)
+@locked
 def dreaming(request: StoreRequest) -> HttpResponse:
     store = request.store
     form = SettingsForm(posted(request), initial=forms.model_to_dict(store, list(SettingsForm.base_fields)))

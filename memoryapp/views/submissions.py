@@ -1,4 +1,4 @@
-"""Keeps a reload or a double click from doing again what a form did."""
+"""Keeps a reload or a double click from doing again what a form did, and an old form from undoing a newer one."""
 
 import json
 from collections.abc import Callable
@@ -6,19 +6,57 @@ from datetime import timedelta
 from functools import wraps
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from memoryapp.db.jobs import lock_store
 from memoryapp.models.stores import Submission
 from memoryapp.views.middleware import StoreRequest
 
 View = Callable[..., HttpResponse]
 # Django masks this afresh for each page that it renders, so it tells one showing of a form from the next.
 SHOWING = "csrfmiddlewaretoken"
+
+
+class StampedForm(forms.Form):
+    """Refuses to overwrite a setting that changed after it was shown. Its page posts `stamp`, to a `locked` view."""
+
+    def setting(self, name: str) -> object:
+        return self.initial.get(name)
+
+    def stamp(self) -> str:
+        return " ".join(map(self._stamp_of, self.fields))
+
+    def clean(self) -> None:
+        seen = self.data.get("stamp", self.stamp())
+        if stale := [name for name in self.changed_data if self._stamp_of(name) not in seen]:
+            self.data = {field.name: field.initial if field.name in stale else field.data for field in self}
+            for name in stale:
+                self.add_error(name, "Someone changed this after the page was shown. This is how it stands now.")
+            raise forms.ValidationError("Nothing was saved. Check what has changed, and save again.")
+
+    def _stamp_of(self, name: str) -> str:
+        return salted_hmac(name, str(self.setting(name)), algorithm="sha256").hexdigest()[:16]
+
+
+def locked(view: View) -> View:
+    """Holds the store's lock through a POST to a page under `store_page`, so that what the view reads stays true."""
+
+    @wraps(view)
+    def guarded(request: StoreRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.method != "POST":
+            return view(request, *args, **kwargs)
+        with transaction.atomic():
+            lock_store(request.store)
+            return view(request, *args, **kwargs)
+
+    return guarded
 
 
 def sent_once(notice: str) -> Callable[[View], View]:

@@ -27,7 +27,7 @@ from memoryapp.views.middleware import (
     shows_and_takes,
     store_page,
 )
-from memoryapp.views.submissions import sent_once
+from memoryapp.views.submissions import StampedForm, locked, sent_once
 
 
 class TokenForm(forms.Form):
@@ -65,7 +65,7 @@ class Lines(forms.CharField):
         return list(super().clean(value).splitlines())
 
 
-class ProfileForm(forms.Form):
+class ProfileForm(StampedForm):
     name = forms.CharField(max_length=64)
     projects = Lines(required=False, help_text="One a line; empty for all. Global entries are always read.")
     kinds = forms.MultipleChoiceField(
@@ -120,6 +120,7 @@ def revoke_token(request: StoreRequest, token_id: int) -> HttpResponse:
 
 @shows_and_takes
 @store_page(Right.MANAGE)
+@locked
 def edit_profile(request: StoreRequest, profile_id: int | None = None) -> HttpResponse:
     edits = ProfileEdit.objects.filter(profile__store=request.store, profile=profile_id or 0).select_related("profile")
     history = list(edits.order_by("-number"))

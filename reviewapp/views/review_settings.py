@@ -7,13 +7,13 @@ from typing import TypeVar
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.views.middleware import StoreRequest, shows_and_takes, store_page
+from memoryapp.views.submissions import StampedForm, locked
 from reviewapp.models.policy import Digest, Policy
 from reviewapp.monitoring.digests import (
     NO_MAIL,
@@ -28,10 +28,10 @@ from reviewapp.review.policy import CLASSES, LONGEST_WAIT, set_policy
 T = TypeVar("T")
 
 
-class PolicyForm(forms.Form):
+class PolicyForm(StampedForm):
     classes = forms.MultipleChoiceField(
         label="Approve without a person",
-        choices=[(name, each.label) for name, each in CLASSES.items()],
+        choices=[(name, kind.label) for name, kind in CLASSES.items()],
         widget=forms.CheckboxSelectMultiple,
         required=False,
         help_text="Only changes of low risk, from the next dream on. Each is audited as the policy, and can be undone.",
@@ -49,7 +49,7 @@ class PolicyForm(forms.Form):
     )
 
 
-class DigestForm(forms.Form):
+class DigestForm(StampedForm):
     at = forms.TimeField(label="Send it at", widget=forms.TimeInput({"type": "time"}, "%H:%M"))
     recipients = forms.CharField(label="Email it to", required=False, help_text="Addresses, parted by commas.")
     webhook = forms.CharField(
@@ -64,6 +64,7 @@ class DigestForm(forms.Form):
 
     def describe(self, digest: Digest) -> None:
         """The webhook's URL is a secret, so only its host is shown again."""
+        self.saved_webhook = digest.webhook
         fields, hosts = self.fields, ", ".join(settings.CONFIG.webhook_hosts)
         fields["at"].help_text = f"Every day, in {digest.store.zone}."
         if not settings.CONFIG.smtp_url:
@@ -77,6 +78,9 @@ class DigestForm(forms.Form):
             if hosts
             else "No host is allowed yet. The operator can name some as webhook_hosts in config.toml."
         )
+
+    def setting(self, name: str) -> object:
+        return self.saved_webhook if name in ("webhook", "no_webhook") else super().setting(name)
 
     def clean_recipients(self) -> list[str] | None:
         addresses = re.findall(r"[^\s,;]+", self.cleaned_data["recipients"])
@@ -95,6 +99,7 @@ def _checked(check: Callable[[T], T], value: T) -> T:
 
 @shows_and_takes
 @store_page(Right.MANAGE)
+@locked
 def review_settings(request: StoreRequest) -> HttpResponse:
     store, posted = request.store, request.POST.get("form")
     digest = Digest.of(store)
@@ -113,7 +118,6 @@ def review_settings(request: StoreRequest) -> HttpResponse:
     return redirect("review-settings", store.name)
 
 
-@transaction.atomic
 def _save_digest(request: StoreRequest, form: DigestForm, *, and_send: bool) -> None:
     values = dict(form.cleaned_data)
     if values.pop("no_webhook", False):
