@@ -76,6 +76,7 @@ def _altered_by(store: Store, change_ids: Collection[int]) -> dict[int, object]:
     """By pending change, what its card says of other entries.
 
     A target counts by its words, whether it is proposed or approved, so that two cards can be approved in a row.
+    It also counts by when it was last taken out of memory, so that an older card does not bring it back.
     """
     rows = store.changes.filter(pk__in=change_ids, state=Change.State.PENDING, target__isnull=False)
     live = {entry.id: entry for entry in states(latest(store).filter(concerned(rows)))}
@@ -83,6 +84,8 @@ def _altered_by(store: Store, change_ids: Collection[int]) -> dict[int, object]:
         target=F("entry")
     )
     words = dict(coming.values_list("entry", "text")) | {pk: e.text for pk, e in live.items() if e.is_current}
+    ended = store.approvals.filter(change__entry__in=rows.values("target"), valid_to__isnull=False)
+    left = dict(ended.order_by("valid_to").values_list("change__entry", "valid_to"))
     disputed = [entry for entry in live.values() if entry.status == Status.CONFLICT]
     page_sizes = Counter(entry.page for entry in live.values() if entry.status in SHOWN)
     altered: dict[int, object] = {}
@@ -90,7 +93,7 @@ def _altered_by(store: Store, change_ids: Collection[int]) -> dict[int, object]:
         target = live.get(target_id)
         retired = rivals_of(target, disputed) if target and op in (Op.SUPERSEDE, Op.CONFLICT) else []
         moved = (target.page, page_sizes[target.page]) if target and op == Op.MERGE else None
-        altered[pk] = (words.get(target_id), [rival.text for rival in retired], moved)
+        altered[pk] = (words.get(target_id), left.get(target_id), [rival.text for rival in retired], moved)
     return altered
 
 

@@ -107,6 +107,18 @@ def test_cards_that_rest_on_each_other_are_approved_in_a_row(store):
     assert resolve(store, second.pk, "new", actor=OPERATOR, seen=seen).decided == [second.pk]
 
 
+@pytest.mark.parametrize("label", ["Keep the old", "Keep both"])
+def test_an_older_card_does_not_bring_back_an_old_side_that_was_undone(store, rita, sam, label):
+    old = remember(store, OLD)
+    conflict = propose(store, NEW, "conflict", old)
+    screen = rita.get(QUEUE).text
+    undo(store, [old.pk], actor=sam)
+    assert "sam has made version 3 (undid an approval)" in press(rita, screen, label)
+    assert (memory(store), state_of(conflict)) == ({}, "pending")
+    press(rita, rita.get(QUEUE).text, label)
+    assert OLD in memory(store)
+
+
 def test_keeping_an_old_side_that_was_rejected_is_refused(store, rita, sam, cli):
     old = propose(store, OLD)
     conflict = propose(store, NEW, "conflict", old)
