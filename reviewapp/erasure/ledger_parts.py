@@ -1,21 +1,30 @@
-"""What a ledger carries about review: rejections, and a policy or a digest that was cut back."""
+"""What a ledger carries about review: rejections, retracted wordings, and a policy or a digest that was cut back."""
 
 from contextlib import suppress
 from datetime import datetime
 
+from django.db.models import Q
+
+from memoryapp.access.audit_chain import record_events
 from memoryapp.access.permissions import OPERATOR
+from memoryapp.core.entry_state import EntryState
+from memoryapp.core.enums import CURRENT, Status
 from memoryapp.core.errors import DreamdeskError
+from memoryapp.editing.rollback_plan import commit_plan, plan_for
 from memoryapp.ledger import document
 from memoryapp.ledger.base import Json, Part, Restored, last_event, last_events
-from memoryapp.models import Store
+from memoryapp.models import EntryRevision, Store, Version
+from memoryapp.rows.revisions import latest, states
 from reviewapp.models import Change
 from reviewapp.models.policy import Digest, Policy
 from reviewapp.monitoring.digests import set_digest
 from reviewapp.review.decisions import reject
 from reviewapp.review.policy import CLASSES, set_policy
+from reviewapp.review.standing import approvals_on, end_approvals, mark_reverted
 from reviewapp.review.undoing import undo
 
-State = Change.State
+State, Cause = Change.State, Version.Cause
+RETRACTING = (Cause.EDIT, Cause.UNDO, Cause.REVERT_CHANGE, Cause.REVERT_DREAM, Cause.ROLLBACK)
 REASON = "Rejected after the backup was made."
 
 
@@ -43,6 +52,39 @@ def apply_rejections(restored: Restored, written: list[Json]) -> None:
             reject(store, ids, actor=OPERATOR, reason=REASON, private=private)
 
 
+def write_retractions(store: Store) -> list[str]:
+    """Hashes each text and episode that a correction, an undo, a revert or a rollback has taken out of its entry."""
+    versions = store.versions.filter(cause__in=RETRACTING).values("number")
+    forgotten = latest(store).filter(status=Status.FORGOTTEN).values("entry")  # these are forgotten again instead
+    ended = EntryRevision.objects.filter(store=store, valid_to__in=versions).exclude(entry__in=forgotten)
+    kept = latest(store).filter(Q(status__in=CURRENT) | ~Q(valid_from__in=versions), entry__in=ended.values("entry"))
+    before, now = (
+        {(pk, words) for pk, text, more in rows.values_list("entry", "text", "episodes") for words in (text, *more)}
+        for rows in (ended, kept)
+    )
+    return sorted(_wording(store, *pair) for pair in before - now)
+
+
+def apply_retractions(restored: Restored, written: list[str]) -> None:
+    """Takes those wordings out of memory, as a version. The ledger does not have the ones that replaced them."""
+    store, retracted = restored.store, set(written)
+    wanted: dict[int, EntryState | None] = {}
+    for entry in states(latest(store).filter(status__in=CURRENT, entry__lte=restored.last_entry)):
+        if out := {words for words in (entry.text, *entry.episodes) if _wording(store, entry.id, words) in retracted}:
+            episodes = {words: source for words, source in entry.sourced_episodes.items() if words not in out}
+            wanted[entry.id] = None if entry.text in out else entry.with_episodes(episodes)
+    if wanted:
+        plan = plan_for(store, wanted, {})
+        commit_plan(store, plan, actor=OPERATOR, cause=Cause.EDIT, cause_id=0)
+        end_approvals(store, taken_back := approvals_on(store, plan.removed))
+        mark_reverted(store, taken_back, actor=OPERATOR)
+        record_events(store, [("entry.retracted", {"entry": pk}) for pk in wanted], actor=OPERATOR)
+
+
+def _wording(store: Store, entry_id: int, words: str) -> str:
+    return store.digest("wording", str(entry_id), words)
+
+
 def write_policy(store: Store) -> Json:
     policy = Policy.of(store)
     return {"classes": policy.classes, "withholds": policy.withholds, "event": last_event(store, "policy.set")}
@@ -62,7 +104,7 @@ def write_digest(store: Store) -> Json:
         "recipients": digest.recipients,
         "webhook": store.digest("webhook", digest.webhook),
         "with_text": digest.with_text,
-        "event": last_event(store, "digest.set"),
+        "event": last_event(store, "digest.set", "digest.cut"),
     }
 
 
@@ -72,7 +114,7 @@ def apply_digest(restored: Restored, written: Json) -> None:
     webhook = digest.webhook if store.digest("webhook", digest.webhook) == written["webhook"] else ""
     with_text = digest.with_text and written["with_text"]
     is_cut = (recipients, webhook, with_text) != (digest.recipients, digest.webhook, digest.with_text)
-    if is_cut and restored.news([written], "digest.set"):
+    if is_cut and restored.news([written], "digest.set", "digest.cut"):
         # `set_digest` would check these against settings that a restore has not loaded yet.
         Digest.objects.filter(pk=digest.pk).update(recipients=recipients, webhook=webhook)
         set_digest(store, actor=OPERATOR, with_text=with_text)
@@ -82,5 +124,6 @@ ALL_PARTS = [
     Part("policy", write_policy, apply_policy),
     Part("digest", write_digest, apply_digest),
     Part("rejections", write_rejections, apply_rejections),
+    Part("retractions", write_retractions, apply_retractions),
     *document.PARTS,
 ]
