@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from memoryapp.access.audit_chain import record_event
-from memoryapp.access.permissions import Actor, Right, require
+from memoryapp.access.permissions import WORKER, Actor, Right, require, rights_of
 from memoryapp.accounts.schedule import next_night
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.db.jobs import Task, lock_store, request_job
@@ -45,6 +45,7 @@ def set_digest(
     require(actor, store, Right.MANAGE)
     lock_store(store)
     digest = Digest.of(store)
+    before = {*digest.recipients, digest.webhook, ""}
     if recipients is not None and list(recipients) != digest.recipients:
         digest.recipients, digest.email_at, digest.email_error = checked_recipients(recipients), None, ""
     if webhook is not None:
@@ -56,8 +57,28 @@ def set_digest(
     digest.next_at = next_night(digest.at, store.tzinfo, timezone.now()) if channels_of(digest) else None
     digest.save()
     how = {"recipients": len(digest.recipients), "webhook": int(bool(digest.webhook)), "text": int(digest.with_text)}
-    record_event(store, "digest.set", actor=actor, **how)
+    added = " ".join(store.digest("destination", to) for to in sorted({*digest.recipients, digest.webhook} - before))
+    record_event(store, "digest.set", actor=actor, added=added, **how)
     return digest
+
+
+@transaction.atomic
+def end_orphaned_destinations(store: Store, actor: Actor = WORKER) -> None:
+    """Drops the addresses and the webhook that were entered by someone who is no longer an owner."""
+    lock_store(store)
+    digest, events = Digest.of(store), store.audit_events.filter(action="digest.set").select_related("user")
+    users = {event.user for event in events if event.user}
+    gone = {user for user in users if Right.MANAGE not in rights_of(Actor.of(user), store)}
+    setters = {to: event.user for event in events.order_by("number") for to in event.details.get("added", "").split()}
+    # Release 0.4 did not log what was entered, so any of those who saved the digest then may have entered it.
+    suspect = next((event.user for event in events if "added" not in event.details and event.user in gone), None)
+    destinations = filter(None, (*digest.recipients, digest.webhook))
+    if ended := {to for to in destinations if setters.get(store.digest("destination", to), suspect) in gone}:
+        digest.recipients = [address for address in digest.recipients if address not in ended]
+        digest.webhook = "" if digest.webhook in ended else digest.webhook
+        digest.next_at = digest.next_at if channels_of(digest) else None
+        digest.save()
+        record_event(store, "digest.cut", actor=actor, destinations=len(ended))
 
 
 @transaction.atomic

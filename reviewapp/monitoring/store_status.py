@@ -44,7 +44,7 @@ class Morning:
     by_policy: int = 0  # approved in the last day
     night_by_policy: int = 0  # approved of the last night's changes
     others_by_policy: int = 0  # approved in the last day, of other dreams' changes
-    night: str = "No night has run yet."
+    night: str = "No dream has run on the schedule yet."
     dream: Dream | None = None  # the last night's
     alerts: list[str] = field(default_factory=list)  # stock sentences and counts, never anyone's words
 
@@ -61,8 +61,8 @@ class Morning:
         """What the policy approved."""
         told = [f"The policy approved {self.night_by_policy} of the night's changes."] if self.night_by_policy else []
         if self.others_by_policy:
-            others = count(self.others_by_policy, "change")
-            told.append(f"In the last day {'it also' if told else 'the policy'} approved {others} of other dreams.")
+            others = count(self.others_by_policy, "change") + " of other dreams" * bool(self.dream)
+            told.append(f"In the last day {'it also' if told else 'the policy'} approved {others}.")
         return " ".join(told)
 
     @property

@@ -13,7 +13,7 @@ from memoryapp.db.jobs import UNFINISHED, Lease, Task, lock_store
 from memoryapp.models import Store
 from reviewapp.models import Dream
 from reviewapp.models.policy import Digest
-from reviewapp.monitoring.digests import Channel, channels_of, request_digest
+from reviewapp.monitoring.digests import Channel, channels_of, end_orphaned_destinations, request_digest
 from workers.tasks.digest_mail import Undelivered, compose, send_email, send_webhook
 
 MOST_TRIES = 3
@@ -22,7 +22,7 @@ PATIENCE = timedelta(hours=1)  # for a night that is under way, as after the mac
 
 
 def tick() -> None:
-    """Mornings that were missed are made up as one."""
+    """Requests the digests that are due, once their night is over. Missed mornings are made up as one."""
     now = timezone.now()
     for digest in Digest.objects.filter(next_at__lte=now).select_related("store"):
         store = digest.store
@@ -37,6 +37,7 @@ def tick() -> None:
 
 def run(lease: Lease) -> None:
     store, channel = lease.job.store, Channel(lease.job.target)
+    end_orphaned_destinations(store)  # of owners who left under release 0.4
     digest = Digest.of(store)
     if channel not in channels_of(digest):
         with lease.commit():

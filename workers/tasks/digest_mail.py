@@ -30,7 +30,7 @@ SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
 
 class Undelivered(Exception):
-    """It may work later. The message names no secret."""
+    """Sending failed, but may work later. The message names no secret."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def send_webhook(letter: Letter, url: str) -> None:
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """One could lead to a host that the operator has not allowed."""
+    """Refuses redirects, which could lead to a host that the operator has not allowed."""
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
@@ -127,11 +127,11 @@ def _queue_line(morning: Morning) -> str:
 
 
 def _first_texts(store: Store) -> list[str]:
-    """Never a quarantined claim: agents read mail and chat too."""
+    """The first pending texts, but never a quarantined one: agents read mail and chat too."""
     first = pending_changes(store).exclude(risk=Risk.QUARANTINED).exclude(op=Op.RECORD)[:MOST_TEXTS]
     return finder(store, TAKEN_OUT).mask_all([f"{change.op}: {' '.join(change.text.split())}" for change in first])
 
 
 def _escaped(text: str) -> str:
-    """Slack reads <…> as a link or a mention."""
+    """Escapes what Slack would read as a link or a mention."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
