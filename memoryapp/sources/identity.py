@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC
 
 from memoryapp.core.hashed_phrases import MASK
-from memoryapp.core.transcripts import DOCUMENT, MEMORY_IMPORT, TYPED, Role, Transcript
+from memoryapp.core.transcripts import DOCUMENT, MEMORY_IMPORT, TYPED, Role, Transcript, Turn
 from memoryapp.models import Source, Store
 from memoryapp.models.sources import OUTLINE_STEP, OUTLINE_TURNS
 from memoryapp.redaction import redact
@@ -19,6 +19,7 @@ from memoryapp.sources import rewound_turns
 from memoryapp.sources.appended_turns import label
 
 OPENING_TURNS = 8
+LONGEST_GREETING = 20  # bytes; unrelated sessions share such turns as "hi" and "go on"
 # In the other formats the id is whatever the file's author chose.
 FORMATS_WITH_TOOL_IDS = {"chatgpt", "claude-ai", "claude-code", "codex", "cookbook", "specstory"}
 RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z]+_[0-9a-z]{20,}", re.IGNORECASE)
@@ -138,11 +139,25 @@ class Named(Identity):
         return self._opens_as(source) or (self._starts_with(source) and self._is_cut_in_first_turn(source))
 
     def _opens_as(self, source: Source) -> bool:
-        """Tells whether it has the source's first typed turn, or differs from it in that turn alone."""
-        if source.opening[0] in (self.opening[0], *self.rewound_digests):
+        """Tells whether it has the source's first typed turn and more to show, or differs in that turn alone."""
+        if source.opening[0] in self.rewound_digests:
             return True
+        if source.opening[0] == self.opening[0]:
+            return self._starts_with(source) or self._goes_on_as(source)
         ours, theirs = self.opening[1:], source.opening[1:]
         return bool(ours and theirs) and agree(ours, theirs) and self._starts_with(source)
+
+    def _goes_on_as(self, source: Source) -> bool:
+        """Tells whether two copies with no start time in common share more than their first words."""
+        turns = list(zip(self.transcript.turns, self.turn_digests, strict=True))
+        shared = {digest for turn, digest in turns if digest in source.opening and not _is_greeting(turn.text)}
+        if not (shared or agree(self.opening, source.opening)):
+            return False
+        ours = next(((turn.text, digest) for turn, digest in turns if _is_reply(turn)), None)
+        theirs = source.turns.filter(role=Role.AGENT, thread="").order_by("number").first()
+        if shared - {self.opening[0]} or not (ours and theirs):
+            return True
+        return ours[1] in self.known(source) or agree(redact(ours[0]), theirs.text)  # either may be cut short
 
     def _is_described_otherwise(self, source: Source) -> bool:
         """Compares the date and the person, for a source of release 0.4, which has no traits."""
@@ -263,16 +278,28 @@ def _named(store: Store, transcript: Transcript, digests: list[str], filed_under
         "filed": filed_under,
     }
     traits = {name: store.digest(name, value.casefold()) for name, value in stated.items() if value}
+    parting = []  # where it first differs from the undated namesakes that open as it does
+    if typed and not began:
+        replies = [digest for turn, digest in zip(transcript.turns, digests, strict=True) if _is_reply(turn)]
+        parting = opening[1:2] if _is_greeting(typed[0][0].text) else replies[:1]
     return Named(
         key=store.digest(transcript.format, transcript.external_id),
         turn_digests=digests,
         opening=opening,
-        outline=outline_of([opening[0], *traits.values()]) if opening else "",
+        outline=outline_of([opening[0], *traits.values(), *parting]) if opening else "",
         excluded_outline=outline_of(opening[:1]),
         traits=traits,
         transcript=transcript,
         rewound_digests=[store.digest(turn.role, turn.thread, turn.text) for turn in transcript.rewound],
     )
+
+
+def _is_greeting(text: str) -> bool:
+    return len(text.encode()) <= LONGEST_GREETING
+
+
+def _is_reply(turn: Turn) -> bool:
+    return turn.role == Role.AGENT and not turn.thread
 
 
 def outline_of(digests: Sequence[str]) -> str:

@@ -26,6 +26,11 @@ def said_by(name, *said, **fields):
     return transcript
 
 
+def undated(*said):
+    roles = ("user", "assistant")
+    return {"id": "session-1", "messages": [{"role": roles[at % 2], "content": words} for at, words in enumerate(said)]}
+
+
 def log(id, *said, folder="/srv/kiln", hour=9, **fields):
     about = {"type": "user", "sessionId": id, "cwd": folder, "timestamp": f"2026-03-01T{hour:02}:00:00Z", **fields}
     return "".join(json.dumps(about | {"message": {"role": "user", "content": words}}) + "\n" for words in said)
@@ -50,8 +55,11 @@ def as_release_0_4_left_them(store):
         [said_by("Ann", RULE), said_by("Ann", OTHER_RULE), said_by("Ann", "#incognito")],
         [log("session-1", words) for words in (RULE, OTHER_RULE, f"#incognito {PRIVATE}")],
         [log(RANDOM, RULE), log(RANDOM, OTHER_RULE, folder="/srv/b"), log(RANDOM, "#incognito Hm", folder="/srv/c")],
+        [undated("hi", "Hello!", RULE), undated("hi", "Yes?", OTHER_RULE), undated("hi", "Hey.", "#incognito\nHm")],
+        [undated("hi", "Hello!", words, "Fine.", "ok") for words in (RULE, OTHER_RULE, f"#incognito\n{PRIVATE}")],
+        [undated(RULE, "One."), undated(RULE, "Two."), undated(RULE, "Three.") | {"incognito": True}],
     ],
-    ids=["words", "people", "projects", "days", "only the tag", "logs", "a copied id"],
+    ids=["words", "people", "projects", "days", "only the tag", "logs", "a copied id", "hi", "one reply", "one task"],
 )
 def test_an_id_alone_neither_merges_nor_erases(store, hand_in, three):
     assert states(hand_in(*three)) == ["new", "new", "incognito"]
@@ -66,6 +74,12 @@ def test_an_excluded_session_keeps_out_itself_and_not_its_namesakes(hand_in):
     assert states(hand_in(said_by("Bob", OTHER_RULE))) == ["new"]
 
 
+def test_an_excluded_session_is_not_known_by_its_greeting(hand_in):
+    hand_in(undated("hi", "Hello!", PRIVATE), incognito=True)
+    assert states(hand_in(undated("hi", "Hello!", PRIVATE, "Fine.", "More."))) == ["incognito"]
+    assert states(hand_in(undated("hi", "Hello!", RULE))) == ["new"]
+
+
 @pytest.mark.parametrize("is_old", [False, True])
 @pytest.mark.parametrize(
     ("first", "second"),
@@ -78,8 +92,14 @@ def test_an_excluded_session_keeps_out_itself_and_not_its_namesakes(hand_in):
         (log("s1", RULE), log("s1", "Look around.", hour=10, isSidechain=True, agentId="a1")),
         (log("s1", "Look around.", hour=10, isSidechain=True, agentId="a1"), log("s1", RULE)),
         (log(RANDOM, RULE), log(RANDOM, "Look around.", folder="/srv/other", isSidechain=True, agentId="a1")),
+        (undated("hi", "Hel"), undated("hi", "Hello!", RULE)),
+        (undated(RULE, "Fine.", "Two."), undated(RULE, "Fine.", "Edited.")),
+        (undated("hi", "Hello!", RULE, "Fine.", "Two."), undated("hi", "Redone.", RULE, "Fine.", "Edited.")),
     ],
-    ids=["grown", "edited", "first edited", "redated", "all edited", "subagent", "subagent first", "in a worktree"],
+    ids=[
+        *("grown", "edited", "first edited", "redated", "all edited", "subagent", "subagent first", "in a worktree"),
+        *("undated and cut", "undated and edited", "undated and answered anew"),
+    ],
 )
 def test_copies_of_one_session_join(store, hand_in, first, second, is_old):
     hand_in(first)
@@ -106,6 +126,8 @@ def listed(number, *more):
 SHAPES = {
     "lists": listed,
     "one id": lambda number, *more: said_by("Ann", f"Question {number}?", *more),
+    "one greeting": lambda number, *more: undated("hi", "Hello!", f"Question {number}?", *more),
+    "one task": lambda number, *more: undated(RULE, f"Answer {number}.", *more),
     "notes": lambda number, *more: "\n\n".join((f"Thought {number}.", *more)),
 }
 
