@@ -17,6 +17,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from memoryapp.core.transcripts import Turn
 from memoryapp.redaction.answers import answered_secrets
 from memoryapp.redaction.optional import optional_spans
+from memoryapp.redaction.plain_values import placed_like_secrets
 from memoryapp.redaction.prose import AFTERWARDS, named_afterwards
 from memoryapp.redaction.providers import provider_keys
 from memoryapp.redaction.recovery_phrases import PHRASE_CUES, labelled_phrases, standard_phrases
@@ -152,3 +153,4 @@ def _by_own_rules(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
     yield from labelled_phrases(texts, at(PHRASE_CUES))
     yield from standard_phrases(batch, narrow)
     yield from shaped_like_secrets(batch, narrow)
+    yield from placed_like_secrets(batch, narrow)

@@ -24,7 +24,8 @@ _LABEL = re.compile(
 _GAP = r"(?:,?\s{1,4}+|,|\\n|\",\s{0,12}+\")(?:(?:\d\d?[.):]?|-)[ ]{1,2})?"  # also in a numbered list, or in JSON
 _LISTED = re.compile(rf"(?<![\w'’-])[^\W\d_]{{3,12}}+(?:{_GAP}[^\W\d_]{{3,12}}+(?![\w'’]))*+")
 _WORD = re.compile(r"(?<!\\)[^\W\d_]+|(?<=\\n)[^\W\d_]+")
-_SHAPE = shape_table({"a": string.ascii_letters, " ": " ,\n"}, other=".")
+_LIST_MARKS = string.digits + '.):*|"-'
+_SHAPE = shape_table({"a": string.ascii_letters, " ": f" ,\t\r\n{_LIST_MARKS}"}, other=".")
 
 
 def labelled_phrases(texts: list[str], places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, Span]]:
@@ -59,7 +60,7 @@ def standard_phrases(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
     high = 0
     while (low := shape.find(b"a" * _SHORTEST, high)) >= 0:
         high = shape.find(b".", low)
-        stretch = batch.joined[low:high].lower().replace(",", " ").split()
+        stretch = [word.strip(_LIST_MARKS) for word in batch.joined[low:high].lower().replace(",", " ").split()]
         if len(stretch) < FEWEST_WORDS or sum(map(_standard_words().__contains__, stretch)) < FEWEST_WORDS:
             continue
         for number in range(batch.locate(low)[0], batch.locate(high - 1)[0] + 1):

@@ -157,7 +157,7 @@ def _key_likeness(value: str) -> Likeness:
         if _ID_PREFIX.fullmatch(prefix) and not _KEY_PREFIX.search(prefix):
             return Likeness.NONE
         if is_digest or is_random(body):
-            is_long = len(body) > LONGEST_ID and _is_mixed(body)
+            is_long = len(body) > LONGEST_ID and (_is_mixed(body) or not is_digest)
             return Likeness.STRONG if is_long or _KEY_PREFIX.search(prefix) else Likeness.WEAK
     if len(value) < SHORTEST_KEY or not _is_mixed(value) or not is_random(value):
         return Likeness.NONE

@@ -50,15 +50,15 @@ def is_in_address(text: str, start: int, end: int) -> bool:
 
 
 def speaks_of_credentials(text: str, start: int, end: int) -> bool:
-    return bool(CREDENTIAL.search(_sentence_around(text, start, end)))
+    return bool(CREDENTIAL.search(sentence_around(text, start, end)))
 
 
 def speaks_of_access(text: str, start: int, end: int) -> bool:
     """Tells whether a value's sentence names a credential, an account, a server or something to type."""
-    return bool(_ACCESS.search(_sentence_around(text, start, end)))
+    return bool(_ACCESS.search(sentence_around(text, start, end)))
 
 
-def _sentence_around(text: str, start: int, end: int) -> str:
+def sentence_around(text: str, start: int, end: int) -> str:
     """Returns the near part of a value's sentence or table cell, without the value."""
     before = _SENTENCE_BREAK.split(text[max(0, start - BEFORE) : start + 1])[-1][:-1]
     after = _SENTENCE_BREAK.split(text[end - 1 : end + AFTER])[0][1:]

@@ -81,13 +81,34 @@ def test_look_alikes_survive():
         "vx-" + jumble(2, 40),
         "qq_sk_" + jumble(3, 32, "0123456789abcdef"),
         "lum_api_" + jumble(4, 30, string.ascii_lowercase + string.digits),
+        "zq_" + jumble(10, 32, string.ascii_lowercase + string.digits),
         jumble(5, 8) + "." + jumble(6, 32),
         jumble(7, 20) + "_" + jumble(8, 9) + "-" + jumble(9, 12),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_unknown_vendors_key_needs_no_label(key):
     assert redact(f"They sent {key}, so try it.") == "They sent [REDACTED:secret], so try it."
+    assert looks_secret(f"We always use {key} for Zorp calls.")
+
+
+@pytest.mark.parametrize("value", ["velvet" + "otter42", jumble(0, 32, "0123456789abcdef")], ids=["word", "hex"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "smbclient -U bob%§ //h/s",
+        "sqlplus scott/§@orcl",
+        "keytool -storepass § -list",
+        "use § to log in as admin",
+        "kilnctl --user bob -P § fire",
+        "conn = connect('db', 'root', '§')",
+        "| user | password |\n|---|---|\n| bob | § |",
+    ],
+)
+def test_a_plain_value_goes_where_a_password_stands(form, value):
+    assert MARKER.sub("§", redact(form.replace("§", value))) == form
+    for harmless in ["git checkout §", "uses: acme/§@v4", "mkdir -p §", "The login test failed in commit §.", "call_§"]:
+        assert value in redact(harmless.replace("§", value))
 
 
 @pytest.mark.parametrize("form", ["The Zorp key is §.", "ZORP_KEY=§", "my key for Zorp: §"])
@@ -119,6 +140,12 @@ def test_plainer_values_go_where_the_text_names_them(form, value):
 def test_a_standard_recovery_phrase_needs_no_label(form, size):
     for seed in range(10):
         assert MARKER.sub("§", redact(form.replace("§", phrase(seed, size)))) == form
+
+
+@pytest.mark.parametrize("item", ["{}. {}\n", "{}) {}\t", "{}: {}, ", "| {} | {} |\r\n", "- {1}\n", '"{1}", '])
+def test_a_standard_recovery_phrase_may_be_a_list(item):
+    listed = "".join(item.format(*numbered) for numbered in enumerate(phrase().split(), 1))
+    assert not any(map(str.isalpha, redact(listed).replace("[REDACTED:recovery-phrase]", "")))
 
 
 def test_a_recovery_phrase_goes_whatever_the_turns_around_it_say():
