@@ -13,8 +13,13 @@ from memoryapp.core.errors import BadFile
 from memoryapp.core.transcripts import INCOGNITO_LINE
 from memoryapp.readers.values import Record, as_record, as_text, is_set
 
-OPENING = re.compile(r"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?(---|\+\+\+)-*[ \t]*(yaml|toml)?\n(?:---[ \t]*\n)*", re.DOTALL)
-CLOSINGS = {"---": re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.M), "+++": re.compile(r"^\+\+\+[ \t]*$", re.M)}
+OPENING = re.compile(
+    r"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?(?:%[A-Z]+ [^\n]*+\s++(?:#[^\n]*+\s++)*+)*+"  # YAML's directives
+    r"(---|\+\+\+)-*[ \t]*(yaml|toml)?(?:\n(?:---[ \t]*\n)*|[ \t]*(?=[#{!&]))",  # the block may start on this line
+    re.DOTALL,
+)
+LINE_END = r"(?:[ \t]*|[ \t]+#.*)$"
+CLOSINGS = {"---": re.compile(rf"^(?:-{{3,}}|\.\.\.){LINE_END}", re.M), "+++": re.compile(rf"^\+\+\+{LINE_END}", re.M)}
 LONGEST = 100_000  # characters; more is a section between two rules
 FLAG = re.compile(r"""incognito["']?\s*[:=：]""", re.IGNORECASE)
 FLAG_LINE = re.compile(rf"""^[ \t"'-]*{FLAG.pattern}""", re.IGNORECASE | re.MULTILINE)
@@ -49,7 +54,7 @@ def parse(text: str) -> FrontMatter:
     if not (closing and record):
         return FrontMatter(text)
     fields = {name: _as_text(value) for name, value in reversed(pairs)}
-    is_tagged = INCOGNITO_LINE.search(text, 0, closing.start()) is not None  # to either library, that is a comment
+    is_tagged = INCOGNITO_LINE.search(f"{opening[0]}\n{block}") is not None  # to either library, that is a comment
     return FrontMatter(text[closing.end() + 1 :], fields, is_tagged or any(map(is_set, flags)))
 
 
