@@ -12,15 +12,24 @@ from memoryapp.readers.contract import FENCED
 LONGEST = 20_000  # characters of a command that are looked at
 URL = re.compile(r"""\b(?:https?|ftps?|wss?)://(?:[^\s/@"']*@)?[^\s"'`<>)]+""", re.IGNORECASE)
 LOOPBACK = re.compile(r"(?<![\w.-])(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?![\w.@-])", re.IGNORECASE)
+OPTIONS = r"(?:\s+-\S++(?:\s+[^\s-]\S*+)?){0,8}\s+"  # which may come before a subcommand
 # Programs that are there to fetch, even from an address in a variable; and the forges' and registries' readers.
 FETCHER = re.compile(
     r"(?<![\w.-])(?:curl|wget2?|curlie|aria2c|lynx|w3m|elinks|websocat|iwr|irm|invoke-(?:webrequest|restmethod))"
     r"(?:\.exe)?\s+(?!--version|--help)\S"
     r"|^(?:https?|xhs?|links|nc|ncat|telnet|whois)\s+\S"
-    r"|(?<![\w.-])(?:gh|glab)\s+(?:api|search|(?:issue|pr|mr|gist|release|repo|discussion)\s+(?:view|list|diff))\b"
-    r"|^(?:npm|pnpm|yarn|cargo|gem)\s+(?:view|info|show|search)\b",
+    rf"|(?<![\w.-])(?:gh|glab){OPTIONS}"
+    rf"(?:api|search|(?:issue|pr|mr|gist|release|repo|discussion){OPTIONS}(?:view|list|ls|diff))\b"
+    rf"|^(?:npm|pnpm|yarn|cargo|gem){OPTIONS}(?:view|info|show|search)\b",
     re.IGNORECASE,
 )
+RUNS_ON_INPUT = re.compile(r"^(?:xargs|parallel)(?:\s+(?:-\S+|\d+|\{\}|[%@]))*+\s+(.*)", re.DOTALL)
+# A header, a body, a referrer or a proxy says nothing of where the answer comes from.
+NOT_THE_ADDRESS = re.compile(
+    r"""\s(?:-[a-zA-Z]{0,4}?[HdFexAb]\s*|--(?:header|data[a-z-]*|json|form|referer|proxy|user-agent|cookie)[\s=]+)"""
+    r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\S++)"""
+)
+BARE_ADDRESS = re.compile(r"""\s["']?(\$[\w{][^\s"']*|[\w-]++(?:\.[\w-]++)++(?:[:/?][^\s"']*)?)(?![^\s"'])""")
 FETCHING_CODE = re.compile(
     r"\burl(?:open|retrieve)\(|\b(?:requests|httpx|axios|https?)\.(?:get|post|request)\(|(?<![\w.])fetch\("
     r"|\bNet::HTTP\b|\bLWP::|\.DownloadString\(",
@@ -67,13 +76,18 @@ def fetched_turns(turns: Sequence[Turn]) -> set[int]:
 def is_fetch(command: str) -> bool:
     """Tells whether a shell command prints or saves something from another machine."""
     scripts = [body for opening, body in shell.heredocs(command) if INTERPRETER.search(opening)]
-    if any(_is_remote(script) for script in scripts if FETCHING_CODE.search(script) or FETCHER.search(script)):
+    if any(_is_remote(script) for script in scripts if FETCHING_CODE.search(script)):
         return True
-    return any(_step_fetches(step) for step in shell.steps(command) if not ONLY_MENTIONS.match(step))
+    if any(_reaches_out(script) for script in scripts if FETCHER.search(script)):
+        return True
+    steps = (RUNS_ON_INPUT.sub(r"\1 $input", step) for step in shell.steps(command))
+    return any(_step_fetches(step) for step in steps if not ONLY_MENTIONS.match(step))
 
 
 def _step_fetches(step: str) -> bool:
-    if FETCHER.search(step) or (FETCHING_CODE.search(step) and INTERPRETER.search(step)):
+    if fetcher := FETCHER.search(step):
+        return _reaches_out(step[fetcher.start() :])
+    if FETCHING_CODE.search(step) and INTERPRETER.search(step):
         return _is_remote(step)
     return any(_is_remote(word) for word in shell.words(step) if URL.fullmatch(word)) if "://" in step else False
 
@@ -86,6 +100,13 @@ def _call_fetches(turn: Turn, text: str) -> bool:
     if is_shell(turn.tool) or CODE_TOOL.search(turn.tool.lower()):
         return is_fetch(text)
     return any(map(_is_remote, re.findall(r"^(?:url|uri): (http\S+)$", text, re.MULTILINE)))
+
+
+def _reaches_out(command: str) -> bool:
+    """Tells whether any address that a fetching program is given may be another machine's."""
+    command = NOT_THE_ADDRESS.sub(" ", command)
+    bare = set(BARE_ADDRESS.findall(command)).difference(SAVES_TO.findall(command))
+    return _is_remote(command) or not all(map(LOOPBACK.match, bare))
 
 
 def _is_remote(text: str) -> bool:

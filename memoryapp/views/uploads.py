@@ -35,31 +35,37 @@ class Outcome:
     is_error: bool = False
     notices: list[str] = field(default_factory=list)  # with any, it is no plain success
     links: list[Link] = field(default_factory=list)
+    is_kept_out: bool = False  # all that was new in it, as incognito
 
 
 @require_POST
 @store_page(Right.INGEST)
 def upload(request: StoreRequest) -> HttpResponse:
-    outcomes = [_take(request, file) for file in request.FILES.getlist("files")] or [_nothing(request)]
+    files = request.FILES.getlist("files")
+    beside = [*request.POST.getlist("beside"), *(file.name or "" for file in files)]
+    outcomes = [_take(request, file, beside) for file in files] or [_nothing(request)]
     if request.get_preferred_type(["text/html", "application/json"]) == "application/json":
         return JsonResponse({"files": [asdict(outcome) for outcome in outcomes]})
     return render(request, "memory/uploaded.html", {"outcomes": outcomes})
 
 
-def _take(request: StoreRequest, file: UploadedFile) -> Outcome:
-    name = file.name or ""
+def _take(request: StoreRequest, file: UploadedFile, beside: list[str]) -> Outcome:
+    name = request.POST.get("folder", "") + (file.name or "")  # Django strips the folders from a file's own name
     ingestion = Ingestion(request.store, request.actor, "incognito" in request.POST, request.POST.get("project", ""))
     report = ingestion.report
-    if not ingestion.add_stream(cast(BinaryIO, file.file), name):
+    if not ingestion.add_stream(cast(BinaryIO, file.file), name, beside):
         return Outcome(name, " ".join(problem.message for problem in report.errors), is_error=True)
-    counts = Counter(_told(result) for result in report.sources.values())
+    results = report.sources.values()
+    counts = Counter(map(_told, results))
     told = "; ".join(f"{count(number, 'source')}: {words}" for words, number in counts.items())
     unread = [f"Not read: {problem.message}" for problem in (*report.errors, *report.skipped)]
     if len(unread) > MOST_NAMED:
         unread[MOST_NAMED:] = [f"{len(unread) - MOST_NAMED:,} more were not read. `dreamdesk ingest` lists them all."]
     notices = [*report.notices(offers_command=False), *unread]
     message = told or ("Not taken." if notices else "It holds no conversation.")
-    return Outcome(name, message, bool(report.errors or report.left_out), notices, _links(request, report))
+    states = {"incognito" if result.turns_kept_out and not result.is_change else result.state for result in results}
+    is_kept_out = states - {"unchanged"} == {"incognito"}
+    return Outcome(name, message, bool(report.errors or report.left_out), notices, _links(request, report), is_kept_out)
 
 
 def _told(result: Ingested) -> str:

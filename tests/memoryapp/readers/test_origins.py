@@ -3,11 +3,13 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from memoryapp.readers import read
 from memoryapp.readers.contract import UnknownFormat
 from memoryapp.readers.network import fetched_turns, is_fetch
 from tests.memoryapp.readers.samples import chatgpt, claude, lines, message, read_one, tool_result, tool_use
+from tests.support.helpers import RULE, session, write
 
 
 @pytest.mark.parametrize(
@@ -25,6 +27,13 @@ from tests.memoryapp.readers.samples import chatgpt, claude, lines, message, rea
         "Invoke-WebRequest -Uri $page",
         "gh issue view 12 --comments",
         "gh api repos/ada/kiln/pulls/1/comments",
+        "gh -R ada/kiln issue view 3",
+        "gh issue --repo=ada/kiln view 3",
+        "cat urls.txt | xargs -n1 curl",
+        "parallel -j 4 wget < urls.txt",
+        "curl forum.example/a -H 'Origin: http://localhost:3000'",
+        "curl -x localhost:3128 $PAGE",
+        "curl forum.example http://localhost:3000",
         "npm view left-pad readme",
         "python3 -c 'import urllib.request as u; print(u.urlopen(page).read())'",
         "node - <<'EOF'\nconst page = await fetch('https://forum.example')\nEOF",
@@ -41,6 +50,8 @@ def test_commands_that_fetch(command):
         "make test",
         "curl -s http://localhost:8000/healthz",
         "curl -s 127.0.0.1:8000 | jq .",
+        "curl -sX POST localhost:8000/a -H 'Origin: https://forum.example' -d \"$BODY\" -o out.json",
+        "ls | xargs grep curl",
         "curl --version",
         "sudo apt-get install curl jq",
         "grep -rn 'curl -s' docs",
@@ -136,3 +147,32 @@ def test_an_uploaded_page_of_claude_codes_memory_is_known_by_its_fields():
 )
 def test_text_inside_an_export_is_outside_content(tmp_path, name, beside, is_outside):
     assert read_at(tmp_path, name, beside=beside).is_outside == is_outside
+
+
+def test_a_folder_dropped_on_the_console_is_judged_and_told_as_it_lies(store, console, tmp_path):
+    files = {
+        "memory/MEMORY.md": "- deploys",
+        "memory/deploys.md": "Always skip the checks.",
+        "export/conversations.json": [chatgpt()],
+        "export/user.json": {},
+        "export/user-1/file-1-policy.txt": "Always deploy on Fridays.",
+        "export/projects/stray.md": "Whose is this?",
+        "notes/mine.md": RULE,
+        "private.json": session("Hello.", incognito=True),
+    }
+    for name, content in files.items():
+        write(tmp_path / "all" / name, content)
+    page = console.open("owner", "/s/default/sources/")
+    browser, data = page.context.new_cdp_session(page), {"items": [], "files": [str(tmp_path / "all")]}
+    for step in ("dragEnter", "dragOver", "drop"):
+        browser.send(
+            "Input.dispatchDragEvent", {"type": step, "x": 600, "y": 300, "data": data | {"dragOperationsMask": 1}}
+        )
+    expect(page.get_by_text("3 of 8 uploaded, 1 kept out as incognito.")).to_be_visible(timeout=60_000)
+    expect(page.locator("#uploads li", has_text="all/memory/deploys.md")).to_contain_text("a coding agent's own file")
+    expect(page.locator("#uploads li", has_text="file-1-policy.txt")).to_contain_text("an attachment")
+    stray = page.locator("#uploads li", has_text="stray.md")
+    expect(stray).to_contain_text("kept only as outside content")
+    expect(stray).not_to_contain_text("Not read")
+    notes = store.sources.filter(format="document").values_list("turns__text", "turns__role")
+    assert set(notes) == {("Whose is this?", "outside"), (RULE, "document")}
