@@ -33,6 +33,8 @@ FIGURE = re.compile(
     """,
     re.VERBOSE,
 )
+# The groups are the letters of a unit whose case counts: milli or mega, pico or peta, bit or byte.
+UNIT = re.compile(r"(?<=\d)[ -]?(?:([mp])|[kgt])?i?(?:(b)(?:ps)?|bit|wh?|ah?|v|j|hz|pa|ω|ohm)\b", re.IGNORECASE)
 DECIMAL = re.compile(r"(?:\d*|\d{1,3}(?:,\d{3})+|\d{1,3}(?:\.\d{3})+)[.,](\d{1,2}|\d{4,})|0?[.,](\d{3})")
 IN_A_NAME = re.compile(
     rf"(?<=[^\W_])[+#*]+(?![\w*])|(?<=[A-Z])-(?![\w-])|(?<![\w./-])(?:-(?=\d)|\.(?=[^\W_]))|[<>=%{CURRENCIES}]",
@@ -47,7 +49,7 @@ class Figure(NamedTuple):
     core: str  # its digits or letters
     value: str  # its sign and number of decimals, or its suffix
     comparison: str
-    unit: str  # a currency or a percent sign
+    unit: str  # a currency, a percent sign, or the letters that tell MB from Mb
 
 
 def exact_tokens(text: str) -> list[str]:
@@ -60,7 +62,11 @@ def exact_tokens(text: str) -> list[str]:
             found += _symbols_in(text, done, token.start())
         found.append(token[1] or token[2].casefold())
         done = token.end()
-    return [*found, *_symbols_in(text, done, len(text))]
+    return [*found, *_symbols_in(text, done, len(text)), *filter(None, map(_case_of, UNIT.finditer(text)))]
+
+
+def _case_of(unit: re.Match[str]) -> str:
+    return "".join(unit.groups(""))
 
 
 def _symbols_in(text: str, start: int, end: int) -> Iterator[str]:
@@ -83,6 +89,8 @@ def figures(text: str) -> Iterator[Figure]:
         decimals = len(decimal[1] or decimal[2]) if decimal else 0
         value = (found["sign"] or found["minus"] or "") + "." * decimals
         unit = (found["currency"] or found["unit"] or "").strip()
+        if (written := UNIT.match(text, found.end())) and not written[0].islower():  # "5 mb" may mean either
+            unit += _case_of(written)
         yield Figure(at, letters(found["digits"]), value, found["comparison"] or "", unit)
 
 

@@ -29,6 +29,8 @@ OTHER_VALUES = [
     ("Page someone when the load is ≥ 80.", "Page someone when the load is ≤ 80."),
     ("The office is in UTC+3 all year.", "The office is in UTC-3 all year."),
     ("The donor has blood type B+ on file.", "The donor has blood type B- on file."),
+    ("The upload cap is 5 MB.", "The upload cap is 5 Mb."),
+    ("The heater draws 20mW.", "The heater draws 20MW."),
     ("The backend is written in C#.", "The backend is written in C++."),
 ]
 OTHER_COMMANDS = [
@@ -43,6 +45,7 @@ SAME = [
     ("Send an e-mail, then wait.", "Send an e mail — then wait!"),
     ("* **Never** push on Fridays 👍", "“Never push on Fridays…”"),
     ("The limit is -5.", "The limit is −5"),
+    ("Pack 5 Apples and 2 KB.", "Pack 5 apples and 2 kB."),
 ]
 
 
