@@ -75,6 +75,9 @@ def of_entries(store: Store, entry_ids: Collection[int], *, actor: Actor, spares
     claims = [entry for entry in known.values() if entry.kind != EntryKind.SESSION]
     labels = {label for entry in claims for label in (entry.person, entry.project)}
     request.names = names_left(_checked(request).foreseen, (entry.text for entry in claims), labels)
+    if Right.MANAGE not in rights_of(actor, store):  # a member's receipt must not tell what only colleagues have said
+        within = _own_and_cited(request)
+        request.names = [name for name in request.names if name.entries or not within.isdisjoint(name.turns)]
     return request
 
 
@@ -111,7 +114,7 @@ def takeable_names(request: Request) -> list[Name]:
     store, actor = request.store, request.actor
     if not request.names or Right.MANAGE in rights_of(actor, store):
         return list(request.names)
-    within = request.foreseen.cited.union(own_sources(actor, store).values_list("pk", flat=True))
+    within = _own_and_cited(request)
     has_say = say_over_entries(actor, store)
     others = last_states(store, {pk for name in request.names for pk in name.entries})
     own = [name for name in request.names if within.issuperset(name.turns)]
@@ -192,6 +195,11 @@ def start_erasure(erasure: Erasure, actor: Actor) -> None:
 def last_states(store: Store, entry_ids: Collection[int]) -> dict[int, EntryState]:
     revisions, *changes = (rows.filter(entry__in=entry_ids).order_by("pk") for rows in contents(store))
     return {state.id: state for rows in (*changes, revisions) for state in states(rows)}
+
+
+def _own_and_cited(request: Request) -> set[int]:
+    """Returns the actor's own sources, and those that the going entries cite."""
+    return request.foreseen.cited.union(own_sources(request.actor, request.store).values_list("pk", flat=True))
 
 
 def _checked(request: Request) -> Request:

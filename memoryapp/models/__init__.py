@@ -1,5 +1,5 @@
 from memoryapp.models.agents import Feedback, Hosted, Mirror, Profile, ProfileEdit, Token
-from memoryapp.models.batches import IDS_PER_QUERY, id_batches
+from memoryapp.models.batches import id_batches
 from memoryapp.models.bookkeeping import AuditEvent, Export, Job, Seal
 from memoryapp.models.entries import Content, Entry, EntryRevision, Evidence, PageRevision, Version, Withholding
 from memoryapp.models.oidc import ProviderAccount
@@ -23,7 +23,6 @@ from memoryapp.models.stores import (
 from memoryapp.models.usage import Recall, RecalledEntry
 
 __all__ = [
-    "IDS_PER_QUERY",
     "AuditEvent", "AwaitedClosure", "AwaitedHold", "Block", "Closure", "Content", "Entry", "EntryRevision", "Erasure",
     "Evidence", "Export", "Feedback", "Hold", "Hosted", "IncognitoRule", "IndexStamp", "Indexed", "Invitation", "Job",
     "LiftedBlock", "Membership", "Mirror", "PageRevision", "Pause", "Place", "Profile", "ProfileEdit",
