@@ -26,6 +26,8 @@ REAPPLIED = {
     "hold.placed": "holds placed",
     "hold.released": "holds released",
     "change.rejected": "changes rejected",
+    "entry.retracted": "entries taken out or cut back, having been corrected or taken back since",
+    "digest.cut": "digests cut back",
     "entry.forgotten": "entries forgotten",
     "source.closed": "sessions closed",
     "source.unshared": "sessions unshared",
