@@ -13,12 +13,15 @@ class ReviewConfig(AppConfig):
     name = "reviewapp"
 
     def ready(self) -> None:
+        from memoryapp.access.permissions import AFTER_ROLE_CHANGE
         from memoryapp.editing.commit import AFTER_VERSION
         from memoryapp.privacy.text_registry import register
         from reviewapp.cases.hooks import request_flagging
+        from reviewapp.monitoring.digests import end_orphaned_destinations
 
         register(_load_registry)
         AFTER_VERSION.append(request_flagging)
+        AFTER_ROLE_CHANGE.append(end_orphaned_destinations)
         post_migrate.connect(_reconcile, sender=self)
 
 

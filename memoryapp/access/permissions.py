@@ -45,6 +45,8 @@ class Actor:
 OPERATOR = Actor("operator")
 SCHEDULE = Actor("schedule")
 WORKER = Actor("worker")
+# What `reviewapp.apps` adds to each change of a role, inside its transaction.
+AFTER_ROLE_CHANGE: list[Callable[[Store, Actor], None]] = []
 
 
 class Right(Enum):

@@ -9,12 +9,13 @@ from django.db import transaction
 from django.db.models import Case, F, Q, QuerySet, When
 from django.utils import timezone
 
-from memoryapp.access.audit_chain import record_event, record_events
-from memoryapp.access.permissions import RIGHTS, Actor, Grant, Right, require, rights_of
+from memoryapp.access.audit_chain import chain_end, record_event, record_events
+from memoryapp.access.permissions import AFTER_ROLE_CHANGE, RIGHTS, Actor, Grant, Right, require, rights_of
 from memoryapp.accounts.signin import hash_token
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.core.text import count
 from memoryapp.db.jobs import lock_store
-from memoryapp.models import Membership, Store, Token, User
+from memoryapp.models import AuditEvent, Membership, Store, Token, User
 from memoryapp.privacy.typed_text import clean
 from memoryapp.serving.profiles import DEFAULT, find_profile
 
@@ -91,6 +92,8 @@ def revoke_unsupported(store: Store, user: User, *, actor: Actor) -> None:
     theirs = store.tokens.filter(Q(user=user) | Q(made_by=user))
     needs = {token.pk: TOKEN_RIGHTS[token.role] if token.user_id == user.pk else {Right.MANAGE} for token in theirs}
     revoke_all(store, [pk for pk, needed in needs.items() if not needed <= rights], actor=actor)
+    for step in AFTER_ROLE_CHANGE:
+        step(store, actor)
 
 
 def revoke_all(store: Store, token_ids: Collection[int], *, actor: Actor) -> None:
@@ -102,18 +105,21 @@ def revoke_all(store: Store, token_ids: Collection[int], *, actor: Actor) -> Non
 
 
 @contextmanager
-def revocations(store: Store) -> Iterator[list[int]]:
-    """Yields a list that holds, after the block, the ids of the tokens that were revoked during it."""
-    revoked: list[int] = []
-    began = timezone.now()
-    yield revoked
-    revoked += store.tokens.filter(revoked_at__gte=began).order_by("pk").values_list("pk", flat=True)
+def revocations(store: Store) -> Iterator[list[AuditEvent]]:
+    """Yields a list that holds, after the block, the events that were logged during it."""
+    events: list[AuditEvent] = []
+    length, _ = chain_end(store)
+    yield events
+    events += store.audit_events.filter(number__gt=length).order_by("number")
 
 
-def describe_revoked(token_ids: Sequence[int]) -> str:
-    """Returns a sentence for the end of a message about a role; empty if no token was revoked."""
-    which = ", ".join(map(str, token_ids))
-    return which and f" {'Token' if len(token_ids) == 1 else 'Tokens'} {which}, made by or for them, ended with that."
+def describe_revoked(events: Sequence[AuditEvent]) -> str:
+    """Says what ended with a role, for the end of a message about it; empty if nothing did."""
+    ids = [str(event.details["token"]) for event in events if event.action == "token.revoked"]
+    told = f" Token{'s' * (len(ids) > 1)} {', '.join(ids)}, made by or for them, ended with that." if ids else ""
+    if cut := sum(event.details["destinations"] for event in events if event.action == "digest.cut"):
+        told += f" The digest no longer goes to {count(cut, 'destination')} that they had set."
+    return told
 
 
 def list_tokens(store: Store, *, actor: Actor) -> QuerySet[Token]:

@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 
 NO_SESSIONS = ("document", "memory_import", "console", "suggestion", "feedback")
 
 
-def note_openings(apps, schema_editor):
+def note_openings(apps: Any, schema_editor: Any) -> None:
     """A session without an id gets the outline of its opening, and one with an id its first typed turns."""
     sources = apps.get_model("memoryapp", "Source").objects.exclude(format__in=NO_SESSIONS)
     turns = apps.get_model("memoryapp", "Turn").objects.filter(role__in=("human", "command")).order_by("number")

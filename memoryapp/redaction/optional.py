@@ -56,7 +56,7 @@ def optional_spans(texts: list[str]) -> Iterator[tuple[int, Span]]:
         for kind, match in found:
             part = match.lastgroup or 0  # a named group says which part is the secret
             if match[part].strip():
-                yield number, Span(*match.span(part), kind)
+                yield number, Span(match.start(part), match.end(part), kind)
 
 
 def _personal_matches(kinds: Iterable[str], text: str) -> Iterator[tuple[str, Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from memoryapp.core.entry_state import Citation
 from memoryapp.core.enums import Kind
+from memoryapp.core.hashed_phrases import Span
 from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.models import Turn
 from memoryapp.search.conversation import score_turns
@@ -19,7 +20,6 @@ from memoryapp.search.ranking import Question
 from memoryapp.search.snapshots import Snapshot
 from memoryapp.search.vectors import pack
 from memoryapp.serving.visibility import Passage, Scope
-from memoryapp.serving.withheld_text import Span
 
 LONGEST_PASSAGE = 1000
 MOST_ROUNDS = 4

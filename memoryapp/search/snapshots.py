@@ -16,6 +16,7 @@ from memoryapp.access.permissions import Actor
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Status
 from memoryapp.core.errors import NotFound
+from memoryapp.core.hashed_phrases import Span
 from memoryapp.models import EntryRevision, Store, Turn
 from memoryapp.privacy.sharing import hidden_sessions
 from memoryapp.rows.revision_sql import states_by_row
@@ -28,7 +29,7 @@ from memoryapp.search.ranking import Question
 from memoryapp.serving.briefs import Succession
 from memoryapp.serving.newer_values import NewerValues
 from memoryapp.serving.visibility import Scope, View, current_in
-from memoryapp.serving.withheld_text import Masks, Span
+from memoryapp.serving.withheld_text import Masks
 
 MOST_KEPT = 8  # stores and views
 MOST_TURNS_KEPT = 5000

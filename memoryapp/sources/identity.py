@@ -119,7 +119,7 @@ class Named(Identity):
         if "start" not in self.traits:
             return False
         if "start" in source.traits:
-            return self.traits["start"] == source.traits["start"]
+            return bool(self.traits["start"] == source.traits["start"])
         return self.transcript.first_date == source.started_at
 
     def _joins(self, source: Source) -> bool:

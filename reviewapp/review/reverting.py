@@ -31,7 +31,8 @@ class Unwound:
 
 def plan_revert(store: Store, changes: Iterable[Change]) -> Plan:
     """Takes back what these approved changes did, and leaves what others have done since."""
-    going, kept = list(changes), {}
+    going = list(changes)
+    kept: dict[int, str] = {}
     while True:
         unwound = unwind(store, {change.pk: change.version or 0 for change in going}, store.version)
         plan = plan_for(store, unwound.entries, unwound.pages)

@@ -22,6 +22,7 @@ from memoryapp.views.middleware import Day, StoreRequest, number_in, page_of, sh
 from reviewapp.changes.diffs import file_diffs
 from reviewapp.models import Change
 from reviewapp.review import rollback
+from reviewapp.review.reverting import plan_revert
 
 PER_PAGE, PAGES_NAMED, FILES_PER_PAGE, LAST_NUMBER = 40, 3, 15, 2**31 - 1
 
@@ -148,7 +149,7 @@ def revert(request: StoreRequest, dream_id: int | None = None, change_id: int = 
     return _confirm(
         request,
         f"Revert change {change_id}" if dream_id is None else f"Revert dream {dream_id}",
-        lambda: rollback.plan_revert(store, rollback.changes_to_revert(store, *which)),
+        lambda: plan_revert(store, rollback.changes_to_revert(store, *which)),
         lambda seen, stamp: rollback.carry_out_revert(store, *which, actor=request.actor, seen=seen, stamp=stamp),
     )
 

@@ -54,8 +54,8 @@ class Analyzer:
         most = max(min(provider.chunk_bytes, provider.room * 3 // 4 - excess), provider.chunk_bytes // 2)
         for chunk in chunks_of(pieces, most):
             self._read(chunk, MOST_SPLITS)
-        summaries = [self._summary] if self._summary else [self._dropped_summary, self._stock_summary()]
-        return [*self._claims.values(), *filter(None, summaries)], self._has_failed
+        summaries = (self._summary,) if self._summary else (self._dropped_summary, self._stock_summary())
+        return [*self._claims.values(), *(summary for summary in summaries if summary)], self._has_failed
 
     def _read(self, chunk: list[Piece], splits_left: int) -> None:
         provider, size = self.asker.provider, sum(piece.size for piece in chunk)

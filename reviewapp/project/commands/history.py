@@ -60,13 +60,14 @@ def rollback(args: Namespace) -> None:
 def revert(args: Namespace) -> None:
     from memoryapp.models import Version
     from reviewapp.review import rollback as going_back
+    from reviewapp.review.reverting import plan_revert
 
     store = store_of(args)
     which = (
         (Version.Cause.REVERT_CHANGE, args.change) if args.dream is None else (Version.Cause.REVERT_DREAM, args.dream)
     )
     if args.dry_run:
-        return _show_plan(args, store, going_back.plan_revert(store, going_back.changes_to_revert(store, *which)))
+        return _show_plan(args, store, plan_revert(store, going_back.changes_to_revert(store, *which)))
     return _show_version(args, *going_back.carry_out_revert(store, *which, actor=args.operator))
 
 
