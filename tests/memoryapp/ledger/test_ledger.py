@@ -18,6 +18,7 @@ from memoryapp.accounts.speakers import link_speaker, unlink_speaker
 from memoryapp.accounts.stores import ensure_store, grant_role, remove_member, set_settings
 from memoryapp.accounts.tokens import issue_token, revoke_token
 from memoryapp.core.errors import DreamdeskError
+from memoryapp.editing.by_hand import Edit, edit_entries, pin_entries
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.forget import forget, restore
@@ -25,10 +26,11 @@ from memoryapp.erasure.retention import set_retention
 from memoryapp.erasure.unblock import lift_block
 from memoryapp.ingest import incognito_rules, watched_folders
 from memoryapp.ledger import document
-from memoryapp.models import Sharing, Store, Turn
+from memoryapp.models import EntryRevision, Sharing, Store, Turn, Version
 from memoryapp.privacy.closures import close_sessions, closures_in_force
 from memoryapp.privacy.legal_holds import held_sources, place_hold, release_hold
 from memoryapp.privacy.sharing import set_shared
+from memoryapp.rows.revisions import find_entry
 from memoryapp.serving.export import export, mirrors, start_mirror, stop_mirror
 from memoryapp.serving.profiles import find_profile, save_profile
 from reviewapp.auditing.verification import verify_store
@@ -40,6 +42,7 @@ from reviewapp.monitoring.digests import set_digest
 from reviewapp.project.backups import settle
 from reviewapp.review.decisions import reject
 from reviewapp.review.policy import set_policy
+from reviewapp.review.rollback import revert, roll_back
 from reviewapp.review.undoing import undo
 from tests.support.helpers import OTHER_RULE, RULE, session
 from tests.support.proposals import memory, propose, remember, state_of
@@ -95,6 +98,32 @@ def test_roles_and_tokens_that_ended_stay_ended_and_none_is_given(store, user_wi
     apply(store, written)
     assert roles_in(store) == {"demoted": "auditor", "returned": "owner", "promoted": "member"}
     assert list(store.tokens.filter(revoked_at=None)) == [kept]
+
+
+@pytest.mark.parametrize("how", ["edit", "undo", "revert", "rollback"])
+def test_a_wording_that_was_corrected_or_taken_back_leaves_memory(store, how, cli, tmp_path):
+    kept, wrong = remember(store, RULE), remember(store, NAMED)
+    acts = {
+        "edit": lambda: edit_entries(store, {wrong.entry_id: Edit("Copy nobody on release notes.")}, actor=OPERATOR),
+        "undo": lambda: undo(store, [wrong.pk], actor=OPERATOR),
+        "revert": lambda: revert(store, Version.Cause.REVERT_CHANGE, wrong.pk, actor=OPERATOR),
+        "rollback": lambda: roll_back(store, 2, actor=OPERATOR),
+    }
+    written = restored_after(store, lambda: (acts[how](), pin_entries(store, [kept.entry_id], actor=OPERATOR)))
+    (path := tmp_path / "ledger.json").write_text(json.dumps(written))
+    assert "having been corrected or taken back since: 1." in cli("ledger", path, "--apply").out
+    apply(store, written)
+    assert (memory(store), state_of(wrong)) == ({RULE: "active"}, "reverted")
+    assert EntryRevision.objects.filter(text=NAMED).exists()
+
+
+def test_an_episode_that_was_taken_out_goes_alone_and_a_newer_wording_stays(store):
+    ids = [remember(store, RULE, content={"episodes": ("It worked.", NAMED)}).entry_id, remember(store, NAMED).entry_id]
+    edits = {ids[0]: Edit(without_episodes=[1]), ids[1]: Edit("Copy nobody on release notes.")}
+    written = restored_after(store, lambda: edit_entries(store, edits, actor=OPERATOR))
+    edit_entries(store, {ids[1]: Edit(OTHER_RULE)}, actor=OPERATOR)
+    apply(store, written)
+    assert (set(memory(store)), find_entry(store, ids[0]).episodes) == ({RULE, OTHER_RULE}, ("It worked.",))
 
 
 def test_a_ledger_undoes_nothing_that_came_after_what_it_says(store, user_with):

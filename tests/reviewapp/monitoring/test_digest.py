@@ -11,7 +11,8 @@ import time_machine
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from memoryapp.access.permissions import OPERATOR
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.db.jobs import due_jobs
 from reviewapp.models.policy import Digest
@@ -224,3 +225,29 @@ def test_it_counts_the_nights_changes_as_the_dreams_page_does_and_the_policys_am
     assert f"{told} In the last day it also approved 1 change of other dreams.\n" in cli("digest").out
     clock.shift(timedelta(hours=25))
     assert f"{told}\n" in cli("digest").out
+
+
+def test_without_a_nights_dream_it_speaks_of_no_other_dreams(store, cli):
+    set_policy(store, actor=OPERATOR, classes=["facts"])
+    propose(store, OLD)
+    assert "on the schedule yet.\nIn the last day the policy approved 1 change.\n" in cli("digest").out
+
+
+@pytest.mark.parametrize("ending", [["--remove"], ["--role", "reviewer"]])
+def test_the_destinations_that_an_owner_entered_end_with_their_role(store, user_with, mailbox, hook, cli, ending):
+    olga, pat = (Actor.of(user_with("owner", name)) for name in ("olga", "pat"))
+    set_digest(store, actor=olga, recipients=["olga@example.com"], webhook=hook.url, with_text=True)
+    set_digest(store, actor=pat, recipients=["olga@example.com", "team@example.com"])
+    assert "The digest no longer goes to 2 destinations that they had set." in cli("member", "olga", *ending).out
+    cli("digest", "--send")
+    beat()
+    assert ([recipients for recipients, _ in mailbox], hook.posts) == ([["team@example.com"]], [])
+    cli("member", "pat", *ending)
+    assert Digest.of(store).next_at is None
+
+
+def test_none_goes_where_an_owner_who_left_under_release_0_4_may_have_sent_it(store, user_with, mailbox):
+    Digest.objects.create(store=store, recipients=["olga@example.com"], next_at=NOON)
+    record_event(store, "digest.set", actor=Actor.of(user_with("member", "olga")), recipients=1)
+    beat()
+    assert (mailbox, Digest.of(store).recipients) == ([], [])
