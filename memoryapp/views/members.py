@@ -70,7 +70,8 @@ def members(request: StoreRequest) -> HttpResponse:
 @locked
 def member(request: StoreRequest, member_id: int) -> HttpResponse:
     store = request.store
-    name, role = get_object_or_404(store.memberships.values_list("user__username", "role"), user=member_id)
+    membership = get_object_or_404(store.memberships.select_related("user"), user=member_id)
+    name, role = membership.user.username, membership.role
     with refusal_shown(request):
         if role not in (request.POST.get("shown", role), request.POST.get("role")):
             raise DreamdeskError(f"Someone made {name} {role} after the page was shown, so nothing was done.")
