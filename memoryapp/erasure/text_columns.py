@@ -57,7 +57,7 @@ TABLES = [
     Table(models.Export, "export paths", kept="path", codes="digests", is_setting=True),
     Table(models.WatchedFolder, "watched folders", masked="project", kept="path", is_setting=True),
     Table(models.IncognitoRule, "incognito rules", masked="pattern", codes="kind", is_setting=True),
-    Table(models.Indexed, codes="digest model terms vector"),  # see search.purge and search.scan
+    Table(models.Indexed, codes="digest model terms vector"),  # see search/invalidation.py
     Table(models.IndexStamp, codes="stamp filled"),
     Table(models.Token, "token names", masked="name", codes="digest role", is_setting=True),
     Table(models.Profile, "profiles", kept="name", is_setting=True),

@@ -12,7 +12,7 @@ from django.db import connection
 from filelock import FileLock
 
 from memoryapp.core.errors import DreamdeskError
-from reviewapp.installation import belonging
+from reviewapp.installation import database_kind
 from reviewapp.installation.config import data_home
 from reviewapp.installation.environment import drop_foreign_variables
 
@@ -31,15 +31,15 @@ def prepare(*, migrate: bool = True) -> None:
     (home / "locks").mkdir(parents=True, exist_ok=True)
     first_use = FileLock(home / "locks" / "home.lock")
     with first_use:
-        belonging.note_if_new(home)
+        database_kind.note_if_new(home)
         _make_secret_key(home / "secret.key")
         os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.project.settings"
         django.setup()
-        belonging.require_own_database(home)
+        database_kind.require_own_database(home)
         if migrate:
             if _is_behind():
                 _migrate()
-            belonging.note_database(home)
+            database_kind.note_database(home)
 
 
 def _make_secret_key(file: Path) -> None:

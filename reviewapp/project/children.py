@@ -104,7 +104,7 @@ def _read(dream_id: int) -> None:
     from django.db import Error
 
     from reviewapp.models import Dream
-    from workers.reading import read_along
+    from workers.helper_processes import read_along
 
     with suppress(Error, Dream.DoesNotExist):  # the command meets the same, and reports it
         read_along(Dream.objects.get(pk=dream_id))

@@ -89,7 +89,7 @@ def configured_provider() -> Provider:
     if name == OPENAI and not base_url:
         raise NotSetUp("The openai provider needs model_base_url, such as http://127.0.0.1:11434/v1 for Ollama.")
     if not base_url and not config.model_api_key.strip():
-        raise NotSetUp("The anthropic provider needs model_api_key. Set it, or DREAMDESK_MODEL_API_KEY.")
+        raise NotSetUp(f"The {name} provider needs model_api_key. Set it, or DREAMDESK_MODEL_API_KEY.")
     if not (config.model_api_key.isascii() and config.model_api_key.strip().isprintable()):
         raise NotSetUp("model_api_key holds a character that no key has. Copy the key again.")
     if 0 < config.model_context_tokens < SMALLEST_CONTEXT:

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from memoryapp.access.permissions import OPERATOR
+from memoryapp.accounts.speakers import link_speaker
 from memoryapp.editing.by_hand import add_entries
 from memoryapp.rows.revisions import list_entries
 from reviewapp.review.decisions import approve_all
@@ -146,6 +147,7 @@ def test_a_member_joins_and_corrects_what_is_about_them(console, store, remember
     click(page, "Create my account and join", "button")
     expect(row(page, FACT)).to_be_visible()
     expect(row(page, FACT).get_by_role("checkbox")).to_have_count(0)
+    link_speaker(store, "ines", "Ines", actor=OPERATOR)
 
     page = console.open(None, "/s/default/pages/notes/preferences/")
     page.get_by_label("Name").fill("ines")

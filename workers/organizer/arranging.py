@@ -9,10 +9,10 @@ from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import Kind, Relation
 from reviewapp.changes.operations import CLAIMING, Op
 from workers.claims.judge_contract import Topic, Verdict
-from workers.organizer.hearing import Findings
 from workers.organizer.page_choice import Shelves, is_topic, page_for
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Key, Plan, Slot, key_of
+from workers.organizer.verdicts import Findings
 
 MOST_LINKS = 3
 MOST_COVERED = 6  # pages, from a session's summary

@@ -11,7 +11,7 @@ from memoryapp.core.text import shorten
 from reviewapp.changes.operations import CLAIMING, Op, joined
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
-from workers.organizer.narrowness import BOTH_HOLD, narrowed, overrules, tells_of_change, without
+from workers.organizer.judge_limits import BOTH_HOLD, narrowed, overrules, tells_of_change, without
 from workers.organizer.remainders import remainders
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Briefing, Dropped, Key, Plan, Slot, attribute_of, gist, in_order, key_of, overlap

@@ -26,12 +26,12 @@ from workers.organizer.arranging import arrange
 from workers.organizer.briefs import propose_briefs
 from workers.organizer.feedback import take_reports
 from workers.organizer.fold import organize
-from workers.organizer.hearing import Findings
 from workers.organizer.judging import have_judged
 from workers.organizer.load import Known, load_claims, load_known, load_reports
 from workers.organizer.risk import assess, drop_reasons, echoes, is_suspect
 from workers.organizer.saving import save_plan
 from workers.organizer.slots import Briefing, Plan, Slot, gist
+from workers.organizer.verdicts import Findings
 
 ECHOED = (Risk.QUARANTINED, "It repeats part of a quarantined claim.")
 

@@ -17,8 +17,8 @@ from reviewapp.spending.providers import BUILTIN
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Docket, Statement
 from workers.judge import judge as builtin
-from workers.organizer.hearing import Findings, Hearing
 from workers.organizer.load import Known
+from workers.organizer.verdicts import Findings, Hearing
 
 AROUND = 1  # turns
 LONGEST_TURN = 300

@@ -12,7 +12,7 @@ from memoryapp.search.embeddings import Vectors
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Docket, Judgement, Standing, Statement, Topic, Verdict
 from workers.organizer.candidates import find_cases, is_worth_embedding
-from workers.organizer.narrowness import minding_symbols
+from workers.organizer.judge_limits import minding_symbols
 from workers.organizer.page_choice import is_topic
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Key, Slot, in_order, key_of

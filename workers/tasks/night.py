@@ -1,4 +1,4 @@
-"""The nightly run: read the watched folders, and dream if there is enough to dream about."""
+"""The start of a night: reads the watched folders, and dreams if there is enough. Other steps are in `upkeep`."""
 
 from django.db import transaction
 from django.db.models import F, Sum

@@ -31,9 +31,9 @@ def handler_for(task: Task) -> Handler:
 
             return Handler(job.publish, job.give_up)
         case Task.PROJECT:
-            from workers.tasks import project
+            from workers.tasks import update_git
 
-            return Handler(project.run)
+            return Handler(update_git.run)
         case Task.UPKEEP:
             from workers.tasks import upkeep
 

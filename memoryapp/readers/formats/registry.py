@@ -3,6 +3,9 @@
 To add a format, write a module here with `recognises` and `read` (see `readers/contract.py`), and list it below. Its
 `read` collects turns in a `Builder`; `cookbook_json.py` is a short example. Text that no reader recognises is read by
 `document.py`, and `memory_folder.py` reads only what is imported.
+
+A format also joins a list of names if its tool makes its ids (`sources/identity.py`), if its turns can be rewound
+(`sources/rewound_turns.py`), or if its project shows only in paths (`ingest/project_detection.py`).
 """
 
 from memoryapp.readers.contract import JsonReader, TextReader

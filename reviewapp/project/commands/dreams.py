@@ -25,7 +25,7 @@ def dream(args: Namespace) -> int:
     from reviewapp.repository.projection import project
     from reviewapp.spending.estimates import estimate_sources
     from reviewapp.spending.providers import BUILTIN
-    from workers.reading import readers_for
+    from workers.helper_processes import readers_for
     from workers.runner import finish_dream
 
     store = store_of(args)

@@ -3,7 +3,9 @@ from django.db import models
 
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.accounts.stores import ensure_store
-from memoryapp.privacy.text_registry import tables
+from memoryapp.erasure.sources import BLANKED_FIELDS
+from memoryapp.models import Source
+from memoryapp.privacy.text_registry import table_of, tables
 from reviewapp.review.decisions import approve_all
 from tests.support.helpers import RULE, session
 
@@ -40,3 +42,7 @@ def test_every_searched_table_leads_to_its_store_and_source(store, dream_over):
             assert not table.rows(store, spared=[source]).exists(), table.model
             filled.add(table.model.__name__)
     assert {"Source", "Turn", "Evidence", "EntryRevision", "Change"} <= filled
+
+
+def test_an_excluded_source_keeps_no_text_but_its_id():
+    assert set(table_of(Source).searched) - set(BLANKED_FIELDS) == {"external_id"}

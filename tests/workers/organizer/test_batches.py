@@ -20,7 +20,7 @@ from reviewapp.repository.projection import project
 from reviewapp.review.decisions import approve, approve_all, pending_changes, reject
 from tests.support.helpers import git, session, write
 from tests.support.scripting import ops, scripted_claims
-from workers import reading, runner
+from workers import helper_processes, runner
 from workers.claims.claim import Claim, Quote
 from workers.judge.wording import wording_of
 from workers.organizer import job
@@ -215,7 +215,7 @@ def test_a_long_branch_ends_with_the_index_that_it_would_have_had(store, hand_in
 
 def test_a_reader_reads_every_batch_and_leaves_organizing_alone(store, hand_in):
     hand_in(*history())
-    reading.read_along(dream := start_dream(store, actor=OPERATOR))
+    helper_processes.read_along(dream := start_dream(store, actor=OPERATOR))
     assert set(dream.readings.values_list("state", flat=True)) == {"read"}
     assert not store.changes.exists()
     runner.finish_dream(dream)
@@ -224,7 +224,7 @@ def test_a_reader_reads_every_batch_and_leaves_organizing_alone(store, hand_in):
 
 def test_a_command_with_readers_reads_each_source_once(desk, tmp_path):
     for number in range(24):
-        said = [f"check row {row}" for row in range(reading.TURNS_PER_READER // 40)]
+        said = [f"check row {row}" for row in range(helper_processes.TURNS_PER_READER // 40)]
         write(tmp_path / "in" / f"{number}.json", session(*said, id=f"s{number}"))
     desk.json("ingest", tmp_path / "in")
     done = desk.run("dream", "--json")
