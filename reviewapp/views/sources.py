@@ -19,6 +19,7 @@ from memoryapp.models.sources import PARKED_AFTER
 from memoryapp.privacy.legal_holds import with_is_held
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
 from memoryapp.rows.revisions import latest, states
+from memoryapp.views.entry_search import held_entries, held_from
 from memoryapp.views.excerpts import open_transcript
 from memoryapp.views.highlighting import runs
 from memoryapp.views.middleware import StoreRequest, attachment, ids_in, page_of, store_page
@@ -65,7 +66,12 @@ def sources(request: StoreRequest) -> HttpResponse:
     ids = list(paged)
     shown = with_is_held(found.filter(pk__in=ids)).defer("paragraphs")
     shown = shown.annotate(error=Subquery(LAST_READING.values("error")), first_words=Subquery(FIRST_WORDS))
-    citing = latest(store).filter(status__in=CURRENT, evidence__source__in=ids).order_by()
+    citing = (
+        latest(store)
+        .filter(status__in=CURRENT, evidence__source__in=ids)
+        .exclude(entry__in=held_entries(store))
+        .order_by()
+    )
     learned = dict(citing.values_list("evidence__source").annotate(Count("pk", distinct=True)))
     own = set(own_sources(request.actor, store).filter(pk__in=ids).values_list("pk", flat=True))
     opened = [each.pk for each in shown if each.first_words and not each.title and each.pk not in own]
@@ -96,7 +102,8 @@ def transcript(request: StoreRequest, source_id: int) -> HttpResponse:
     turns, is_whole = open_transcript(source, evidence, actor=request.actor)
     holding_quote = evidence.turn // TURNS_PER_PAGE + 1 if evidence and is_whole else 1
     paged = page_of(request, turns.filter(number__in=only) if only else turns, TURNS_PER_PAGE, holding_quote)
-    kept = latest(store).exclude(status=Status.FORGOTTEN)
+    hidden, held = held_from(store, request.actor), held_entries(store)
+    kept = latest(store).exclude(status=Status.FORGOTTEN).exclude(entry__in=hidden)
     # What is only proposed is not a member's to see.
     pending = store.changes.filter(state=Change.State.PENDING if "inspect" in request.may else "")
     cited = source.evidence.filter(Q(entryrevisions__in=kept.values("pk")) | Q(changes__in=pending.values("pk")))
@@ -111,7 +118,9 @@ def transcript(request: StoreRequest, source_id: int) -> HttpResponse:
         "has_say": has_say_over_source(request.actor, store, source),
         "audience": audience_of(request, source),
         "learned": _with_quotes(source, states(learned[:MOST_LEARNED])),
-        "learned_count": learned.count(),
+        "learned_count": learned.exclude(entry__in=held).count(),
+        "held": held,
+        "held_count": learned.filter(entry__in=held).count(),
         "proposed": _with_quotes(source, states(proposed[:MOST_LEARNED])),
         "proposed_count": proposed.count(),
         "reading": source.readings.exclude(state=Reading.State.WAITING).defer("findings").order_by("pk").last(),
