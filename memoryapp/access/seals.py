@@ -20,10 +20,11 @@ from django.db.models import QuerySet
 
 from memoryapp.access.audit_chain import SEALS, Detail, record_event, record_events
 from memoryapp.access.permissions import WORKER
+from memoryapp.access.seal_upgrade import differences_from_git
+from memoryapp.access.seal_withholding import MISMATCH, follow_version, withhold_altered
 from memoryapp.access.sealed_rows import KINDS, ROWS_AT_ONCE, RowKind, kind_of
 from memoryapp.models import Seal, Store
 
-MISMATCH = "seal.broken"  # the action of the event that keeps a finding
 _is_resealing_all = ContextVar("is_resealing_all", default=False)
 
 
@@ -73,6 +74,8 @@ def resealing(store: Store, *querysets: QuerySet[Any]) -> Iterator[None]:
         _accept_as_broken(store, [found for kind, _, ids in scopes for found in mismatches(store, kind, ids)])
         yield
         _seal(store, [found for kind, rows, ids in scopes for found in mismatches(store, kind, ids | _ids(rows))])
+        if any(kind.name == "revision" for kind, _, _ in scopes):
+            follow_version(store)
 
 
 @contextmanager
@@ -88,6 +91,7 @@ def resealing_all(store: Store) -> Iterator[None]:
         finally:
             _is_resealing_all.reset(outer)
         _seal(store, all_mismatches(store))
+        withhold_altered(store)
 
 
 def all_mismatches(store: Store) -> list[Mismatch]:
@@ -107,14 +111,17 @@ def mismatches(store: Store, kind: RowKind, ids: Collection[int] | None = None) 
 
 
 def seal_older_rows(store: Store) -> None:
-    """Seals a store from before there were seals, as it stands. Deleting its seals does not make it one again."""
+    """Seals a store from before there were seals, and logs where Git differs. Deleting seals does not make it one."""
     if store.seals.exists():
         return
     with transaction.atomic():
         _lock(store)
         if not store.audit_events.filter(details__has_key=SEALS).exists() and (unsealed := all_mismatches(store)):
             _seal(store, unsealed)
-            record_event(store, "store.sealed", actor=WORKER, rows=len(unsealed))
+            # The upgrade revokes some tokens with no event of their own.
+            revoked = list(store.tokens.exclude(revoked_at=None).order_by("pk").values_list("pk", flat=True))
+            record_event(store, "store.sealed", actor=WORKER, rows=len(unsealed), tokens=revoked)
+            _log(store, [{**details, "how": How.ALTERED} for details in differences_from_git(store)])
 
 
 def seal_after_upgrade(**_: object) -> None:
@@ -148,7 +155,12 @@ def _accept_as_broken(store: Store, found: list[Mismatch]) -> None:
     """Moves findings into the log, where they stay, since their rows are about to be sealed again."""
     if found:
         _seal(store, found)
-        record_events(store, [(MISMATCH, mismatch.details) for mismatch in found], actor=WORKER)
+        _log(store, [mismatch.details for mismatch in found])
+
+
+def _log(store: Store, findings: list[dict[str, Detail]]) -> None:
+    record_events(store, [(MISMATCH, details) for details in findings], actor=WORKER)
+    withhold_altered(store)
 
 
 def _seal(store: Store, changed: list[Mismatch]) -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from django.db import connection, transaction
 
+from memoryapp.access.seals import seal_older_rows
 from memoryapp.db.compaction import empty_write_ahead_log
 from memoryapp.db.locks import repository_lock
 from memoryapp.entries.version_commits import main_commits, root_commit
@@ -60,6 +61,7 @@ class Projection:
 
 
 def project(store: Store, *, rebuild: bool = False) -> None:
+    seal_older_rows(store)  # after an interrupted upgrade, Git must be compared before it is written
     _write(store, rebuild)
     refresh(store)  # the folders that follow main
 

@@ -18,9 +18,10 @@ from memoryapp.access.permissions import Right, own_sources
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import AuditEvent
 from memoryapp.models.privacy import Verification
+from memoryapp.views.entry_search import held_entries
 from memoryapp.views.middleware import Day, StoreRequest, attachment, page_of, shows_and_takes, store_page
 from reviewapp.auditing import packs, provenance
-from reviewapp.auditing.verification import NOT_REBUILT, check_store, repair_repository
+from reviewapp.auditing.verification import NOT_REBUILT, REBUILD, check_store, repair_repository
 
 PER_PAGE, MOST_IDS = 50, 6
 ROUTES = {"entry": "entry-audit", "entries": "entry-audit", "source": "source-audit", "sources": "source-audit"}
@@ -67,10 +68,12 @@ def checks(request: StoreRequest) -> HttpResponse:
     """A POST checks a chain head that was kept elsewhere."""
     store, today = request.store, timezone.localdate()
     verification = Verification.objects.filter(store=store).first()
+    steps = dict.fromkeys(finding.get("step", "") for finding in verification.findings) if verification else {}
     context: dict[str, Any] = {
         "head": chain_head(store),
         "verification": verification,
-        "has_git_finding": verification and any(finding["check"] == "git" for finding in verification.findings),
+        "steps": [step for step in steps if step not in ("", REBUILD)],
+        "may_rebuild": REBUILD in steps,
         "form": Period(initial={"since": today - timedelta(days=30), "until": today}),
     }
     if request.method == "POST":
@@ -99,7 +102,11 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
     if "pack" in request.GET:
         return _download(request, f"entry-{entry_id}", "zip", packs.entry_pack(store, entry_id, actor=request.actor))
     found = provenance.entry_provenance(store, entry_id)
-    context = {"found": found, "last": (found["revisions"] or found["changes"] or [None])[-1]}
+    context = {
+        "found": found,
+        "last": (found["revisions"] or found["changes"] or [None])[-1],
+        "held": held_entries(store),
+    }
     return render(request, "audit/entry.html", context | _events(request, packs.entry_events(store, entry_id)))
 
 
@@ -108,7 +115,9 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
 def source(request: StoreRequest, source_id: int) -> HttpResponse:
     found = provenance.source_provenance(request.store, source_id)
     events = events_of(request.store).filter(naming("source", [source_id]))
-    return render(request, "audit/source.html", {"found": found, **_events(request, events)})
+    return render(
+        request, "audit/source.html", {"found": found, "held": held_entries(request.store), **_events(request, events)}
+    )
 
 
 @require_safe
