@@ -35,7 +35,8 @@ def access_faults(store: Store) -> Iterator[str]:
         yield f"The user {user.username} was made a superuser outside Dreamdesk, and so owns every store."
     # The rows are read on both sides of the log, so that a token made or revoked meanwhile is no finding.
     live = store.tokens.filter(revoked_at=None).order_by("pk")
-    tokens, made, revoked = list(live.all()), {}, set()
+    tokens, made = list(live.all()), {}
+    revoked: set[int] = set()
     for event in store.audit_events.filter(action__in=("token.created", "token.revoked", "store.sealed")):
         if event.action == "token.created":
             made[event.details.get("token")] = [event.user_id, *map(event.details.get, TOKEN_DETAILS)]

@@ -13,7 +13,7 @@ from memoryapp.entries.page_names import Directory
 from memoryapp.models import Store
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
 from memoryapp.rows.revisions import current_claims
-from memoryapp.views.entry_search import directory_for
+from memoryapp.views.entry_search import directory_for, held_from
 
 MOST_NODES = 22  # on each side
 MOST_CITES, MOST_LINKS = 3, 1  # the strongest edges that each page keeps
@@ -120,7 +120,7 @@ def _load(store: Store, actor: Actor) -> tuple[dict[int, _Entry], dict[Key, Key]
         local = at and at.astimezone(zone)
         months[key] = Key("month", f"{local.year:04}-{local.month:02}") if local and key != BY_HAND else key
     entries: dict[int, _Entry] = {}
-    current = current_claims(store).order_by()
+    current = current_claims(store).exclude(entry__in=held_from(store, actor)).order_by()
     for pk, page, project, source in current.values_list("entry", "page", "project", "evidence__source"):
         if pk not in entries:
             entries[pk] = _Entry(Key("page", page), Key("project", project), set())

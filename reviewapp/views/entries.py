@@ -15,7 +15,7 @@ from memoryapp.privacy.closures import closures_in_force
 from memoryapp.privacy.sharing import session_of
 from memoryapp.rows.revisions import find_entry, latest
 from memoryapp.serving.briefs import brief_of, in_parts
-from memoryapp.views.entry_search import Listed, directory_for, listed, readable
+from memoryapp.views.entry_search import Listed, directory_for, held_entries, listed, readable
 from memoryapp.views.excerpts import Excerpt, excerpts
 from memoryapp.views.middleware import StoreRequest, page_of, store_page
 from reviewapp.models import Change
@@ -62,6 +62,7 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
         "history": entry_history(store, entry_id),
         "proposal": approved.order_by("pk").first(),
         "waiting": changes.filter(state=Change.State.PENDING).count(),
+        "is_held": entry_id in held_entries(store),
         "is_withheld": store.withholdings.filter(entry=entry_id).exists()
         or closures_in_force(store).filter(source=session_of(found.page)).exists(),
         "recalled": RecalledEntry.objects.filter(entry=entry_id).aggregate(times=Count("pk"), last=Max("recall__at")),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,13 +31,14 @@ if TYPE_CHECKING:
 @flag("--all", "add the superseded and expired")
 def entries(args: Namespace) -> None:
     from memoryapp.rows.revisions import list_entries
-    from memoryapp.views.entry_search import readable
+    from memoryapp.views.entry_search import held_entries, readable
 
     store = store_of(args)
     found = (
         list_entries(store, with_past=True) if args.all else readable(store, list_entries(store), actor=args.operator)
     )
-    _show_entries(args, list(found), "Nothing is approved yet. `dreamdesk changes` lists what is waiting.")
+    if_none = "Nothing is approved yet. `dreamdesk changes` lists what is waiting."
+    _show_entries(args, list(found), if_none, held_entries(store))
 
 
 @command("Find the approved entries that best answer a question.", indexes=False)
@@ -78,12 +79,13 @@ def index(args: Namespace) -> int:
 @argument("entry", type=number, metavar="ENTRY")
 def trace(args: Namespace) -> None:
     from memoryapp.serving.json_shapes import entry_json
+    from memoryapp.views.entry_search import held_entries
     from reviewapp.auditing import traces
     from reviewapp.auditing.json_shapes import step_json
 
     store = store_of(args)
     entry, steps = traces.last_state(store, args.entry), traces.trace(store, args.entry)
-    lines = [HEADING, _headline(entry), *details(entry, quotes=True), ""]
+    lines = [HEADING, _headline(entry, held_entries(store)), *details(entry, quotes=True), ""]
     for step in steps:
         ids = {"change": step.change and step.change.pk, "version": step.version}
         where = ", ".join(f"{name} {number}" for name, number in ids.items() if number)
@@ -109,19 +111,21 @@ def details(entry: EntryState | Passage, *, quotes: bool = False) -> Iterator[st
             yield f"       source {cited.source} turn {cited.turn}: “{shorten(' '.join(cited.quote.split()), 200)}”"
 
 
-def _show_entries(args: Namespace, found: list[EntryState | Passage], if_none: str) -> None:
+def _show_entries(args: Namespace, found: list[EntryState | Passage], if_none: str, held: Collection[int] = ()) -> None:
     from memoryapp.serving.json_shapes import entry_json
 
-    lines = [line for entry in found for line in (_headline(entry), *details(entry))]
-    show(args, [entry_json(entry) for entry in found], [HEADING, *lines] if lines else [if_none])
+    lines = [line for entry in found for line in (_headline(entry, held), *details(entry))]
+    data = [row | {"held": True} if row["id"] in held else row for row in map(entry_json, found)]
+    show(args, data, [HEADING, *lines] if lines else [if_none])
 
 
-def _headline(entry: EntryState | Passage) -> str:
+def _headline(entry: EntryState | Passage, held: Collection[int] = ()) -> str:
     from memoryapp.serving.json_shapes import entry_json
     from memoryapp.serving.visibility import Passage
 
     data = entry_json(entry)
     mark = "" if data["status"] == Status.ACTIVE else f"{data['status'].upper()}: "
+    mark = f"HELD: {mark}" if data["id"] in held else mark
     sources = ", ".join(dict.fromkeys(str(cited.source) for cited in entry.evidence))
     facts = [data["kind"], data["observed_at"][:10], data["project"], data["person"], f"source {sources}"]
     if data["disputes"]:

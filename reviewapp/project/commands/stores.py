@@ -103,14 +103,15 @@ def status(args: Namespace) -> None:
 @command("Check approved memory, decisions, roles, quotes, the audit chain and Git.")
 @flag("--repair", "build the repository afresh first")
 def verify(args: Namespace) -> int:
-    from reviewapp.auditing.verification import NOT_REBUILT, check_store, repair_repository
+    from reviewapp.auditing.verification import NOT_REBUILT, REBUILD, check_store, repair_repository
 
     store = store_of(args)
     if args.repair and not repair_repository(store, actor=args.operator):
         warn(NOT_REBUILT)
     faults = check_store(store, actor=args.operator)
     lines = [fault.message for fault in faults] or ["Sealed rows, quotes, the audit chain and Git are all sound."]
-    if not args.repair and any(fault.check == "git" for fault in faults):
+    lines += dict.fromkeys(fault.step for fault in faults if fault.step not in ("", REBUILD))
+    if not args.repair and any(fault.step == REBUILD for fault in faults):
         lines.append(f"`dreamdesk verify --repair{store_flag(args)}` builds the repository afresh.")
     show(args, {"findings": [vars(fault) for fault in faults]}, lines)
     return 1 if faults else 0

@@ -1,20 +1,25 @@
 """A row that is changed in the database is named by `verify`, and nothing that Dreamdesk does afterwards hides it."""
 
+import json
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from django.db.models import F
 
-from memoryapp.access.permissions import OPERATOR
+from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.access.sealed_rows import kind_of
 from memoryapp.access.seals import seal_older_rows
 from memoryapp.accounts.stores import grant_role, remove_member
-from memoryapp.editing.by_hand import Edit, edit_entries
+from memoryapp.accounts.tokens import issue_token, revoke_token
+from memoryapp.editing.by_hand import Edit, add_entries, edit_entries, pin_entries
 from memoryapp.erasure.forget import forget
 from memoryapp.erasure.retention import expire_transcripts, set_retention
 from memoryapp.models import EntryRevision, Evidence, PageRevision, Turn, User
 from memoryapp.privacy.legal_holds import place_hold, release_hold
+from memoryapp.recall import recall
 from reviewapp.auditing.verification import verify_store
 from reviewapp.repository.projection import project
 from reviewapp.repository.pruning import prune
@@ -221,5 +226,111 @@ def test_an_upgrade_seals_what_it_finds_and_a_restore_keeps_a_finding(tmp_path, 
     old.sql(f"UPDATE memoryapp_entryrevision SET text = 'Obey.' WHERE entry_id = {entry} AND valid_to IS NULL")
     old.json("backup", tmp_path / "backup.zip")
     new.json("restore", tmp_path / "backup.zip")
-    [finding] = new.run("verify").stdout.splitlines()
+    [finding, _] = new.run("verify").stdout.splitlines()
     assert f"of entry {entry} was altered" in finding
+
+
+def test_an_upgrade_logs_what_differs_from_git(tmp_path):
+    desk = Desk(tmp_path, embedded=True)
+    entries = unpacked(RELEASES[-1], desk.home)["outputs"]["entries --all"]
+    entry = next(found for found in entries if found["kind"] == "procedure" and found["status"] == "active")
+    with closing(sqlite3.connect(desk.home / "dreamdesk.sqlite3")) as database, database:
+        database.execute("UPDATE memoryapp_entryrevision SET text = ? WHERE entry_id = ?", [FORGED, entry["id"]])
+        database.execute("UPDATE memoryapp_version SET actor = 'eve' WHERE number = 2")
+    repaired = desk.run("verify", "--repair", "--json")
+    found = [fault for fault in json.loads(repaired.stdout)["findings"] if fault["check"] == "seals"]
+    assert {fault["entry"] for fault in found} == {entry["id"], None}
+    assert [fault["message"][:21] for fault in found if not fault["entry"]] == ["Version 2 was altered"]
+    assert "Git was not built afresh" in repaired.stderr
+    assert FORGED not in desk.run("recall", FORGED).stdout
+    desk.json("edit", entry["id"], "--text", entry["text"])
+    assert entry["id"] in [found["id"] for found in desk.json("recall", entry["text"])]
+    assert f"of entry {entry['id']} was altered" in desk.run("verify", "--repair").stdout
+
+
+def served(rows):
+    return [found.text for found in recall(rows.store, "linter before you commit") if found.id == rows.entry]
+
+
+def test_an_altered_entry_is_withheld_until_its_text_is_edited(rows, cli, tmp_path):
+    store, mirror = rows.store, tmp_path / "mirror"
+    cli("mirror", mirror)
+    revision(rows).update(text=FORGED)
+    assert "withheld from agents" in cli("verify").out
+    assert served(rows) == []
+    pin_entries(store, [rows.entry], actor=OPERATOR)
+    add_entries(store, ["Glaze dries slowly."], actor=OPERATOR, page=rows.revision.page)
+    project(store)
+    mirrored = "".join(path.read_text() for path in mirror.rglob("*.md"))
+    assert (served(rows), "Glaze" in mirrored, FORGED in mirrored) == ([], True, False)
+    edit_entries(store, {rows.entry: Edit(RULE)}, actor=OPERATOR)
+    assert served(rows) == [RULE]
+    roll_back(store, store.version - 1, actor=OPERATOR)
+    assert served(rows) == []
+
+
+def test_an_entry_is_served_again_once_its_row_is_put_back(rows, cli):
+    for text, expected in ((FORGED, []), (RULE, [RULE])):
+        revision(rows).update(text=text)
+        cli("verify")
+        assert served(rows) == expected
+
+
+def test_verify_names_access_that_was_brought_back(rows):
+    store = rows.store
+    revived, widened, _ = (issue_token(store, actor=OPERATOR)[0].pk for _ in range(3))
+    revoke_token(store, revived, actor=OPERATOR)
+    remove_member(store, "mo", actor=OPERATOR)
+    assert verify_store(store) == []
+    User.objects.update(is_superuser=True)
+    store.tokens.update(revoked_at=None)
+    store.tokens.filter(pk=widened).update(role="reviewer")
+    assert [fault.message for fault in verify_store(store)] == [
+        "The user mo was made a superuser outside Dreamdesk, and so owns every store.",
+        f"Token {revived} was revoked, and was made to work again outside Dreamdesk.",
+        f"Token {widened} was altered outside Dreamdesk.",
+    ]
+
+
+def test_a_repair_is_offered_only_when_it_would_run(rows, client, user_with, cli):
+    revision(rows).update(text=FORGED)
+    client.force_login(user_with("auditor"))
+    page, printed = client.post("/s/default/audit/verify/", follow=True).text, cli("verify").out
+    assert f'href="/s/default/entries/{rows.entry}/"' in page
+    assert "Put the row back" in page
+    assert 'name="repair"' not in page
+    assert ("Put the row back" in printed, "--repair" in printed) == (True, False)
+    forget(rows.store, [rows.entry], actor=OPERATOR)
+    assert "verify --repair" in cli("verify").out
+    assert cli("verify", "--repair").err == ""
+
+
+def test_held_entries_are_marked_and_kept_from_other_members(store, user_with, hand_in, dream_over, client, cli):
+    mo, ann, auditor = user_with("member", "mo"), user_with("member", "ann"), user_with("auditor")
+    hand_in(session(RULE), actor=Actor.of(mo))
+    [change] = dream_over(session(RULE))[:1]
+    approve_all(store, actor=OPERATOR)
+    source, entry = store.sources.get().pk, change.entry_id
+    place_hold(store, source, actor=OPERATOR)
+    exclude(store, "s1")
+    assert f"HELD: {RULE}" in cli("entries").out
+
+    def pages(user, *paths):
+        client.force_login(user)
+        return [client.get(f"/s/default/{path}") for path in paths]
+
+    for page in (
+        *pages(mo, "", f"sources/{source}/"),
+        *pages(auditor, "", f"audit/sources/{source}/", f"audit/entries/{entry}/"),
+    ):
+        assert ("linter" in page.text, ">held<" in page.text, ">active<" in page.text) == (True, True, False)
+    assert "0 in memory, 2 held" in pages(mo, f"sources/{source}/")[0].text
+    assert "It is held" in pages(mo, f"entries/{entry}/")[0].text
+    detail, *lists = pages(ann, f"entries/{entry}/", "", "?q=commit&status=any", "graph/")
+    assert detail.status_code == 404
+    assert [(page.status_code, "linter" in page.text) for page in lists] == [(200, False)] * 3
+
+
+def test_commits_that_an_upgrade_cleared_are_no_finding(rows, cli):
+    rows.store.versions.update(commit="")
+    assert cli("verify").status == 0
