@@ -94,9 +94,7 @@ def carry_out_rollback(
 
 def changes_to_revert(store: Store, cause: str, cause_id: int) -> list[Change]:
     """Returns a dream's approved changes, or the one change, if the time for a revert has not passed."""
-    noun, rows = ("dream", store.dreams) if cause == Cause.REVERT_DREAM else ("change", store.changes)
-    if not rows.filter(pk=cause_id).exists():
-        raise NotFound(f"{store.name} has no {noun} {cause_id}.")
+    noun = _require_known(store, cause, cause_id)
     found = store.changes.filter(**{"dream" if noun == "dream" else "pk": cause_id})
     changes = found.filter(state=Change.State.APPROVED).only("store", "entry", "version")
     if not changes:
@@ -119,6 +117,7 @@ def carry_out_revert(
     store: Store, cause: str, cause_id: int, *, actor: Actor, seen: int | None = None, stamp: str | None = None
 ) -> tuple[Version, Plan]:
     _begin(store, actor)
+    _require_known(store, cause, cause_id)
     _require_seen(store, seen)
     changes = changes_to_revert(store, cause, cause_id)
     plan = plan_revert(store, changes)
@@ -156,6 +155,14 @@ def _follow(store: Store, plan: Plan, actor: Actor) -> None:
 def _begin(store: Store, actor: Actor) -> None:
     require(actor, store, Right.MANAGE)
     lock_store(store)
+
+
+def _require_known(store: Store, cause: str, cause_id: int) -> str:
+    """Returns "dream" or "change", if this store has the one that is to be reverted."""
+    noun, rows = ("dream", store.dreams) if cause == Cause.REVERT_DREAM else ("change", store.changes)
+    if not rows.filter(pk=cause_id).exists():
+        raise NotFound(f"{store.name} has no {noun} {cause_id}.")
+    return noun
 
 
 def _require_seen(store: Store, seen: int | None) -> None:

@@ -16,6 +16,7 @@ from memoryapp.ingest.suggestions import give_feedback
 from memoryapp.ledger.document import apply_ledger, ledger
 from memoryapp.models import EntryRevision
 from memoryapp.privacy.legal_holds import place_hold
+from memoryapp.privacy.sharing import set_shared
 from memoryapp.recall import recall
 from memoryapp.rows.revisions import list_entries
 from memoryapp.serving.served_pages import ServedPages
@@ -93,12 +94,13 @@ def test_neither_agents_nor_members_read_part_of_a_rejected_claim_in_a_summary(s
     assert "zanzibrook" not in served(store, "merger")
 
     member, [summary] = user_with("member", "Ines"), list_entries(store)
+    set_shared(store, list(store.sources.all()), True, actor=OPERATOR)
     client.force_login(member)
     for path in ("", "pages/", f"entries/{summary.id}/"):
         shown = client.get(f"/s/default/{path}").text
         assert ("Ines said we" in shown, "Zanzibrook" in shown) == (True, False)
     entries = zipfile.ZipFile(io.BytesIO(personal_pack(store, actor=Actor.of(member)))).read("entries.json")
-    assert (b"Ines said we" in entries, b"Zanzibrook" in entries) == (True, False)
+    assert (b"Ines said we" in entries, b"Zanzibrook" in entries) == (False, False)  # a summary is about its session
 
 
 @pytest.mark.parametrize(
