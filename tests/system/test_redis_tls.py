@@ -9,7 +9,7 @@ from tests.support.servers import TlsRedis
 
 # Each way in which Dreamdesk reaches Redis. It prints whether the server was accepted.
 CONNECTIONS = """
-from memoryapp import broker
+from memoryapp.db import broker
 from reviewapp.project import doctor
 from workers.celery import app, run_job
 
