@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from memoryapp.access.audit_chain import Detail
 from memoryapp.core.entry_state import EntryState
-from memoryapp.entries.version_commits import replay
 from memoryapp.models import EntryRevision, Erasure, PageRevision, Store
+from memoryapp.rows.version_commits import replay
 from memoryapp.wiki.repository import MAIN, start_git
 
 LOG = ("log", "--raw", "--no-abbrev", "--no-renames", "--root", "--format=%x00%H%n%B%x01")

@@ -11,10 +11,10 @@ from memoryapp.core.entry_state import EntryState, Page, unopposed
 from memoryapp.core.enums import SHOWN, Kind, Status
 from memoryapp.editing.commit import commit_version
 from memoryapp.entries.summary_masking import ForgottenMentions
-from memoryapp.entries.version_commits import wiki_at
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
 from memoryapp.privacy.blocklist import TURNED_DOWN, blocked_in
 from memoryapp.rows.revisions import latest, pages, states
+from memoryapp.rows.version_commits import wiki_at
 from memoryapp.wiki.page_moves import Revised
 from memoryapp.wiki.render import Edits
 

@@ -17,10 +17,10 @@ from memoryapp.access.permissions import Actor, Right, own_sources, require, sou
 from memoryapp.access.persons import Person, spellings
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
-from memoryapp.entries.version_commits import wiki_at
 from memoryapp.entries.version_window import version_at
 from memoryapp.models import AuditEvent, EntryRevision, Source, Store, User
 from memoryapp.rows.revisions import latest, states
+from memoryapp.rows.version_commits import wiki_at
 from memoryapp.serving.json_shapes import entry_json
 from memoryapp.views.entry_search import readable
 from memoryapp.views.excerpts import may_read_whole

@@ -7,9 +7,9 @@ from django.db.models import Q, QuerySet
 
 from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import Status
-from memoryapp.entries.version_commits import wiki_at
 from memoryapp.models import EntryRevision
 from memoryapp.rows.revisions import states, with_states
+from memoryapp.rows.version_commits import wiki_at
 from memoryapp.wiki.render import INDEX, Edits, Wiki, edits_between
 from memoryapp.wiki.repository import Commit
 from reviewapp.changes.operations import Op, effect

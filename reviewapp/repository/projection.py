@@ -9,8 +9,8 @@ from django.db import connection, transaction
 from memoryapp.access.seals import seal_older_rows
 from memoryapp.db.compaction import empty_write_ahead_log
 from memoryapp.db.locks import repository_lock
-from memoryapp.entries.version_commits import main_commits, root_commit
 from memoryapp.models import Store, Version
+from memoryapp.rows.version_commits import main_commits, root_commit
 from memoryapp.serving.export import refresh
 from memoryapp.wiki.repository import MAIN, GitFailed, Repository
 from reviewapp.changes.branches import branch_commits

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from memoryapp.entries.version_commits import replay
 from memoryapp.models import Store, Version
 from memoryapp.rows.revisions import with_states
+from memoryapp.rows.version_commits import replay
 from memoryapp.wiki.render import Wiki
 from memoryapp.wiki.repository import MAIN, Commit, Repository
 from reviewapp.changes.branches import commits_onto

@@ -16,14 +16,17 @@ from memoryapp.models.search import Indexed
 from memoryapp.privacy import blocklist
 from memoryapp.recall import catch_up, find, recall
 from memoryapp.search import embedding_files, embeddings, invalidation
-from memoryapp.search.ranking import Question
-from memoryapp.search.retrieval import _scores
+from memoryapp.search.ranking import Question, score_entries
 from memoryapp.search.snapshots import Snapshot
 from memoryapp.search.vectors import vectors_for
 from memoryapp.serving.visibility import View
 from tests.memoryapp.search.conftest import Memory
 from tests.support.helpers import RULE, session, write
 from workers.tasks import index
+
+
+def _scores(entries, question, allowed):
+    return score_entries(entries, question, entries.match(question.concepts, question.vector), allowed)
 
 
 def test_a_read_is_logged_by_entry_and_token_and_its_question_only_on_request(memory):

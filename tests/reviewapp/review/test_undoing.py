@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.core.errors import DreamdeskError, NotFound
-from memoryapp.entries.version_commits import wiki_at
 from memoryapp.rows.revisions import list_entries
+from memoryapp.rows.version_commits import wiki_at
 from reviewapp.repository.projection import drift, project
 from reviewapp.review.decisions import approve, approve_all, reject, resolve
 from reviewapp.review.disputes import disputes_among, disputes_in, reopen, settle
