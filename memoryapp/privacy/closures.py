@@ -43,10 +43,12 @@ def close_sessions(store: Store, source_ids: Iterable[int], cause: str, cause_id
     sessions = sessions.exclude(format__in=(CONSOLE, SUGGESTION, FEEDBACK))  # they have no summary or passage
     known = Closure.objects.filter(source__store=store, cause=cause, cause_id=cause_id).values("source")
     if ids := list(sessions.exclude(pk__in=known).order_by("pk").values_list("pk", flat=True)):
+        closed = set(closures_in_force(store).filter(source__in=ids).values_list("source", flat=True))
         Closure.objects.bulk_create(
             Closure(source_id=pk, cause=cause, cause_id=cause_id, user=actor.user) for pk in ids
         )
-        record_events(store, [("source.closed", {"source": pk, "cause": cause}) for pk in ids], actor=actor)
+        events = [("source.closed", {"source": pk, "cause": cause}) for pk in ids if pk not in closed]
+        record_events(store, events, actor=actor)
 
 
 def close_for_forgotten(store: Store, entry_ids: Collection[int], *, actor: Actor) -> None:
