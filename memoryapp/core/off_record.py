@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from functools import cache
 
 from memoryapp.core.hashed_phrases import Finder
 from memoryapp.core.rare_words import rare_words
@@ -79,17 +80,21 @@ IN_TALK = (
     r"spara inte det(?: här|ta)|glöm att jag sa|speichere? (?:das|dies) (?:bitte )?nicht",
     r"n'enregistrez? pas (?:ça|ceci|cela)|no guardes est?o\b",
 )
-WITH_TOOLS = re.compile(rf"(?<![\w'])(?:{'|'.join(UNMISTAKABLE)})")
-WITHOUT_TOOLS = re.compile(rf"(?<![\w'])(?:{'|'.join((*UNMISTAKABLE, *IN_TALK))})")
 # After a subject, as in "I just don't remember that", the words tell what someone does and ask nothing.
 SUBJECT = re.compile(
     r"\b(?:i|we|they|you|who|which|that|people|je|ich|jag|\w+'d|can|could|will|would)"
     r"(?: (?:\w+ly|just|still|also|even|simply|often|sometimes))* $"
 )
-# One of these is in every request. Most turns have none, and a plain search for them is many times faster.
-CUES = re.compile(
-    "remember|memor|mémo|record|save|store|retain|forget|note|write|conversation|discussion"
-    "|keep|ihåg|spara|lagra|glöm|merk|speicher|retien|retene|enregistr|recuerd|guarde|记"
+# Every request has one of each. Most turns do not, and a plain search for them is many times faster than a pattern.
+CUES = (
+    *("remember", "memor", "mémo", "record", "save", "store", "retain", "forget", "note", "write", "keep"),
+    *("conversation", "discussion", "ihåg", "spara", "lagra", "glöm", "merk", "speicher", "retien", "retene"),
+    *("enregistr", "recuerd", "guarde", "记"),
+)
+REFUSALS = (
+    *("n't", "dont", "didnt", "ouldnt", "ustnt", "eednt", "isnt", "do not", "not to", "not for", "not be", "not go"),
+    *("never", "no need", "you must", "you should", "you need", "you did", "you not", "please not", "forget", "memor"),
+    *("the record", "the-record", "inte ", "glöm", "nicht", " pas ", "no rec", "no gua", "不", "别", "勿"),
 )
 NOT_SAID = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
 OF_THE_WHOLE = re.compile(rf"\b(?:{TALK}|anything i|(?:any|all|none) of)\b")
@@ -104,11 +109,11 @@ FEWEST_WORDS = 2  # telling ones, for the rest of a turn to be what its request 
 def covered_turns(turns: Sequence[Turn]) -> dict[int, Note]:
     """Returns the turns that someone asked to keep out, by number, each with the note that takes its place."""
     typed = [number for number, turn in enumerate(turns) if turn.role == Role.HUMAN and not turn.thread]
-    pattern = WITH_TOOLS if any(turn.role == Role.TOOL_CALL for turn in turns) else WITHOUT_TOOLS
+    has_tools = any(turn.role == Role.TOOL_CALL for turn in turns)
     notes: dict[int, Note] = {}
     opening: set[int] = set()  # the typed turns whose exchanges are covered
     for place, number in enumerate(typed):
-        for note, is_ahead, topic in _requests(turns[number].text, pattern):
+        for note, is_ahead, topic in _requests(turns[number].text, has_tools):
             if note == Note.WHOLE:
                 return dict.fromkeys(range(len(turns)), Note.HERE) | {number: note}
             notes[number] = note
@@ -139,16 +144,16 @@ def _echoes(turns: Sequence[Turn], told: Collection[int]) -> set[int]:
     return {first + at for at in news.spans_in([turn.text for turn in turns[first:]])}
 
 
-def _requests(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[Note, bool, set[str]]]:
+def _requests(text: str, has_tools: bool) -> Iterator[tuple[Note, bool, set[str]]]:
     """Yields each request's note, whether it also takes the next exchange, and the words of any topic that it names."""
     if text in NOTES:
         yield Note(text), False, set()
         return
     plain = text.casefold().replace("’", "'")
-    if not CUES.search(plain):
+    if not (any(cue in plain for cue in CUES) and any(word in plain for word in REFUSALS)):
         return
     plain = re.sub("[ \t]+", " ", NOT_SAID.sub("█", plain))
-    for found in pattern.finditer(plain):
+    for found in _wordings(has_tools).finditer(plain):
         request = found[0]
         if SUBJECT.search(plain[max(0, found.start() - 40) : found.start()]):
             continue
@@ -163,6 +168,13 @@ def _requests(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[Note, bool,
         else:
             is_alone = not (has_before or has_after)
             yield Note.BACK if is_alone else Note.HERE, is_alone, set()
+
+
+@cache
+def _wordings(has_tools: bool) -> re.Pattern[str]:
+    """Compiles the requests' pattern on first use, since that takes longer than a recall."""
+    forms = UNMISTAKABLE if has_tools else (*UNMISTAKABLE, *IN_TALK)
+    return re.compile(rf"(?<![\w'])(?:{'|'.join(forms)})")
 
 
 def _tells(text: str) -> bool:

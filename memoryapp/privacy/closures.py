@@ -47,8 +47,8 @@ def close_sessions(store: Store, source_ids: Iterable[int], cause: str, cause_id
         Closure.objects.bulk_create(
             Closure(source_id=pk, cause=cause, cause_id=cause_id, user=actor.user) for pk in ids
         )
-        events = [("source.closed", {"source": pk, "cause": cause}) for pk in ids if pk not in closed]
-        record_events(store, events, actor=actor)
+        newly_closed = [pk for pk in ids if pk not in closed]
+        record_events(store, [("source.closed", {"source": pk, "cause": cause}) for pk in newly_closed], actor=actor)
 
 
 def close_for_forgotten(store: Store, entry_ids: Collection[int], *, actor: Actor) -> None:
