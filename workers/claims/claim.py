@@ -13,7 +13,7 @@ class Quote:
 
 @dataclass(frozen=True)
 class Hints:
-    """What only the transcript can tell the organizer. None of it is stored with an entry, or shown to an agent."""
+    """What only the transcript can tell the organizer. None of it is stored with an entry."""
 
     worth: float = 0.5  # from 0 to 1: how much tomorrow's agent would lose without it
     is_update: bool = False  # the source says that something has changed, or corrects what was believed
@@ -22,6 +22,7 @@ class Hints:
     is_global: bool = False  # it holds in every project
     bundle: str = ""  # any label; a procedure is linked to the claims of its source that have the same one
     is_carried_out: bool = False  # a person asked for it, and the agent was seen to do it
+    page_description: str = ""  # a model's line for the index, on its subject's page; for a skill, when to use it
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,4 @@ class Claim:
     episodes: tuple[str, ...] = ()  # each stays tied to this claim's source, and goes if that is excluded
     hints: Hints = field(default_factory=Hints)
     about: tuple[str, ...] = ()  # the people whom it concerns; a name that its session does not show is left out
+    keys: tuple[str, ...] = ()  # an English gloss and ways to ask for it: searched, and never served
