@@ -113,7 +113,11 @@ RedisUrl = Annotated[
 ]
 SmtpUrl = Annotated[str, _url("smtp", "smtp+tls", "smtps"), "a URL such as smtp+tls://user:password@host:587"]
 Zone = Annotated[str, lambda text: ZoneInfo(text).key, "a time zone such as Europe/Stockholm"]
-Provider = Annotated[str, _one_of("builtin", "anthropic", "openai"), "builtin, anthropic or openai"]
+Provider = Annotated[
+    str,
+    _one_of("builtin", "claude-code", "codex", "handoff", "anthropic", "openai"),
+    "builtin, claude-code, codex, handoff, anthropic or openai",
+]
 Texts = tuple[str, ...]
 Patterns = Annotated[Texts, _list_of(lambda text: re.compile(text).pattern), "a list of regular expressions"]
 PersonalKinds = Annotated[Texts, _list_of(_one_of("email", "phone", "card")), "a list of email, phone and card"]

@@ -1,6 +1,7 @@
 """The operator's model settings, with each provider's defaults filled in. Nothing here talks to a provider."""
 
 import ipaddress
+import shutil
 from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import urlsplit
@@ -12,6 +13,9 @@ from memoryapp.privacy.typed_text import SUGGESTION
 from reviewapp.spending.prices import FREE, Price, listed_price, own_table
 
 BUILTIN, ANTHROPIC, OPENAI = "builtin", "anthropic", "openai"
+CLAUDE_CODE, CODEX, HANDOFF = "claude-code", "codex", "handoff"
+PROGRAMS = {CLAUDE_CODE: "claude", CODEX: "codex"}  # the providers that run the user's own agent, and its command
+KEYLESS = (*PROGRAMS, HANDOFF)
 ANTHROPIC_URL = "https://api.anthropic.com"
 ANY_MODEL = "default"  # a server that has one model loaded answers to any name
 VERBATIM_FORMATS = (SUGGESTION, "memory_import")  # claims already, so no analyzer reads them
@@ -47,11 +51,13 @@ class Provider:
 
     @property
     def host(self) -> str:
-        """For messages: the URL itself may hold a password."""
-        return urlsplit(self.base_url).netloc.rpartition("@")[2]
+        """For messages: the URL itself may hold a password. A provider without one goes by its name."""
+        return urlsplit(self.base_url).netloc.rpartition("@")[2] or self.name
 
     @property
     def is_local(self) -> bool:
+        if self.name in KEYLESS:
+            return False
         host = urlsplit(self.base_url).hostname or ""
         try:
             return not ipaddress.ip_address(host).is_global
@@ -73,6 +79,8 @@ class Provider:
         return min(LARGEST_CHUNK, self.room * 3 // 4)
 
     def price(self, model: str) -> Price:
+        if self.name in KEYLESS:
+            return FREE
         if price := listed_price(model) or (FREE if self.is_local else None):
             return price
         raise NotSetUp(
@@ -85,15 +93,17 @@ def configured_provider() -> Provider:
     config = settings.CONFIG
     name, base_url = config.model_provider, config.model_base_url
     if name == BUILTIN:
-        raise NotSetUp("No model is configured. Set model_provider to anthropic or openai.")
+        raise NotSetUp("No model is configured. Set model_provider, or run `dreamdesk setup`.")
+    if 0 < config.model_context_tokens < SMALLEST_CONTEXT:
+        raise NotSetUp(f"model_context_tokens must be at least {SMALLEST_CONTEXT}.")
+    if name in KEYLESS:
+        return _keyless(name)
     if name == OPENAI and not base_url:
         raise NotSetUp("The openai provider needs model_base_url, such as http://127.0.0.1:11434/v1 for Ollama.")
     if not base_url and not config.model_api_key.strip():
         raise NotSetUp(f"The {name} provider needs model_api_key. Set it, or DREAMDESK_MODEL_API_KEY.")
     if not (config.model_api_key.isascii() and config.model_api_key.strip().isprintable()):
         raise NotSetUp("model_api_key holds a character that no key has. Copy the key again.")
-    if 0 < config.model_context_tokens < SMALLEST_CONTEXT:
-        raise NotSetUp(f"model_context_tokens must be at least {SMALLEST_CONTEXT}.")
 
     if name == ANTHROPIC:
         analyze = (config.analyze_model or "claude-haiku-5-5", config.analyze_fallback or "claude-haiku-4-5")
@@ -109,6 +119,27 @@ def configured_provider() -> Provider:
         api_key=config.model_api_key.strip(),
         models={ModelRole.ANALYZE: _choices(*analyze), ModelRole.ORGANIZE: _choices(*organize)},
         context_tokens=config.model_context_tokens or (200_000 if name == ANTHROPIC else 32_768),
+        timeout_seconds=config.model_timeout_seconds,
+    )
+
+
+def installed_programs() -> dict[str, str]:
+    """Returns the path of each provider's program that is on PATH, by the provider's name. It runs none of them."""
+    return {name: path for name, command in PROGRAMS.items() if (path := shutil.which(command))}
+
+
+def _keyless(name: str) -> Provider:
+    config = settings.CONFIG
+    analyze = organize = HANDOFF
+    if name in PROGRAMS:
+        analyze = config.analyze_model or ("sonnet" if name == CLAUDE_CODE else ANY_MODEL)
+        organize = config.organize_model or analyze
+    return Provider(
+        name=name,
+        base_url="",
+        api_key="",
+        models={ModelRole.ANALYZE: (analyze,), ModelRole.ORGANIZE: (organize,)},
+        context_tokens=config.model_context_tokens or 200_000,
         timeout_seconds=config.model_timeout_seconds,
     )
 

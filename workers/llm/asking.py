@@ -62,6 +62,10 @@ CAUSES = {
 class ModelFailed(DreamdeskError):
     """Neither the model nor its fallback gave a usable reply."""
 
+    def __init__(self, message: str, ending: Ending) -> None:
+        super().__init__(message)
+        self.ending = ending  # of the last attempt
+
 
 class ProviderDown(NotNow):
     """Nothing was sent, since the provider has just failed several other sources."""
@@ -129,7 +133,7 @@ class Asker:
             causes.append(self._cause(answer, request, role))
             if answer.status == 401 or answer.ending == Ending.UNREACHABLE:
                 break  # the fallback has the same key and address
-        raise ModelFailed(" Its fallback failed too: ".join(causes))
+        raise ModelFailed(" Its fallback failed too: ".join(causes), answer.ending)
 
     def _attempt(
         self, request: Request, prompt: Prompt[R], objection: Callable[[R], str], digest: str
