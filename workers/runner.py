@@ -20,6 +20,7 @@ from memoryapp.models import Job
 from reviewapp.dreams.lifecycle import dream_jobs
 from reviewapp.models import Dream, Reading
 from reviewapp.spending.providers import BUILTIN
+from workers.llm.handoff import awaiting_answers
 from workers.tasks.table import handler_for
 
 MOST_TRIES = 3
@@ -52,7 +53,7 @@ def _try(lease: Lease) -> None:
     try:
         if lease.job.tries > MOST_TRIES:
             raise DreamdeskError(f"Its worker died {MOST_TRIES} times. It may need more memory.")
-        with _renewing(lease):
+        with _renewing(lease), awaiting_answers(lease):
             handler.run(lease)
     except Exception as error:  # one job's fault must not end the night
         if isinstance(error, LeaseLost) or outage(error):
@@ -73,7 +74,7 @@ def _hand_back(lease: Lease, error: str) -> None:
 
 
 def finish_dream(dream: Dream, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
-    """Does the dream's jobs here, alongside any worker, and returns when it has ended."""
+    """Does the dream's jobs here, alongside any worker, and returns when it has ended or only waits for answers."""
     total = dream.readings.count()
     while dream.state == Dream.State.RUNNING:
         due = list((due_jobs() & dream_jobs(dream.store)).values_list("pk", flat=True))
@@ -81,6 +82,9 @@ def finish_dream(dream: Dream, progress: Callable[[int, int], None] = lambda don
         for number, _ in enumerate(run_all(due, _threads(dream)), done + 1):
             progress(min(number, total), total)
         if not due:
+            states = set(dream_jobs(dream.store).values_list("state", flat=True))
+            if states == {Job.State.WAITING}:
+                return
             time.sleep(0.1)
         dream.refresh_from_db()
     if dream.store.cases.exists():

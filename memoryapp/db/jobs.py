@@ -26,7 +26,8 @@ from memoryapp.models import Job, Store
 LEASE = timedelta(seconds=settings.CONFIG.lease_seconds)
 # The broker holds no more of one store's jobs of one task, or other stores would stand behind thousands.
 SHARE = 32
-UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
+ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+UNFINISHED = (*ACTIVE, Job.State.WAITING)
 
 # None in a command, which does its jobs itself or leaves them to a worker's sweep.
 _send: Callable[[int, str], None] | None = None
@@ -69,6 +70,11 @@ class Lease:
 
     def retry(self, delay: timedelta, error: str) -> None:
         self._held().update(state=Job.State.QUEUED, due_at=timezone.now() + delay, error=error)
+
+    def set_aside(self) -> None:
+        """Leaves the job to wait for as long as it takes, at no cost in tries. `take_over` queues it again."""
+        if not self._held().update(state=Job.State.WAITING, tries=0, error=""):
+            raise LeaseLost
 
     @transaction.atomic
     def hand_back(self, error: str) -> None:
@@ -131,8 +137,8 @@ def foremost(jobs: QuerySet[Job]) -> QuerySet[Job]:
 
 
 def due_jobs() -> QuerySet[Job]:
-    """The jobs that wait, and those whose lease has run out."""
-    return Job.objects.filter(state__in=UNFINISHED, due_at__lte=timezone.now()).order_by("pk")
+    """The jobs that are queued, and those whose lease has run out."""
+    return Job.objects.filter(state__in=ACTIVE, due_at__lte=timezone.now()).order_by("pk")
 
 
 @transaction.atomic
@@ -147,6 +153,7 @@ def claim(job_id: int) -> Lease | None:
 def take_over(jobs: QuerySet[Job]) -> None:
     """Queues unfinished jobs again at once, whoever holds them."""
     unfinished = jobs.filter(state__in=UNFINISHED)
+    first = list(foremost(unfinished).values_list("pk", "task"))  # before the update, if `jobs` goes by their state
     unfinished.update(state=Job.State.QUEUED, attempt=F("attempt") + 1, tries=0, due_at=timezone.now())
-    for job_id, task in foremost(unfinished).values_list("pk", "task"):
+    for job_id, task in first:
         announce(job_id, task)

@@ -41,6 +41,7 @@ class Job(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
+        WAITING = "waiting"  # for an answer from outside; nobody runs it until it is taken over
         DONE = "done"
         FAILED = "failed"
 

@@ -7,6 +7,7 @@ from memoryapp.models import Store
 from memoryapp.rows.revisions import with_states
 from memoryapp.serving.json_shapes import Json, entry_json
 from reviewapp.auditing.traces import Step
+from reviewapp.dreams.handoff import is_waiting, open_requests
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.review.stamps import stamps_of
 
@@ -41,13 +42,14 @@ def stamped_json(store: Store, changes: QuerySet[Change]) -> list[Json]:
 
 def dream_json(dream: Dream | None) -> Json:
     if dream is None:
-        counts = dict.fromkeys(("sources", "changes", "dropped"), 0)
+        counts = dict.fromkeys(("sources", "changes", "dropped", "waiting"), 0)
         return {"id": None, "state": "idle", "branch": None, **counts, "cost_usd": 0.0, "errors": []}
     failed = dream.readings.filter(state=Reading.State.FAILED).order_by("source")
     errors: list[Json] = [{"source": reading.source_id, "message": reading.error} for reading in failed]
     return {
         "id": dream.pk,
-        "state": dream.state,
+        "state": "waiting" if is_waiting(dream) else dream.state,
+        "waiting": open_requests(dream.store).count() if dream.state == Dream.State.RUNNING else 0,
         "branch": dream.branch if dream.state == Dream.State.DONE else None,
         "sources": dream.readings.filter(state=Reading.State.READ).count(),
         "changes": dream.changes.count(),

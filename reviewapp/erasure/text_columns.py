@@ -3,7 +3,7 @@
 from memoryapp.erasure.text_columns import CONTENT, CONTENT_CODES
 from memoryapp.models import Store
 from memoryapp.privacy.text_registry import Copy, Table
-from reviewapp.models import cases, dreams, policy, spending, trials
+from reviewapp.models import cases, dreams, handoff, policy, spending, trials
 from reviewapp.repository import scan
 from reviewapp.repository.projection import project
 
@@ -46,6 +46,13 @@ TABLES = [
         dropped="text",
         codes="digest model",
         source="source",
+        is_cache=True,
+    ),
+    Table(
+        handoff.HandoffRequest,
+        "requests that wait for an answer",
+        dropped="instructions input reply",
+        codes="digest name step schema fault",
         is_cache=True,
     ),
     Table(spending.ModelCall, codes="run model prompt_version outcome"),

@@ -1,4 +1,4 @@
-from reviewapp.models import cases, policy, spending, trials
+from reviewapp.models import cases, handoff, policy, spending, trials
 from reviewapp.models.dreams import Approval, Change, Dream, DroppedClaim, Night, Reading
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Night",
     "Reading",
     "cases",
+    "handoff",
     "policy",
     "spending",
     "trials",

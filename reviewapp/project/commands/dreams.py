@@ -70,10 +70,15 @@ def _problems(dream: Dream) -> Iterator[str]:
 
 
 def _report(args: Namespace, dream: Dream) -> Iterator[str]:
+    from reviewapp.dreams.handoff import is_waiting, open_requests
     from reviewapp.dreams.lifecycle import kept_nothing
     from reviewapp.models import Reading
     from reviewapp.spending.prices import dollars
 
+    if is_waiting(dream):
+        yield f"The dream waits for answers to {count(open_requests(dream.store).count(), 'request')}."
+        yield f"Next: dreamdesk prompts{store_flag(args)}, and `dreamdesk answer ID{store_flag(args)}` for each."
+        return
     sources, changes = dream.readings.filter(state=Reading.State.READ).count(), dream.changes.count()
     if not sources and not changes and (dream.error or dream.readings.exists()):
         yield "Nothing was proposed, and every source stays unread."

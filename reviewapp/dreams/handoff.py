@@ -1,0 +1,136 @@
+"""A dream's open requests: storing them, showing them to the operator, and taking replies.
+
+A job that lacks a reply stores its requests and is set aside, in one transaction. A reply wakes that job, which runs
+again from its start, finds the earlier replies saved, and checks the new one as it would any model's.
+"""
+
+from collections.abc import Collection, Sequence
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from memoryapp.access.audit_chain import record_event
+from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.db.jobs import UNFINISHED, Lease, lock_store, take_over
+from memoryapp.models import Job, Store
+from memoryapp.privacy.blocklist import masker
+from reviewapp.models import Dream
+from reviewapp.models.handoff import HandoffRequest
+
+# These take text away from models, and a request that was written before them may have it.
+OVERTAKING = ("entry.forgotten", "source.expired")
+NO_TEXT = {"instructions": "", "input": "", "schema": "", "reply": ""}
+
+
+def open_requests(store: Store) -> QuerySet[HandoffRequest]:
+    return store.handoff_requests.filter(is_answered=False, job__state__in=UNFINISHED).order_by("job", "pk")
+
+
+def is_waiting(dream: Dream) -> bool:
+    """Tells whether the dream cannot end until someone answers."""
+    return dream.state == Dream.State.RUNNING and dream.store.jobs.filter(state=Job.State.WAITING).exists()
+
+
+@transaction.atomic
+def set_aside(lease: Lease, asked: Sequence[HandoffRequest]) -> None:
+    """Makes these the job's open requests, and lets it wait for a reply to any of them."""
+    job, store = lease.job, lease.job.store
+    lock_store(store)
+    lease.set_aside()
+    wanted = {request.digest: request for request in asked}
+    job.handoff_requests.filter(is_answered=False).exclude(digest__in=wanted).delete()
+    same = store.handoff_requests.filter(digest__in=wanted)
+    same.filter(is_answered=True).delete()  # their saved replies have gone
+    # One that is stored keeps its text and its id, since someone may be answering it.
+    same.update(job=job)
+    stored = set(same.values_list("digest", flat=True))
+    for digest, request in wanted.items():
+        if digest not in stored:
+            request.job = job
+            request.save()
+    if same.exclude(reply="").exists():  # it came while the job ran
+        take_over(store.jobs.filter(pk=job.pk))
+
+
+def drop_requests(store: Store) -> None:
+    """Has every open request written anew. One whose text comes out the same keeps its id."""
+    store.handoff_requests.filter(is_answered=False).delete()
+    take_over(store.jobs.filter(state=Job.State.WAITING))
+
+
+@transaction.atomic
+def renew_requests(store: Store) -> None:
+    """Drops the requests that have been overtaken, and wakes the jobs that are left with none to wait for."""
+    lock_store(store)
+    _overtaken(store).delete()
+    take_over(store.jobs.filter(state=Job.State.WAITING).exclude(pk__in=open_requests(store).values("job")))
+
+
+@transaction.atomic
+def read_requests(store: Store, names: Collection[str] = (), *, actor: Actor) -> list[HandoffRequest]:
+    """Returns the open requests, or those named, and records that their text was read."""
+    require_operator(actor)
+    lock_store(store)
+    found = [_find(store, name) for name in dict.fromkeys(names)] or list(_current(store))
+    if found:
+        record_event(store, "prompts.read", actor=actor, requests=[request.pk for request in found])
+    return found
+
+
+@transaction.atomic
+def hand_in(store: Store, name: str, reply: str, *, actor: Actor) -> HandoffRequest:
+    """Leaves a reply for the request's job to check, and wakes that job."""
+    require_operator(actor)
+    lock_store(store)
+    request = _find(store, name)
+    if request.reply:
+        raise DreamdeskError(f"Another reply to request {name} is being checked, so this one was not used.")
+    request.reply, request.replies = masker(store)(reply), request.replies + 1
+    request.save(update_fields=["reply", "replies"])
+    record_event(store, "prompts.answered", actor=actor, request=request.pk)
+    take_over(store.jobs.filter(pk=request.job_id, state=Job.State.WAITING))
+    return request
+
+
+def require_taken(handed_in: HandoffRequest) -> None:
+    """Raises with the cause, unless the job has taken the reply. Call it once the job has run."""
+    name = handed_in.name
+    request = HandoffRequest.objects.filter(pk=handed_in.pk).first()
+    if request is None:
+        raise DreamdeskError(
+            f"Request {name} is no longer needed, since what it was about has changed, so the reply was not used."
+            " `dreamdesk prompts --list` shows those that are open."
+        )
+    if not request.is_answered or request.replies != handed_in.replies:
+        raise unusable(name, request.fault)
+
+
+def unusable(name: str, fault: str) -> DreamdeskError:
+    return DreamdeskError(f"The reply cannot be used: {fault}. Request {name} stays open, so mend it and answer again.")
+
+
+def require_operator(actor: Actor) -> None:
+    # A request holds everybody's sessions, closed ones too, so no role in the store is enough.
+    if actor != OPERATOR:
+        raise Forbidden("Only the operator can read or answer a dream's requests, with `dreamdesk prompts`.")
+
+
+def _overtaken(store: Store) -> QuerySet[HandoffRequest]:
+    last = store.audit_events.filter(action__in=OVERTAKING).aggregate(last=Max("number"))["last"]
+    return store.handoff_requests.filter(is_answered=False, seen__lt=last or 0)
+
+
+def _current(store: Store) -> QuerySet[HandoffRequest]:
+    return open_requests(store).exclude(pk__in=_overtaken(store).values("pk"))
+
+
+def _find(store: Store, name: str) -> HandoffRequest:
+    if request := _current(store).filter(name=name).first():
+        return request
+    if store.handoff_requests.filter(name=name, is_answered=True).exists():
+        raise DreamdeskError(f"Request {name} has been answered already, and that reply stands.")
+    raise NotFound(
+        f"{store.name} has no open request {name!r}. A request is withdrawn when text in it is erased, excluded or"
+        " forgotten, or when the dream no longer needs it. `dreamdesk prompts --list` shows those that are open."
+    )
