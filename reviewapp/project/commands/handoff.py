@@ -5,13 +5,11 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count
 from reviewapp.project.commands.grammar import argument, command
-from reviewapp.project.commands.shared import show, store_flag, store_of
+from reviewapp.project.commands.shared import show, store_of
 
 if TYPE_CHECKING:
     from memoryapp.models import Store
@@ -37,7 +35,7 @@ def prompts(args: Namespace) -> None:
 @argument("id", metavar="ID")
 def answer(args: Namespace) -> None:
     from reviewapp.auditing.json_shapes import dream_json
-    from reviewapp.dreams.handoff import hand_in, open_requests, require_taken, unusable
+    from reviewapp.dreams.handoff import hand_in, require_taken, unusable
 
     store = store_of(args)
     reply = sys.stdin.read()
