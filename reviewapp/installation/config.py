@@ -53,6 +53,12 @@ def _dollars(text: str) -> Decimal:
     return Decimal(text)
 
 
+def _identifier(text: str) -> str:
+    if not re.fullmatch(r"[\w-]*", text, re.ASCII):
+        raise ValueError(text)
+    return text
+
+
 def _url(*schemes: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         parts = urlsplit(text)
@@ -146,6 +152,8 @@ class Config:
     model_provider: Provider = "builtin"
     model_base_url: WebUrl = ""
     model_api_key: Text = field(default="", repr=False)
+    model_workspace_id: Annotated[str, _identifier, "an id such as wrkspc_01AB"] = ""
+    model_reads: Annotated[str, _one_of("selected", "everything"), "selected or everything"] = "selected"
     analyze_model: Name = ""  # these four are empty for the provider's default
     analyze_fallback: Name = ""
     organize_model: Name = ""
@@ -154,6 +162,8 @@ class Config:
     model_context_tokens: Positive = 0  # 0 for the provider's default
     dream_cap_usd: Annotated[Decimal, _dollars, "an amount such as 2.50"] = Decimal(10)
     monthly_cap_usd: Annotated[Decimal, _dollars, "an amount such as 100"] = Decimal(100)
+    nightly_requests: Positive = 100  # these two are for the providers that run a program
+    nightly_tokens: Positive = 2_000_000
     embedding_model: Annotated[str, str, "a Hugging Face model's name, a folder, or off"] = "Xenova/all-MiniLM-L6-v2"
     base_url: WebUrl = ""  # where people reach the console, for links in messages
     smtp_url: SmtpUrl = field(default="", repr=False)

@@ -10,6 +10,7 @@ from django.conf import settings
 
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.privacy.typed_text import SUGGESTION
+from reviewapp.installation.config import Config
 from reviewapp.spending.prices import FREE, Price, listed_price, own_table
 
 BUILTIN, ANTHROPIC, OPENAI = "builtin", "anthropic", "openai"
@@ -22,7 +23,7 @@ VERBATIM_FORMATS = (SUGGESTION, "memory_import")  # claims already, so no analyz
 
 BYTES_PER_TOKEN = 3  # low for prose, and about right for code, logs and Chinese
 INSTRUCTION_TOKENS = 2_000
-LARGEST_CHUNK = 60_000  # bytes; a model that is given more overlooks more
+LARGEST_CHUNK = 120_000  # bytes; a model that is given more overlooks more
 LONGEST_REPLY = 16_000  # tokens, thinking included
 SMALLEST_CONTEXT = 4_096
 
@@ -89,15 +90,16 @@ class Provider:
         )
 
 
-def configured_provider() -> Provider:
-    config = settings.CONFIG
+def configured_provider(config: Config | None = None) -> Provider:
+    """Returns the provider in force, or that of settings which are not saved yet."""
+    config = config or settings.CONFIG
     name, base_url = config.model_provider, config.model_base_url
     if name == BUILTIN:
         raise NotSetUp("No model is configured. Set model_provider, or run `dreamdesk setup`.")
     if 0 < config.model_context_tokens < SMALLEST_CONTEXT:
         raise NotSetUp(f"model_context_tokens must be at least {SMALLEST_CONTEXT}.")
     if name in KEYLESS:
-        return _keyless(name)
+        return _keyless(config)
     if name == OPENAI and not base_url:
         raise NotSetUp("The openai provider needs model_base_url, such as http://127.0.0.1:11434/v1 for Ollama.")
     if not base_url and not config.model_api_key.strip():
@@ -128,8 +130,8 @@ def installed_programs() -> dict[str, str]:
     return {name: path for name, command in PROGRAMS.items() if (path := shutil.which(command))}
 
 
-def _keyless(name: str) -> Provider:
-    config = settings.CONFIG
+def _keyless(config: Config) -> Provider:
+    name = config.model_provider
     analyze = organize = HANDOFF
     if name in PROGRAMS:
         analyze = config.analyze_model or ("sonnet" if name == CLAUDE_CODE else ANY_MODEL)

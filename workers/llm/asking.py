@@ -20,7 +20,7 @@ from reviewapp.models import Reading
 from reviewapp.models.spending import ModelCall, SavedReply
 from reviewapp.spending.caps import Account
 from reviewapp.spending.prices import Usage
-from reviewapp.spending.providers import BYTES_PER_TOKEN, ModelRole, NotNow, configured_provider
+from reviewapp.spending.providers import BYTES_PER_TOKEN, ModelRole, NotNow, Provider, configured_provider
 from workers.llm.clients import sender_for
 from workers.llm.wire import Answer, Ending, Request
 from workers.prompts import Prompt, R
@@ -37,7 +37,7 @@ TRIES = {
 FIRST_WAIT, LONGEST_WAIT = 1.0, 120.0  # seconds
 PASSING = (Ending.BUSY, Ending.UNREACHABLE, Ending.CUT_OFF, Ending.TIMED_OUT)
 PROVIDER_FAULTS = (*PASSING, Ending.DENIED, Ending.NOT_FOUND)
-DOWN_AFTER = 5  # sources in a row that the provider failed
+DOWN_AFTER = 5  # requests in a row that the provider failed
 UNCOUNTED_TOKENS = 1_000  # what a provider wraps around a request
 PATIENCE = 900  # seconds for which a reply waits for the database
 RAN_OUT = ""  # saved for a reply that was cut short, so that a later try asks for less at once
@@ -68,7 +68,7 @@ class ModelFailed(DreamdeskError):
 
 
 class ProviderDown(NotNow):
-    """Nothing was sent, since the provider has just failed several other sources."""
+    """Nothing was sent, since the provider has just failed several other requests."""
 
 
 class TooMuch(Exception):
@@ -84,9 +84,11 @@ class Replied(Generic[R]):
 class Asker:
     """Sends requests on one account. Make it before reading the text that it will send, so that it sees erasures."""
 
-    def __init__(self, account: Account, before_sending: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, account: Account, before_sending: Callable[[], None] = lambda: None, provider: Provider | None = None
+    ) -> None:
         self.account, self.before_sending = account, before_sending  # which raises if the work is no longer wanted
-        self.provider = configured_provider()
+        self.provider = provider or configured_provider()
         self._erasures = self._count_erasures()
 
     def ask(
@@ -181,15 +183,15 @@ class Asker:
         return store.erasures.count(), store.sources.filter(is_incognito=True).count()
 
     def _stop_if_down(self) -> None:
-        """Raises once the provider has failed several sources in a row, or each would sit through every retry."""
+        """Raises once the provider has failed several requests in a row, or each would sit through every retry."""
         if not (self.account.dream and self.account.source):
             return
         calls = ModelCall.objects.filter(run=self.account.run).exclude(outcome="").order_by("-pk")
         last_good = calls.exclude(outcome__in=PROVIDER_FAULTS).values_list("pk", flat=True).first() or 0
         # Only the sources that have given up count: the others may be waiting out a rate limit.
-        given_up = self.account.dream.readings.filter(state=Reading.State.FAILED)
+        given_up = self.account.dream.readings.filter(state__in=(Reading.State.FAILED, Reading.State.SKIPPED))
         if given_up.filter(source__in=calls.filter(pk__gt=last_good).values("source")).count() >= DOWN_AFTER:
-            raise ProviderDown(f"It was not tried: {self.provider.host} had failed for {DOWN_AFTER} sources in a row.")
+            raise ProviderDown(f"It was not tried: {self.provider.host} had failed {DOWN_AFTER} requests in a row.")
 
     def _cause(self, answer: Answer, request: Request, role: ModelRole) -> str:
         provider = self.provider
