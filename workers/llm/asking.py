@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from time import sleep
 from typing import Generic
 
+from django.conf import settings
 from django.db import transaction
 from pydantic import ValidationError
 
@@ -20,8 +21,9 @@ from reviewapp.models import Reading
 from reviewapp.models.spending import ModelCall, SavedReply
 from reviewapp.spending.caps import Account
 from reviewapp.spending.prices import Usage
-from reviewapp.spending.providers import BYTES_PER_TOKEN, ModelRole, NotNow, Provider, configured_provider
+from reviewapp.spending.providers import BYTES_PER_TOKEN, HANDOFF, ModelRole, NotNow, Provider, configured_provider
 from workers.llm.clients import sender_for
+from workers.llm.handoff import hand_off
 from workers.llm.wire import Answer, Ending, Request
 from workers.prompts import Prompt, R
 
@@ -88,6 +90,9 @@ class Asker:
         self, account: Account, before_sending: Callable[[], None] = lambda: None, provider: Provider | None = None
     ) -> None:
         self.account, self.before_sending = account, before_sending  # which raises if the work is no longer wanted
+        if account.dream and account.dream.analyzer == HANDOFF:
+            # Whoever answers a dream's requests need not have the settings with which it was started.
+            provider = configured_provider(replace(settings.CONFIG, model_provider=HANDOFF))
         self.provider = provider or configured_provider()
         self._erasures = self._count_erasures()
 
@@ -117,8 +122,18 @@ class Asker:
             if reply is not None:
                 return Replied(reply, saved.model)
 
-        self._stop_if_down()
         limit = min(reply_tokens or self.provider.reply_tokens, self.provider.reply_tokens)
+        if self.provider.name == HANDOFF:
+            handed_in = hand_off(
+                self.account,
+                Request(HANDOFF, prompt.text, data, prompt.schema, limit),
+                prompt.version,
+                digest,
+                read=lambda text: _read(text, prompt, objection),
+                save=lambda reply: self._save(digest, HANDOFF, reply.model_dump_json()),
+            )
+            return Replied(handed_in, HANDOFF)
+        self._stop_if_down()
         causes = []
         for model in models:
             request = Request(model, prompt.text, data, prompt.schema, limit)

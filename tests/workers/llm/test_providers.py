@@ -131,7 +131,7 @@ def test_a_server_that_is_down_is_not_tried_for_every_source(server, dream, conf
     errors = dict(done.readings.values_list("state", "error"))
     assert "cannot be reached" in errors["failed"]
     assert "hunter2" not in str(errors)
-    assert done.readings.filter(state="skipped", error__contains="5 sources in a row").count() == 2
+    assert done.readings.filter(state="skipped", error__contains="5 requests in a row").count() == 2
     assert (claims(done), done.cost_usd) == ([], Decimal(0))
     assert not ModelCall.objects.filter(outcome="").exists()
 
