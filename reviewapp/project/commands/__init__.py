@@ -10,6 +10,7 @@ from reviewapp.project.commands import (
     cases,
     connecting,
     dreams,
+    handoff,
     history,
     memory,
     models,
@@ -25,7 +26,7 @@ from reviewapp.project.commands import (
 COMMANDS = (
     serving.up,
     *(sources.ingest, sources.incognito, sources.sources, sources.watch),
-    dreams.dream,
+    *(dreams.dream, handoff.prompts, handoff.answer),
     models.models,
     *(review.changes, review.approve, review.reject, review.undo),
     *(review.resolve, review.settle, review.policy, review.digest),
