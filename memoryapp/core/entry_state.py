@@ -51,6 +51,8 @@ class EntryState:
     confirmed_at: datetime | None = None  # its age counts from here; None means as of the version being made
     episode_sources: tuple[int, ...] = ()  # in step with the episodes; read them through `sourced_episodes`
     about: tuple[str, ...] = ()  # whom it concerns, where someone has said so; see `person_names` for the rest
+    keys: tuple[str, ...] = ()  # an English gloss and ways to ask for it: searched, and never served
+    key_sources: tuple[int, ...] = ()  # in step with the keys; read them through `sourced_keys`
 
     @property
     def is_current(self) -> bool:
@@ -63,13 +65,24 @@ class EntryState:
     @property
     def sourced_episodes(self) -> dict[str, int]:
         """Each episode with the source that it came from; 0 where that is not known."""
-        if len(self.episode_sources) == len(self.episodes):
-            return dict(zip(self.episodes, self.episode_sources, strict=True))
-        return dict.fromkeys(self.episodes, self.sources[0] if len(self.sources) == 1 else 0)
+        return self._sourced(self.episodes, self.episode_sources)
+
+    @property
+    def sourced_keys(self) -> dict[str, int]:
+        """Each key with the source that it came from; 0 where that is not known."""
+        return self._sourced(self.keys, self.key_sources)
+
+    def _sourced(self, texts: tuple[str, ...], sources: tuple[int, ...]) -> dict[str, int]:
+        if len(sources) == len(texts):
+            return dict(zip(texts, sources, strict=True))
+        return dict.fromkeys(texts, self.sources[0] if len(self.sources) == 1 else 0)
 
     def with_episodes(self, sourced: Mapping[str, int]) -> Self:
         sources = tuple(sourced.values())
         return replace(self, episodes=tuple(sourced), episode_sources=sources if all(sources) else ())
+
+    def with_keys(self, sourced: Mapping[str, int]) -> Self:
+        return replace(self, keys=tuple(sourced), key_sources=tuple(sourced.values()))
 
     @property
     def main_quote(self) -> Citation:

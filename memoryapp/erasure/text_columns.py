@@ -5,8 +5,8 @@ from memoryapp.erasure import elsewhere
 from memoryapp.privacy.text_registry import Copy, Table
 from memoryapp.serving.export import rewrite_all
 
-CONTENT = "text project person about subject attribute episodes overtaken"
-CONTENT_CODES = "kind episode_sources opens links"
+CONTENT = "text project person about subject attribute episodes overtaken keys"
+CONTENT_CODES = "kind episode_sources key_sources opens links"
 
 TABLES = [
     Table(

@@ -79,6 +79,8 @@ class Content(models.Model):
     observed_at = models.DateTimeField()
     episodes = models.JSONField(default=list)
     episode_sources = models.JSONField(default=list)  # each episode's source, in step with them; empty if unknown
+    keys = models.JSONField(default=list)  # ways to ask for it: searched, and never served
+    key_sources = models.JSONField(default=list)  # each key's source, in step with them; 0 if unknown
     opens = models.JSONField(default=list)  # a summary's [first, end) ranges of turns, open to deep recall
     links = models.JSONField(default=list)  # [relation, entry id] pairs
     overtaken = models.JSONField(default=list)

@@ -16,7 +16,7 @@ from memoryapp.models import Content, EntryRevision, id_batches
 
 CONTENT = (
     "entry_id kind text page observed_at trust project person subject attribute weight "
-    "episodes opens links overtaken episode_sources about"
+    "episodes opens links overtaken episode_sources about keys key_sources"
 )
 STANDING = "status superseded_at counterpart_id is_pinned confirmed_at"  # which only a revision has
 QUERY = """
@@ -51,9 +51,9 @@ def _query(model: type[Content]) -> str:
 
 def _state(row: Sequence[Any], citations: list[Citation]) -> EntryState:
     pk, kind, text, page, observed_at, trust, project, person, subject, attribute, weight = row[:11]
-    lists: list[Any] = [() if text == "[]" else json.loads(text) for text in row[11:17]]
-    episodes, opens, links, overtaken, episode_sources, about = lists
-    status, superseded_at, counterpart, is_pinned, confirmed_at = row[17:] or (Status.ACTIVE, None, None, False, None)
+    lists: list[Any] = [() if text == "[]" else json.loads(text) for text in row[11:19]]
+    episodes, opens, links, overtaken, episode_sources, about, keys, key_sources = lists
+    status, superseded_at, counterpart, is_pinned, confirmed_at = row[19:] or (Status.ACTIVE, None, None, False, None)
     return EntryState(
         id=pk,
         kind=Kind(kind),
@@ -78,6 +78,8 @@ def _state(row: Sequence[Any], citations: list[Citation]) -> EntryState:
         confirmed_at=confirmed_at and _aware(confirmed_at),
         episode_sources=tuple(episode_sources),
         about=tuple(about),
+        keys=tuple(keys),
+        key_sources=tuple(key_sources),
     )
 
 

@@ -55,7 +55,8 @@ def content_fields(state: EntryState) -> dict[str, Any]:
     plain = {name: getattr(state, name) for name in (*PLAIN_FIELDS, "kind", "trust", "episodes", "opens", "overtaken")}
     links = [(link.relation, link.entry) for link in state.links]
     sources = state.episode_sources if len(state.episode_sources) == len(state.episodes) else ()
-    return {**plain, "entry_id": state.id, "links": links, "about": state.about, "episode_sources": sources}
+    keys = {"keys": list(state.sourced_keys), "key_sources": list(state.sourced_keys.values())}
+    return {**plain, **keys, "entry_id": state.id, "links": links, "about": state.about, "episode_sources": sources}
 
 
 def save_with_evidence(model: type[C], pairs: Sequence[tuple[C, EntryState]]) -> None:

@@ -8,6 +8,7 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Status
 
 MOST_EPISODES = 12
+MOST_KEYS = 8  # the first stay: they were written for the words that the entry has
 
 
 class Op(StrEnum):
@@ -75,11 +76,15 @@ def rivals_of(target: EntryState, entries: Iterable[EntryState]) -> list[EntrySt
 
 
 def joined(first: EntryState, second: EntryState) -> EntryState:
-    """Returns the first entry with the evidence, episodes and links of the second added."""
+    """Returns the first entry with the evidence, episodes, keys and links of the second added."""
     episodes = first.sourced_episodes
     episodes |= {text: source for text, source in second.sourced_episodes.items() if text not in episodes}
+    keys = first.sourced_keys
+    had = {key.casefold() for key in keys}
+    keys |= {key: source for key, source in second.sourced_keys.items() if key.casefold() not in had}
+    keyed = first.with_keys(dict(list(keys.items())[:MOST_KEYS]))
     return replace(
-        first.with_episodes(dict(list(episodes.items())[-MOST_EPISODES:])),
+        keyed.with_episodes(dict(list(episodes.items())[-MOST_EPISODES:])),
         evidence=tuple(sorted({*first.evidence, *second.evidence})),
         opens=tuple(sorted({*first.opens, *second.opens})),
         links=tuple(sorted({*first.links, *second.links})),
