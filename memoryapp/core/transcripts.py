@@ -65,6 +65,7 @@ class Transcript:
     is_outside: bool = False  # a document that lies in a chat export, so that anyone may have written it
     skipped: Counter[str] = field(default_factory=Counter)  # unknown record types, by name
     rewound: list[Turn] = field(default_factory=list)  # taken back, or on an abandoned branch; not among `turns`
+    parent_id: str = ""  # of the session that started it, where a subagent's log has an id of its own
 
     @property
     def first_date(self) -> datetime | None:

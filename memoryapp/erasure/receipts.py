@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from memoryapp.access.permissions import Actor, Right, require, rights_of
 from memoryapp.core.errors import NotFound
+from memoryapp.core.text import count
 from memoryapp.erasure.names import PLACE as NAMES
 from memoryapp.models import Closure, Erasure, Store
 from memoryapp.privacy.text_registry import registry
@@ -26,9 +27,13 @@ HEADLINES = {
 BEYOND_REACH = (
     "Backups and snapshots of the data folder",
     "Clones of the repository, and copies of exported folders",
-    "What was sent to a model provider, served to an agent or mailed in a digest",
+    "What was sent to a model provider (also by Claude Code or Codex), served to an agent or mailed in a digest",
     "The files that were handed in",
     "Blocks that the disk or file system has not yet overwritten",
+)
+HANDED_OFF = (
+    "The session or script that read a dream's requests with `dreamdesk prompts` ({times}, last on {day}): its log,"
+    " any file that it saved, and its model's provider"
 )
 POSTGRESQL_LOG = "PostgreSQL's write-ahead log (WAL) and freed rows, until they are overwritten"
 PARAPHRASES = "Paraphrases may remain: what goes is the entry, the sentences that it quotes and verbatim repeats."
@@ -105,7 +110,14 @@ class Receipt:
     @property
     def beyond_reach(self) -> tuple[str, ...]:
         log = [POSTGRESQL_LOG] if connection.vendor == "postgresql" else []
-        return (*BEYOND_REACH, *log, *self._hosted())
+        return (*BEYOND_REACH, *log, *self._handed_off(), *self._hosted())
+
+    def _handed_off(self) -> Iterator[str]:
+        erasure = self.erasure
+        reads = erasure.store.audit_events.filter(action="prompts.read", at__lte=erasure.requested_at)
+        if last := reads.order_by("number").last():
+            day = last.at.astimezone(erasure.store.tzinfo).date()
+            yield HANDED_OFF.format(times=count(reads.count(), "time"), day=day)
 
     def _hosted(self) -> Iterator[str]:
         store = self.erasure.store

@@ -2,6 +2,7 @@
 
 A session's own `#incognito` line or flag takes it whole, with what is stored of it. A blanket switch (the sender's
 option, a rule, a pause) never removes anything: it keeps out a new session whole, and the new turns of a stored one.
+This installation's handoff marker counts as the session's own flag. Another's, which anyone can write, is a switch.
 """
 
 import zipfile
@@ -15,6 +16,7 @@ from typing import NamedTuple
 from memoryapp.access.permissions import Actor, sources_of
 from memoryapp.core.transcripts import DOCUMENT, INCOGNITO_LINE, MEMORY_IMPORT, Role, Transcript
 from memoryapp.ingest.filters import Selection
+from memoryapp.ingest.handoff_marker import markers_in, own_marker
 from memoryapp.ingest.incognito_rules import Rules
 from memoryapp.ingest.project_detection import Project
 from memoryapp.ingest.project_names import ProjectNames
@@ -76,6 +78,7 @@ class Screening:
     staging: Staging
     growing: dict[int, Source] = field(default_factory=dict)
     _excluded_lines: set[str] = field(default_factory=set)  # of this intake, and not stored yet
+    _excluded_keys: set[str] = field(default_factory=set)  # likewise
 
     @cached_property
     def _rules(self) -> Rules:
@@ -90,7 +93,8 @@ class Screening:
         """Returns None for one that is left out, and can be handed in later."""
         door, store = self.door, self.door.store
         untagged = _without_tag(transcript)  # so that a copy is the same session with the tag or without
-        is_marked = transcript.incognito or untagged is not transcript
+        markers = markers_in([transcript])
+        is_marked = transcript.incognito or untagged is not transcript or bool(markers and own_marker() in markers)
         identity = identify(store, untagged, door.project)
         # A page of memory lies in its project as any notes do.
         filed = replace(transcript, format=DOCUMENT) if transcript.format == MEMORY_IMPORT else transcript
@@ -111,7 +115,8 @@ class Screening:
         arrival.is_incognito = is_marked or was_excluded or (has_excluded_twin and not source)
 
         is_wanted = door.selection.admits(project.name, day)
-        is_switched = door.incognito or has_excluded_twin or (is_wanted and self._is_ruled_out(arrival, own))
+        is_switched = door.incognito or has_excluded_twin or bool(markers) or self._has_excluded_parent(transcript)
+        is_switched = is_switched or (is_wanted and self._is_ruled_out(arrival, own))
         if not (is_wanted or is_switched or arrival.is_incognito):
             door.left_out.add(identity.name)
             return None
@@ -122,7 +127,9 @@ class Screening:
             door.paused_notes.add(parcel.file_name)
             return None
         self._keep_out(arrival, copies, is_switched)
-        if not arrival.is_incognito:
+        if arrival.is_incognito:
+            self._excluded_keys.add(identity.key)
+        else:
             door.projects.note(project)
         return arrival
 
@@ -179,6 +186,14 @@ class Screening:
         if any(source.kept_out for source in copies):
             return True
         return bool(line) and (line in self._excluded_lines or forks.is_excluded(line))
+
+    def _has_excluded_parent(self, transcript: Transcript) -> bool:
+        """Tells whether this is the log of a subagent that an incognito session started, and may have told anything."""
+        if not transcript.parent_id:
+            return False
+        store = self.door.store
+        key = store.digest(transcript.format, transcript.parent_id)
+        return key in self._excluded_keys or store.sources.filter(identity=key, is_incognito=True).exists()
 
     def _is_ruled_out(self, arrival: Arrival, own: Project) -> bool:
         parcel, project = arrival.parcel, arrival.project

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from memoryapp.core.errors import DreamdeskError, describe
 from memoryapp.core.transcripts import INCOGNITO_LINE, Role, Transcript
+from memoryapp.ingest.handoff_marker import OPENING, markers_in
 from memoryapp.ingest.project_detection import find_project
 from memoryapp.readers import read
 from reviewapp.agents.connection import DOWN, PROBLEM, WAITING, Connection, is_started_incognito
@@ -66,6 +67,10 @@ class Outbox:
             waiting.unlink(missing_ok=True)
             return
         is_marked = any(map(_is_incognito, sessions))
+        logs = [(Path(item["path"]), content), *_subagent_logs(Path(item["path"]))] if sessions else []
+        handoff_logs = [log for log in logs if _has_handoff_marker(*log)]
+        if handoff_logs and self.connection.url:
+            excluded.touch()  # it holds other sessions, which must not travel
         if sessions and (is_marked or excluded.exists()):
             excluded.touch()
             # The session's own mark takes back what an earlier ending sent. The variable only keeps out what is new.
@@ -81,7 +86,8 @@ class Outbox:
                 return
             if sessions:
                 sent.touch()
-                self._send_session(Path(item["path"]), content, sessions[0])
+                # The store keeps the whole session out at the first marker, so one of those logs is enough.
+                self._send_session(Path(item["path"]), sessions[0], handoff_logs[:1] or logs)
             elif "until" in item:
                 self._send(_gap(item["format"], item["id"], item["until"]), Path("resumed.jsonl"), "", incognito=True)
             else:
@@ -89,12 +95,11 @@ class Outbox:
                 sent.unlink(missing_ok=True)
         waiting.unlink(missing_ok=True)
 
-    def _send_session(self, path: Path, content: bytes, session: Transcript) -> None:
+    def _send_session(self, path: Path, session: Transcript, logs: list[tuple[Path, bytes]]) -> None:
         # A remote Dreamdesk cannot see this disk, where the session's repository is.
         project = self.connection.project or (find_project(session, path, {}).reference if self.connection.url else "")
-        self._send(content, path, project)
-        for log in sorted((path.with_suffix("") / "subagents").rglob("*.jsonl")):
-            self._send(log.read_bytes(), log, project)
+        for log, content in logs:
+            self._send(content, log, project)
 
     def _send(self, content: bytes, path: Path, project: str, *, incognito: bool = False) -> None:
         """Hands in one file. Raises only what may pass, so that one bad session does not hold up the others."""
@@ -129,6 +134,16 @@ class Outbox:
     @cached_property
     def _store(self) -> "Store":
         return self.connection.open_store()
+
+
+def _subagent_logs(path: Path) -> list[tuple[Path, bytes]]:
+    return [(log, log.read_bytes()) for log in sorted((path.with_suffix("") / "subagents").rglob("*.jsonl"))]
+
+
+def _has_handoff_marker(path: Path, content: bytes) -> bool:
+    with suppress(DreamdeskError):  # the store will say what is wrong with it
+        return OPENING.encode() in content and bool(markers_in(read(io.BytesIO(content), path.name)))
+    return False
 
 
 def _is_incognito(session: Transcript) -> bool:

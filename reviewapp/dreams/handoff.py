@@ -12,14 +12,20 @@ from django.db.models import Max, QuerySet
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
+from memoryapp.core.text import count
 from memoryapp.db.jobs import UNFINISHED, Lease, lock_store, take_over
 from memoryapp.models import Job, Store
 from memoryapp.privacy.blocklist import masker
 from reviewapp.models import Dream
 from reviewapp.models.handoff import HandoffRequest
+from reviewapp.spending.providers import HANDOFF
 
 # These take text away from models, and a request that was written before them may have it.
 OVERTAKING = ("entry.forgotten", "source.expired")
+ONLY_DREAMS = (
+    "The provider handoff sends nothing, and only a dream can wait for `dreamdesk answer`."
+    " For anything else, set model_provider to one that Dreamdesk can ask by itself."
+)
 NO_TEXT = {"instructions": "", "input": "", "schema": "", "reply": ""}
 
 
@@ -27,9 +33,19 @@ def open_requests(store: Store) -> QuerySet[HandoffRequest]:
     return store.handoff_requests.filter(is_answered=False, job__state__in=UNFINISHED).order_by("job", "pk")
 
 
+def waiting_stores() -> QuerySet[Store]:
+    """Selects the stores whose dream cannot end until someone answers."""
+    return Store.objects.filter(pk__in=Job.objects.filter(state=Job.State.WAITING).values("store"))
+
+
 def is_waiting(dream: Dream) -> bool:
-    """Tells whether the dream cannot end until someone answers."""
-    return dream.state == Dream.State.RUNNING and dream.store.jobs.filter(state=Job.State.WAITING).exists()
+    return dream.state == Dream.State.RUNNING and waiting_stores().filter(pk=dream.store_id).exists()
+
+
+def waiting_words(store: Store) -> str:
+    """Says that the store's dream waits. Requests that were dropped are not counted until they are written anew."""
+    requests = open_requests(store).count()
+    return "The dream waits for answers" + (f" to {count(requests, 'request')}." if requests else ".")
 
 
 @transaction.atomic
@@ -38,6 +54,7 @@ def set_aside(lease: Lease, asked: Sequence[HandoffRequest]) -> None:
     job, store = lease.job, lease.job.store
     lock_store(store)
     lease.set_aside()
+    store.dreams.filter(state=Dream.State.RUNNING).update(analyzer=HANDOFF)  # this worker may have other settings
     wanted = {request.digest: request for request in asked}
     job.handoff_requests.filter(is_answered=False).exclude(digest__in=wanted).delete()
     same = store.handoff_requests.filter(digest__in=wanted)
@@ -67,13 +84,17 @@ def renew_requests(store: Store) -> None:
     take_over(store.jobs.filter(state=Job.State.WAITING).exclude(pk__in=open_requests(store).values("job")))
 
 
+def list_requests(store: Store, names: Collection[str] = (), *, actor: Actor) -> list[HandoffRequest]:
+    """Returns the open requests, or those named, to a caller that shows none of their text."""
+    _require_operator(actor)
+    return [_find(store, name) for name in dict.fromkeys(names)] or list(_current(store))
+
+
 @transaction.atomic
 def read_requests(store: Store, names: Collection[str] = (), *, actor: Actor) -> list[HandoffRequest]:
     """Returns the open requests, or those named, and records that their text was read."""
-    require_operator(actor)
     lock_store(store)
-    found = [_find(store, name) for name in dict.fromkeys(names)] or list(_current(store))
-    if found:
+    if found := list_requests(store, names, actor=actor):
         record_event(store, "prompts.read", actor=actor, requests=[request.pk for request in found])
     return found
 
@@ -81,14 +102,14 @@ def read_requests(store: Store, names: Collection[str] = (), *, actor: Actor) ->
 @transaction.atomic
 def hand_in(store: Store, name: str, reply: str, *, actor: Actor) -> HandoffRequest:
     """Leaves a reply for the request's job to check, and wakes that job."""
-    require_operator(actor)
+    _require_operator(actor)
     lock_store(store)
     request = _find(store, name)
     if request.reply:
         raise DreamdeskError(f"Another reply to request {name} is being checked, so this one was not used.")
     request.reply, request.replies = masker(store)(reply), request.replies + 1
     request.save(update_fields=["reply", "replies"])
-    record_event(store, "prompts.answered", actor=actor, request=request.pk)
+    record_event(store, "prompts.replied", actor=actor, request=request.pk)
     take_over(store.jobs.filter(pk=request.job_id, state=Job.State.WAITING))
     return request
 
@@ -103,14 +124,11 @@ def require_taken(handed_in: HandoffRequest) -> None:
             " `dreamdesk prompts --list` shows those that are open."
         )
     if not request.is_answered or request.replies != handed_in.replies:
-        raise unusable(name, request.fault)
+        fault = request.fault or "the dream did not get as far as checking it"
+        raise DreamdeskError(f"The reply was not used: {fault}. Request {name} stays open, so answer it again.")
 
 
-def unusable(name: str, fault: str) -> DreamdeskError:
-    return DreamdeskError(f"The reply cannot be used: {fault}. Request {name} stays open, so mend it and answer again.")
-
-
-def require_operator(actor: Actor) -> None:
+def _require_operator(actor: Actor) -> None:
     # A request holds everybody's sessions, closed ones too, so no role in the store is enough.
     if actor != OPERATOR:
         raise Forbidden("Only the operator can read or answer a dream's requests, with `dreamdesk prompts`.")

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from memoryapp.db.jobs import due_jobs
 from memoryapp.models import Store
+from reviewapp.dreams.handoff import waiting_stores
 from reviewapp.models import Dream, Night, Reading
 
 PATIENCE = timedelta(hours=1)
@@ -19,6 +20,7 @@ class Health:
     last_good_night: datetime | None  # in any store
     stores_behind: int
     oldest_job_seconds: int
+    dreams_waiting: int  # for answers, which is no fault
 
     @property
     def is_good(self) -> bool:
@@ -44,4 +46,5 @@ def health() -> Health:
     now, ended_well = timezone.now(), _nights().filter(has_failed=False).exclude(dream__state=Dream.State.RUNNING)
     good = ended_well.values_list("at", flat=True).first()
     waiting_since = due_jobs().aggregate(at=Min("due_at"))["at"] or now
-    return Health(good, stores_behind().count(), max(0, int((now - waiting_since).total_seconds())))
+    oldest_job_seconds = max(0, int((now - waiting_since).total_seconds()))
+    return Health(good, stores_behind().count(), oldest_job_seconds, waiting_stores().count())

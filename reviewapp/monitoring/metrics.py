@@ -27,6 +27,7 @@ class FromRows(Collector):
                 Verification.objects.exclude(findings=[]).count(),
             ),
             "oldest_job_seconds": ("How long the oldest due job has waited.", state.oldest_job_seconds),
+            "dreams_waiting": ("Dreams that wait for answers.", state.dreams_waiting),
             "unread_sources": ("Sources that wait for a dream.", unread.count()),
             "parked_sources": (
                 "Sources that nights pass over.",

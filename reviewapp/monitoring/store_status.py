@@ -12,12 +12,14 @@ from memoryapp.accounts.schedule import next_night
 from memoryapp.core.text import count
 from memoryapp.models import AuditEvent, Store
 from reviewapp.changes.operations import Op, Risk
+from reviewapp.dreams.handoff import waiting_stores
 from reviewapp.models import Change, Dream, Night, Reading
 from reviewapp.models.dreams import WAITS_FROM
 from reviewapp.models.policy import Policy
 
 DAY = timedelta(days=1)
 GRACE = timedelta(hours=1)  # before a night that has not begun counts as missed
+AWAITING = "A dream waits for answers, which the operator gives with `dreamdesk prompts` and `dreamdesk answer`."
 BY_POLICY = Q(state=Change.State.APPROVED, decided_by="policy")
 
 
@@ -46,6 +48,7 @@ class Morning:
     others_by_policy: int = 0  # approved in the last day, of other dreams' changes
     night: str = "No dream has run on the schedule yet."
     dream: Dream | None = None  # the last night's
+    awaits_answers: bool = False
     alerts: list[str] = field(default_factory=list)  # stock sentences and counts, never anyone's words
 
     @property
@@ -77,6 +80,12 @@ def mornings(stores: Sequence[Store]) -> list[Morning]:
     """In the same few queries, however many stores there are."""
     found = queues(stores)
     _tell_of_nights({morning.store.pk: morning for morning in found}, timezone.now())
+    waiting = set(waiting_stores().filter(pk__in=[store.pk for store in stores]).values_list("pk", flat=True))
+    for morning in found:
+        morning.awaits_answers = morning.store.pk in waiting
+        if morning.awaits_answers:
+            is_the_nights = morning.dream and morning.dream.state == Dream.State.RUNNING
+            morning.night = AWAITING if is_the_nights else f"{morning.night} {AWAITING}".lstrip()
     return found
 
 

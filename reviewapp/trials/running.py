@@ -12,8 +12,9 @@ from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.db.jobs import UNFINISHED, Task, lock_store, request_jobs
 from memoryapp.models import Job, Store, Turn
 from memoryapp.serving.profiles import DEFAULT, find_profile
+from reviewapp.dreams.handoff import ONLY_DREAMS
 from reviewapp.models.trials import Trial, TrialTask
-from reviewapp.spending.providers import ModelRole, NotSetUp, configured_provider
+from reviewapp.spending.providers import HANDOFF, ModelRole, NotSetUp, Provider, configured_provider
 from reviewapp.trials.tasks import readable
 
 MOST_TASKS = 2_000
@@ -92,7 +93,7 @@ def stop_trial(trial: Trial, *, actor: Actor, error: str = "") -> None:
 @transaction.atomic
 def resume_trial(trial: Trial, *, actor: Actor) -> None:
     if _moved(trial, actor, Trial.State.STOPPED, Trial.State.RUNNING):
-        configured_provider()
+        trial_provider()
         record_event(trial.store, "trial.resumed", actor=actor, trial=trial.pk)
     advance(trial.store)
 
@@ -115,6 +116,14 @@ def trial_jobs(store: Store) -> QuerySet[Job]:
     return store.jobs.filter(task=Task.TRIAL, state__in=UNFINISHED)
 
 
+def trial_provider() -> Provider:
+    """Returns the configured provider, or raises if a trial cannot ask it."""
+    provider = configured_provider()
+    if provider.name == HANDOFF:
+        raise NotSetUp(ONLY_DREAMS)
+    return provider
+
+
 def at_once() -> int:
     """Returns how many tasks may run together. A local server's queue would be measured as latency."""
     try:
@@ -132,7 +141,7 @@ def _moved(trial: Trial, actor: Actor, before: str, after: str, error: str = "")
 
 
 def _models(model: str, judge: str, *, needs_judge: bool) -> tuple[str, str]:
-    provider = configured_provider()
+    provider = trial_provider()
     model = model.strip() or provider.models[ModelRole.ANALYZE][0]
     others = (name for role in reversed(ModelRole) for name in provider.models[role] if name != model)
     judge = (judge.strip() or next(others, model)) if needs_judge else ""

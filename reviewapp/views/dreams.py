@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.contrib import messages
-from django.db.models import Case, Count, Min, Sum, When
+from django.db.models import Case, Count, F, Min, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -14,6 +14,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.entries.version_window import oldest_restorable
 from memoryapp.models import Source
 from memoryapp.views.middleware import StoreRequest, page_of, store_page
+from reviewapp.dreams.handoff import is_waiting, open_requests
 from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.monitoring.store_status import mornings
@@ -30,6 +31,8 @@ class Progress:
     readings: Counter[str]  # by state
     changes: Counter[str]  # likewise
     readers: str  # the analyzers or models that ran
+    state: str  # the dream's, or "waiting" while it waits for answers
+    requests: int  # that are open
 
     @property
     def sources(self) -> int:
@@ -61,10 +64,13 @@ def dreams(request: StoreRequest) -> HttpResponse:
     progress, estimate = _progress(list(paged)), estimate_unread(store)
     passed_over = parked(store).order_by("pk")
     nights = list(store.nights.order_by("-pk")[:7])
+    running = store.dreams.filter(state=Dream.State.RUNNING).first()
     context = {
         "paged": paged,
         "rows": [(dream, progress[dream.pk], sum(dream.dropped.values())) for dream in paged],
-        "running": store.dreams.filter(state=Dream.State.RUNNING).first(),
+        "running": running,
+        "running_progress": running and progress_of(running),
+        "has_newer": running and Source.objects.unread().filter(store=store, turns_taken__lt=F("turn_count")).exists(),
         "unread": Source.objects.unread().filter(store=store).count(),
         "outdated": store.changes.filter(state=Change.State.OUTDATED).count(),
         "estimate": estimate,
@@ -116,8 +122,10 @@ def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
 def dream_now(request: StoreRequest) -> HttpResponse:
     store = request.store
     try:
-        # Asking again would take a running dream over, and do its sources in flight twice.
-        started = store.dreams.filter(state=Dream.State.RUNNING).first() or start_dream(store, actor=request.actor)
+        started = store.dreams.filter(state=Dream.State.RUNNING).first()
+        # Asking again would take a running dream over, and do its sources in flight twice. One that waits has none.
+        if started is None or is_waiting(started):
+            started = start_dream(store, actor=request.actor)
     except DreamdeskError as error:
         messages.warning(request, str(error))
         return redirect("dreams", store.name)
@@ -140,8 +148,13 @@ def _progress(dreams: list[Dream]) -> dict[int, Progress]:
     for pk, state, number in by_state.annotate(Count("pk")):
         changes[pk][state] = number
     return {
-        dream.pk: Progress(readings[dream.pk], changes[dream.pk], _named(dream, readers[dream.pk])) for dream in dreams
+        dream.pk: Progress(readings[dream.pk], changes[dream.pk], _named(dream, readers[dream.pk]), *_standing(dream))
+        for dream in dreams
     }
+
+
+def _standing(dream: Dream) -> tuple[str, int]:
+    return ("waiting", open_requests(dream.store).count()) if is_waiting(dream) else (dream.state, 0)
 
 
 def _named(dream: Dream, readers: set[str]) -> str:

@@ -34,7 +34,7 @@ from reviewapp.spending.providers import NotSetUp, configured_provider
 from reviewapp.trials import reports
 from reviewapp.trials.figures import figures_of
 from reviewapp.trials.files import read_tasks
-from reviewapp.trials.running import find_trial, resume_trial, start_trial, stop_trial
+from reviewapp.trials.running import find_trial, resume_trial, start_trial, stop_trial, trial_provider
 from reviewapp.trials.tasks import failures, save_as_cases, tasks_from_cases
 
 TRIALS_PER_PAGE, TASKS_PER_PAGE = 10, 25
@@ -170,7 +170,7 @@ def save_failures(request: StoreRequest, trial_id: int) -> HttpResponse:
 
 def _not_set_up() -> str:
     try:
-        configured_provider()
+        trial_provider()
     except NotSetUp as error:
         return str(error)
     return ""

@@ -12,7 +12,7 @@ from django.db import transaction
 
 from memoryapp.db.jobs import Lease, lock_store
 from memoryapp.privacy.blocklist import masker
-from reviewapp.dreams.handoff import NO_TEXT, set_aside
+from reviewapp.dreams.handoff import NO_TEXT, ONLY_DREAMS, set_aside
 from reviewapp.models.handoff import HandoffRequest
 from reviewapp.models.spending import ModelCall
 from reviewapp.spending.caps import Account
@@ -23,10 +23,6 @@ from workers.llm.wire import Ending, Request
 R = TypeVar("R")
 
 NAME_LENGTH = 10
-ONLY_DREAMS = (
-    "The handoff provider answers only dreams, through `dreamdesk prompts` and `dreamdesk answer`."
-    " Set model_provider to one that Dreamdesk can ask by itself."
-)
 
 
 class Awaiting(Exception):

@@ -11,6 +11,7 @@ from memoryapp.accounts.schedule import next_night
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.db.jobs import UNFINISHED, Lease, Task, lock_store
 from memoryapp.models import Store
+from reviewapp.dreams.handoff import is_waiting
 from reviewapp.models import Dream
 from reviewapp.models.policy import Digest
 from reviewapp.monitoring.digests import Channel, channels_of, end_orphaned_destinations, request_digest
@@ -71,8 +72,9 @@ def _note(lease: Lease, error: str) -> None:
 
 def _is_night(store: Store) -> bool:
     now = timezone.now()
+    running = store.dreams.filter(state=Dream.State.RUNNING, started_at__gt=now - PATIENCE)
     return (
         store.next_night_at <= now
         or store.jobs.filter(task=Task.NIGHT, state__in=UNFINISHED).exists()
-        or store.dreams.filter(state=Dream.State.RUNNING, started_at__gt=now - PATIENCE).exists()
+        or any(not is_waiting(dream) for dream in running)
     )

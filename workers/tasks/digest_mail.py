@@ -50,6 +50,7 @@ def compose(store: Store, *, with_text: bool) -> Letter:
     [morning], address = mornings([store]), settings.CONFIG.base_url or console_address()
     subject = f"{count(morning.pending, 'change')} to review" if morning.pending else "nothing to review"
     subject += ", and the night needs a look" if morning.alerts else ""
+    subject += ", and a dream waits for answers" if morning.awaits_answers else ""
     lines = [*morning.alerts, morning.night, morning.automatic, _queue_line(morning), morning.ageing]
     links = [("Review", reverse("review", args=[store.name]))] if morning.pending else []
     if morning.dream:

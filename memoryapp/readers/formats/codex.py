@@ -85,6 +85,7 @@ class Rollout:
         transcript.repository_url = label(dig(header, "git", "repository_url"))
         transcript.in_repository = bool(header.get("git"))
         self.is_subagent = "subagent" in as_record(header.get("source"))
+        transcript.parent_id = label(dig(header, "source", "subagent", "thread_spawn", "parent_thread_id"))
 
     def _add_event(self, event: Record) -> None:
         kind, text = kind_of(event), as_text(event.get("message"))

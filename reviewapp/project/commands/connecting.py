@@ -9,6 +9,7 @@ import re
 import shutil
 import sys
 from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -25,6 +26,7 @@ NEXT = {
     "claude-code": "Start a new Claude Code session; /mcp there lists dreamdesk.",
     "codex": "Start a new Codex session, and trust the new hooks under /hooks. It must trust the project too.",
 }
+SKILL = {"claude-code": "/dream", "codex": "$dream"}
 
 
 def _address(text: str) -> str:
@@ -48,23 +50,35 @@ def _address(text: str) -> str:
 )
 @flag("--no-capture", "hand in no sessions")
 @flag("--no-note", "open sessions with no note")
+@flag("--dream-skill", "add a skill by which the agent can be the model of a dream")
 @argument("--wait", type=number, metavar="N", help="seconds for the note (default: 4; remote, 1)")
 @flag("--remove", "undo it")
 @one_of(flag("--yes", "do not ask first"), flag("--dry-run", "only show what would change"))
 def connect(args: Namespace) -> int:
+    if args.tool is None:
+        if args.remove or args.url or args.folder or args.dream_skill:
+            args.usage_error("name the tool: claude-code or codex")
+        return _list(args)
+    if args.dream_skill and args.url:
+        args.usage_error("--dream-skill needs a Dreamdesk on this machine, since only its operator can read prompts")
+    if not connect_tool(args, _confirmed):
+        raise DreamdeskError("Nothing was changed. Answer y, or add --yes.")
+    return 0
+
+
+def connect_tool(args: Namespace, confirm: Callable[[], bool]) -> bool:
+    """Shows what would change, and changes it once that is confirmed. Returns False if it is declined."""
     from django.conf import settings
 
     from reviewapp.agents.connection import DOWN
+    from reviewapp.agents.dream_skill import skill_edits
     from reviewapp.agents.tool_settings import edits_for
     from reviewapp.installation import hook_settings
 
-    if args.tool is None:
-        if args.remove or args.url or args.folder:
-            args.usage_error("name the tool: claude-code or codex")
-        return _list(args)
     connection = _connection(args)
     wanted = {"mcp": True, "start": not args.no_note, "end": not args.no_capture}
     edits = edits_for(connection, [event for event in wanted if wanted[event] and not args.remove])
+    edits += skill_edits(connection, is_wanted=args.dream_skill and not args.remove)
     changes = {str(edit.path): diff for edit in edits if (diff := edit.diff())}
     lines = [line for path, diff in changes.items() for line in (path, *diff, "")]
     if not args.remove:
@@ -76,9 +90,9 @@ def connect(args: Namespace) -> int:
     data = {"tool": args.tool, "changes": changes, "applied": False}
     if args.dry_run or (args.remove and not (changes or connection.folder.exists())):
         show(args, data, lines or ["It is not connected, so there is nothing to undo."])
-        return 0
-    if not (args.yes or _confirmed()):
-        raise DreamdeskError("Nothing was changed. Answer y, or add --yes.")
+        return True
+    if not (args.yes or confirm()):
+        return False
 
     if not args.remove:
         connection.save()
@@ -88,8 +102,9 @@ def connect(args: Namespace) -> int:
     if args.remove:
         shutil.rmtree(connection.folder, ignore_errors=True)
     hook_settings.remember(settings.HOME)
-    show(args, data | {"applied": True}, ["Removed." if args.remove else f"Connected. {NEXT[args.tool]}"])
-    return 0
+    done = f"Connected. {NEXT[args.tool]}" + f" {SKILL[args.tool]} there runs a dream." * args.dream_skill
+    show(args, data | {"applied": True}, ["Removed." if args.remove else done])
+    return True
 
 
 def _connection(args: Namespace) -> Connection:

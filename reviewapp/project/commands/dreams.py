@@ -12,6 +12,7 @@ from reviewapp.project.commands.grammar import command, flag
 from reviewapp.project.commands.shared import progress, show, store_flag, store_of, warn
 
 if TYPE_CHECKING:
+    from memoryapp.models import Store
     from reviewapp.models import Dream
 
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 def dream(args: Namespace) -> int:
     from reviewapp.auditing.json_shapes import dream_json
     from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream, to_read
+    from reviewapp.dreams.without_model import ran_without_model
     from reviewapp.project.children import readers
     from reviewapp.repository.projection import project
     from reviewapp.spending.estimates import estimate_sources
@@ -42,16 +44,34 @@ def dream(args: Namespace) -> int:
         progress("")
     project(store)
     result = dream_json(started)
-    problems = list(_problems(started)) if started else []
-    for problem in problems:
-        warn(f"dreamdesk: {problem}")
+    has_faults = bool(started and warn_of_faults(started))
     result |= {
         "kept_nothing": bool(started and kept_nothing(started)),
+        "without_model": bool(started and ran_without_model(started)),
         "parked": [source.pk for source in parked(store)],
     }
     idle = "Nothing is unread, so there is nothing to dream about. `dreamdesk ingest PATH` hands sessions in."
-    show(args, result, _report(args, started) if started else [idle])
-    return 1 if problems else 0
+    show(args, result, report(args, started) if started else [idle])
+    return int(has_faults)
+
+
+def warn_of_faults(dream: Dream) -> bool:
+    """Prints what went wrong in a dream, and tells whether anything did."""
+    problems = list(_problems(dream))
+    for problem in problems:
+        warn(f"dreamdesk: {problem}")
+    return bool(problems)
+
+
+def waiting_lines(args: Namespace, store: Store) -> list[str]:
+    from reviewapp.dreams.handoff import waiting_words
+
+    answering = f"dreamdesk answer ID{store_flag(args)}"
+    return [
+        waiting_words(store),
+        f"Next: dreamdesk prompts --list{store_flag(args)}, and {answering} for each.",
+        "An agent's session that runs these is kept out of memory, whole.",
+    ]
 
 
 def _problems(dream: Dream) -> Iterator[str]:
@@ -69,15 +89,15 @@ def _problems(dream: Dream) -> Iterator[str]:
         yield f"{count(number, 'source')} {'was' if number == 1 else 'were'} not read: {error}"
 
 
-def _report(args: Namespace, dream: Dream) -> Iterator[str]:
-    from reviewapp.dreams.handoff import is_waiting, open_requests
+def report(args: Namespace, dream: Dream) -> Iterator[str]:
+    from reviewapp.dreams.handoff import is_waiting
     from reviewapp.dreams.lifecycle import kept_nothing
+    from reviewapp.dreams.without_model import without_model
     from reviewapp.models import Reading
     from reviewapp.spending.prices import dollars
 
     if is_waiting(dream):
-        yield f"The dream waits for answers to {count(open_requests(dream.store).count(), 'request')}."
-        yield f"Next: dreamdesk prompts{store_flag(args)}, and `dreamdesk answer ID{store_flag(args)}` for each."
+        yield from waiting_lines(args, dream.store)
         return
     sources, changes = dream.readings.filter(state=Reading.State.READ).count(), dream.changes.count()
     if not sources and not changes and (dream.error or dream.readings.exists()):
@@ -92,3 +112,5 @@ def _report(args: Namespace, dream: Dream) -> Iterator[str]:
     yield f"Branch: {dream.branch}"
     if changes:
         yield f"Next: dreamdesk changes{store_flag(args)}, or review in the console."
+    if notice := without_model(dream):
+        yield notice

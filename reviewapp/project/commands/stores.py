@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.text import count
+from reviewapp.project.commands.dreams import waiting_lines
 from reviewapp.project.commands.grammar import argument, clock_time, command, flag, number, one_of
 from reviewapp.project.commands.shared import closed_sources, closing_lines, show, store_flag, store_of, warn
 
@@ -72,6 +73,7 @@ def pin(args: Namespace) -> None:
 def status(args: Namespace) -> None:
     from memoryapp.accounts.speakers import awaiting_links
     from memoryapp.models import Source
+    from reviewapp.dreams.handoff import open_requests, waiting_stores
     from reviewapp.repository.projection import project
     from reviewapp.review.decisions import pending_changes
 
@@ -83,6 +85,7 @@ def status(args: Namespace) -> None:
         "version": store.version,
         "pending": pending_changes(store).count(),
         "unread_sources": Source.objects.unread().filter(store=store).count(),
+        "waiting": open_requests(store).count(),
         "next_night_at": store.next_night_at.isoformat(),
         "last_night": night and {"at": night.at.isoformat(), "outcome": night.outcome, "problems": night.problems},
     }
@@ -96,6 +99,8 @@ def status(args: Namespace) -> None:
     if night:
         lines.append(f"Last night  {night.at.astimezone(store.tzinfo):%Y-%m-%d %H:%M}, {night.outcome}")
         lines += [f"            {problem['path']} {problem['message']}" for problem in night.problems]
+    if waiting_stores().contains(store):
+        lines += waiting_lines(args, store)
     lines += [_link_hint(args, name) for name in awaiting_links(store)]
     show(args, data, lines)
 
