@@ -1,8 +1,11 @@
+import gc
 import json
 import os
+import shutil
 from dataclasses import dataclass, replace
 
 import pytest
+from django.db import connection
 
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.accounts.stores import ensure_store, grant_role
@@ -12,8 +15,9 @@ from reviewapp.dreams.lifecycle import start_dream
 from reviewapp.project.cli import main
 from reviewapp.repository.projection import project
 from tests.support.browser import console  # noqa: F401
-from tests.support.helpers import MODEL, ROOT, Desk, session, write
+from tests.support.helpers import MODEL, ON_POSTGRESQL, ROOT, Desk, empty_postgresql, empty_sqlite, session, write
 from tests.support.scripting import scripted_claims
+from tests.support.servers import new_database
 from workers.runner import finish_dream
 
 
@@ -24,6 +28,20 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.browser)
         elif "desk" in item.fixturenames or item.path.is_relative_to(ROOT / "tests" / "system"):
             item.add_marker(pytest.mark.process)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk every library that the tests import
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_test_environment):
+    """Starts from a copy of an empty database, in place of migrating one."""
+    if ON_POSTGRESQL:
+        url = new_database(os.environ["TEST_SERVER_URL"], template=empty_postgresql())
+        connection.settings_dict["NAME"] = url.rpartition("/")[2]
+    else:
+        shutil.copy(empty_sqlite(), connection.settings_dict["NAME"])
 
 
 @pytest.fixture

@@ -1,12 +1,15 @@
 """The product's settings, on a temporary home and with nothing of this machine's own."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from tests.support.servers import PostgreSQL
+
+gc.set_threshold(50_000, 20, 20)  # as in a command
 
 FOREIGN = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "DREAMDESK_", "PG", "CELERY_")
 for name in [name for name in os.environ if name.startswith(FOREIGN)]:
@@ -29,4 +32,4 @@ from reviewapp.project.settings import *  # noqa: E402, F403
 SECRET_KEY = "only for tests"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # for speed
 if "DREAMDESK_DATABASE_URL" not in os.environ:
-    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}  # noqa: F405 - a file, so that threads share it
+    DATABASES["default"]["NAME"] = f"{_home}/test.sqlite3"  # noqa: F405 - apart from a process's on the same home

@@ -1,5 +1,6 @@
 """Helpers that the tests share."""
 
+import hashlib
 import json
 import os
 import re
@@ -14,7 +15,9 @@ from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
+import django
 import pytest
+from filelock import FileLock
 
 from tests.support.servers import free_port, new_database  # noqa: F401
 
@@ -79,10 +82,10 @@ class Desk:
         self.home.mkdir(mode=0o700)
         if "DREAMDESK_DATABASE_URL" in self.env:
             self.env["DREAMDESK_DATABASE_URL"] = new_database(
-                os.environ["DREAMDESK_DATABASE_URL"], template=_empty_database(False)
+                os.environ["DREAMDESK_DATABASE_URL"], template=empty_postgresql()
             )
         else:
-            shutil.copy(_empty_database(True), self.home)
+            shutil.copy(empty_sqlite(), self.home / "dreamdesk.sqlite3")
         return self
 
     def sql(self, statement):
@@ -135,7 +138,26 @@ class Desk:
 
 
 @cache
-def _empty_database(embedded):
+def empty_postgresql():
+    """The name of a migrated database, to copy from."""
+    return _migrate(embedded=False).env["DREAMDESK_DATABASE_URL"].rpartition("/")[2]
+
+
+@cache
+def empty_sqlite():
+    """A migrated database, to copy from. It is kept between runs, under a hash of what made it."""
+    makers = [*sorted(ROOT.glob("*app/migrations/*.py")), ROOT / "memoryapp/db/sqlite_statistics.py"]
+    made_by = repr([django.__version__, sqlite3.sqlite_version, *(path.read_bytes() for path in makers)])
+    file = ROOT / ".tools" / "databases" / f"{hashlib.sha256(made_by.encode()).hexdigest()[:16]}.sqlite3"
+    with FileLock(file.with_suffix(".lock")):
+        if not file.exists():
+            shutil.copy(_migrate(embedded=True).home / "dreamdesk.sqlite3", file.with_suffix(".partial"))
+            file.with_suffix(".partial").replace(file)
+    return file
+
+
+def _migrate(embedded):
     desk = Desk(Path(tempfile.mkdtemp(dir=os.environ["DREAMDESK_HOME"])), embedded=embedded)
-    assert desk.run("shell", "-c", "from django.db import connection; connection.close()").returncode == 0
-    return desk.home / "dreamdesk.sqlite3" if embedded else desk.env["DREAMDESK_DATABASE_URL"].rpartition("/")[2]
+    done = desk.run("shell", "-c", "from django.db import connection; connection.close()")
+    assert done.returncode == 0, done.stderr
+    return desk
