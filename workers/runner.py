@@ -17,6 +17,7 @@ from memoryapp.core.errors import DreamdeskError, describe, outage
 from memoryapp.db.jobs import LEASE, UNFINISHED, Lease, LeaseLost, Task, announce, claim, due_jobs, foremost
 from memoryapp.db.outages import outlast
 from memoryapp.models import Job
+from reviewapp.dreams.handoff import withdraw_requests
 from reviewapp.dreams.lifecycle import dream_jobs
 from reviewapp.models import Dream, Reading
 from reviewapp.spending.providers import BUILTIN
@@ -63,6 +64,7 @@ def _try(lease: Lease) -> None:
             lease.retry(RETRY_DELAY * lease.job.tries, message)
             return
         with lease.commit(message):
+            withdraw_requests(lease.job)
             if handler.give_up:
                 handler.give_up(lease, message)
 

@@ -70,6 +70,11 @@ def set_aside(lease: Lease, asked: Sequence[HandoffRequest]) -> None:
         take_over(store.jobs.filter(pk=job.pk))
 
 
+def withdraw_requests(job: Job) -> None:
+    """Deletes what an ended job had left open."""
+    job.handoff_requests.filter(is_answered=False).delete()
+
+
 def drop_requests(store: Store) -> None:
     """Has every open request written anew. One whose text comes out the same keeps its id."""
     store.handoff_requests.filter(is_answered=False).delete()
@@ -120,7 +125,7 @@ def require_taken(handed_in: HandoffRequest) -> None:
     request = HandoffRequest.objects.filter(pk=handed_in.pk).first()
     if request is None:
         raise DreamdeskError(
-            f"Request {name} is no longer needed, since what it was about has changed, so the reply was not used."
+            f"Request {name} was withdrawn before the reply could be used: the dream no longer needs it."
             " `dreamdesk prompts --list` shows those that are open."
         )
     if not request.is_answered or request.replies != handed_in.replies:

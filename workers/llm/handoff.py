@@ -12,7 +12,7 @@ from django.db import transaction
 
 from memoryapp.db.jobs import Lease, lock_store
 from memoryapp.privacy.blocklist import masker
-from reviewapp.dreams.handoff import NO_TEXT, ONLY_DREAMS, set_aside
+from reviewapp.dreams.handoff import NO_TEXT, ONLY_DREAMS, set_aside, withdraw_requests
 from reviewapp.models.handoff import HandoffRequest
 from reviewapp.models.spending import ModelCall
 from reviewapp.spending.caps import Account
@@ -54,7 +54,7 @@ def awaiting_answers(lease: Lease) -> Iterator[None]:
         set_aside(lease, run.asked)
     else:
         if lease.job.attempt > 1:  # it may have waited before
-            lease.job.handoff_requests.filter(is_answered=False).delete()
+            withdraw_requests(lease.job)
     finally:
         _run.reset(token)
 

@@ -63,9 +63,9 @@ def answer(args: Namespace) -> int:
     _carry_on(store)
     handed_in = hand_in(store, args.id, reply, actor=args.operator)
     dream = _carry_on(store) or store.dreams.latest("pk")
-    require_taken(handed_in)
     result = dream_json(dream)
     has_faults = result["state"] != "waiting" and warn_of_faults(dream)
+    require_taken(handed_in)
     show(args, result | {"marker": marker}, [f"The reply to {args.id} was taken.", *report(args, dream)])
     return int(has_faults)
 

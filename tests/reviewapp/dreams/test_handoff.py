@@ -168,9 +168,9 @@ def test_a_receipt_names_no_reader_if_there_was_none(waiting, cli):
 
 
 def test_a_forgotten_entry_leaves_the_requests_that_knew_it(start, cli, store):
-    entry = remember(store, "The release branch is guarded by Quillon.")
+    entry = remember(store, "Only Quillon may push directly to the release branch.", content={"project": "bank"})
     start()
-    overtaken = next(prompt for prompt in prompts(cli) if "Quillon" in prompt["input"])
+    overtaken = holding(cli, "Quillon")
     cli("forget", entry.entry_id)
     assert "is withdrawn" in answer(cli, overtaken).err
     assert "Quillon" not in str(answer_all(cli))
@@ -240,7 +240,7 @@ def test_every_surface_says_that_it_waits(waiting, cli, store, client, user_with
 def test_a_check_and_a_trial_say_why_they_cannot_run(cli, configure, store):
     configure(model_provider="handoff")
     cli("case", "What runs first?", "--expect", "linter")
-    for command in (("models", "--check"), ("trial", "--cases", "--yes")):
+    for command in (("models", "--check"), ("trial", "--cases")):
         done = cli(*command)
         assert (done.status, "only a dream can wait" in done.err) == (1, True), done.err
     assert not store.trials.exists()
