@@ -53,6 +53,8 @@ def overtaken_by_use(store: Store) -> QuerySet[Change]:
 
 def withdraw_overtaken(store: Store) -> None:
     """Takes those changes out of the queue."""
+    if not store.changes.filter(state=Change.State.PENDING, op__in=AGEING).exists():
+        return
     overtaken = list(overtaken_by_use(store).values_list("pk", flat=True))
     store.changes.filter(pk__in=overtaken).update(state=Change.State.OUTDATED)
     record_events(store, [("change.outdated", {"change": pk}) for pk in overtaken], actor=WORKER)
@@ -61,7 +63,14 @@ def withdraw_overtaken(store: Store) -> None:
 def due_entries(store: Store) -> list[Due]:
     """Returns tonight's share of the entries that are due for upkeep, each at most once."""
     due: dict[int, Due] = {}
-    for found in chain(_outdated_by_documents(store), _over_the_cap(store), _back_in_use(store), _silent(store)):
+    # Building the queries below is much of a small dream's cost, so each waits for a plain one to find a candidate.
+    entries = current_claims(store)
+    for found in chain(
+        _outdated_by_documents(store) if store.sources.filter(format=DOCUMENT).exists() else (),
+        _over_the_cap(store),
+        _back_in_use(store) if entries.filter(status=Status.STALE).exists() else (),
+        _silent(store) if entries.filter(confirmed_at__lt=entry_use.quiet_since(store)).exists() else (),
+    ):
         due.setdefault(found.entry, found)
     return list(due.values())
 

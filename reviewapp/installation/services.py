@@ -16,6 +16,7 @@ def database(home: Path, url: str) -> dict[str, Any]:
         options = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
+            "cached_statements": 1024,  # one dream and its approval use more than the default 128
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY",
         }
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": home / SQLITE_FILE, "OPTIONS": options}
