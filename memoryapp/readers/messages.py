@@ -12,6 +12,7 @@ from memoryapp.readers.blocks import TEXT, add_content, as_blocks, kind_of, plai
 from memoryapp.readers.builder import Builder, label
 from memoryapp.readers.contract import located
 from memoryapp.readers.dates import parse_time
+from memoryapp.readers.responses import messages_in
 from memoryapp.readers.values import (
     Record,
     as_list,
@@ -127,7 +128,7 @@ def read_requests(records: Iterable[Record], read_one: Callable[[Record], Builde
             continue  # a call to another endpoint
         builder = read_one(record)
         sent = [turn.text for turn in builder.transcript.turns if turn.role is not Role.INJECTED]
-        _add_response(builder, unpack(dig(record, "response", "body") or record.get("response")))
+        _add_response(builder, record.get("response"))
         transcript = builder.finish()
         if not sent or transcript.external_id or "model" not in body:
             yield transcript
@@ -151,10 +152,9 @@ def _extended(history: bytes, text: str) -> bytes:
     return hashlib.blake2b(history + text.encode(), digest_size=16).digest()
 
 
-def _add_response(builder: Builder, response: object) -> None:
-    choices = as_records(dig(response, "choices"))
-    reply = choices[0].get("message") if choices else response
-    if is_message(reply):
-        _add_message(builder, as_record(reply), add_content)
-    elif as_text(response):
-        builder.skip("streamed response")
+def _add_response(builder: Builder, logged: object) -> None:
+    response = unpack(first(as_record(logged), "body", "body_raw") or logged)
+    if not (replies := messages_in(response)) and as_text(response):
+        builder.skip("unreadable response")
+    for reply in replies:
+        _add_message(builder, reply, add_content)
