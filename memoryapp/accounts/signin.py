@@ -9,7 +9,7 @@ from django.contrib.auth import authenticate, password_validation
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
+from django.utils.crypto import constant_time_compare, salted_hmac
 
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import OPERATOR, Actor, stores_of
@@ -19,7 +19,8 @@ from memoryapp.models import SignInAttempt, SignInLink, User
 LIFETIME = timedelta(minutes=15)
 WINDOW = timedelta(minutes=15)
 # Wrong passwords in one window. Many people may share an address, as behind a proxy.
-MOST_FOR_A_NAME, MOST_FROM_AN_ADDRESS = 5, 100
+MOST_FROM_ONE_PLACE = 5  # for one name: from an address, or from the browsers that have signed in under it
+MOST_FOR_A_NAME, MOST_FROM_AN_ADDRESS = 20, 100
 
 
 class Throttled(DreamdeskError):
@@ -43,24 +44,42 @@ def issue_link(username: str) -> str:
 
 
 @transaction.atomic
-def redeem_link(token: str) -> User | None:
+def redeem_link(token: str, *, address: str) -> User | None:
+    """Returns the link's user, and lifts the limits on their name."""
     links = SignInLink.objects.filter(token_hash=hash_token(token), expires_at__gt=timezone.now(), user__is_active=True)
     link = links.select_related("user").first()
     if not (link and links.delete()[0]):
         return None
-    SignInAttempt.objects.filter(digest=_digest("name", link.user.username)).delete()
+    name = link.user.username
+    counts = [_digest("name", name), _digest("browser", name), _digest("name at address", f"{address} {name}")]
+    SignInAttempt.objects.filter(digest__in=counts).delete()
     return link.user
 
 
-def check_password(username: str, password: str, *, address: str) -> User | None:
-    """Returns the user, if that is their password. A name that nobody has is throttled like any other."""
-    name = _digest("name", username)
-    # Counted before it is checked, or guesses made at once would all get through.
-    attempts = _count_attempt({name: MOST_FOR_A_NAME, _digest("address", address): MOST_FROM_AN_ADDRESS})
+def browser_proof(user: User) -> str:
+    """Returns what a browser keeps to show that it has signed in as this user. A new password ends it."""
+    return _digest("proof", f"{user.pk} {user.get_session_auth_hash()}")
+
+
+def check_password(username: str, password: str, *, address: str, proof: str = "") -> User | None:
+    """Returns the user, if that is their password. A name that nobody has is throttled like any other.
+
+    A browser with their `proof` has a count of its own, so that no stranger's guesses can lock it out.
+    """
+    named = User.objects.filter(username=username).first()
+    if named and constant_time_compare(proof, browser_proof(named)):
+        limits = {_digest("browser", username): MOST_FROM_ONE_PLACE}
+    else:
+        limits = {
+            _digest("name at address", f"{address} {username}"): MOST_FROM_ONE_PLACE,
+            _digest("name", username): MOST_FOR_A_NAME,
+            _digest("address", address): MOST_FROM_AN_ADDRESS,
+        }
+    attempts = _count_attempt(limits)  # before it is checked, or guesses made at once would all get through
     user = authenticate(username=username, password=password)
     if not isinstance(user, User):
         return None
-    (SignInAttempt.objects.filter(pk__in=attempts) | SignInAttempt.objects.filter(digest=name)).delete()
+    SignInAttempt.objects.filter(pk__in=attempts).delete()
     return user
 
 

@@ -1,6 +1,7 @@
 """Signing in and out, passwords, and the page that an invitation's link opens."""
 
 import time
+from datetime import timedelta
 
 from django import forms
 from django.conf import settings
@@ -13,13 +14,14 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET, require_POST
 
 from memoryapp.accounts import invitations
-from memoryapp.accounts.signin import LIFETIME, Throttled, check_password, redeem_link, set_password
+from memoryapp.accounts.signin import LIFETIME, Throttled, browser_proof, check_password, redeem_link, set_password
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import Membership, User
 from memoryapp.views.members import ROLES
 from memoryapp.views.middleware import form_page, next_url, posted, refusal_shown, shows_and_takes
 
 BY_LINK_AT = "by_link_at"  # in the session
+BROWSER, BROWSER_AGE = "dreamdesk_browser", timedelta(days=365)  # a cookie that outlasts signing out
 FIRST_PAGES: dict[str, str] = {Membership.Role.REVIEWER: "review", Membership.Role.AUDITOR: "audit"}
 
 
@@ -68,7 +70,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
             return _door(request, form, onward, 429)
         if user:
             auth.login(request, user)
-            return redirect(onward)
+            return _known(request, redirect(onward))
         form.add_error(None, "That name and password do not match.")
     return _door(request, form, onward, 400 if form.errors else 200)
 
@@ -76,14 +78,14 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_GET  # not HEAD, with which link checkers would use a link up
 def redeem(request: HttpRequest, token: str) -> HttpResponse:
-    user = redeem_link(token)
+    user = redeem_link(token, address=_address(request))
     if user is None:
         return _door(request, SignInForm(), reverse("home"), 403, link_failed=True)
     # The operator can always print another link, and should see the console first.
     is_new = not (user.last_login or user.has_usable_password() or user.is_superuser)
     auth.login(request, user)
     request.session[BY_LINK_AT] = time.time()
-    return redirect("account" if is_new else "home")
+    return _known(request, redirect("account" if is_new else "home"))
 
 
 @require_POST
@@ -111,7 +113,7 @@ def account(request: HttpRequest) -> HttpResponse:
             auth.update_session_auth_hash(request, user)
             request.session.pop(BY_LINK_AT, None)
             messages.success(request, "Your password is set. Any other browser has been signed out.")
-            return redirect("home")
+            return _known(request, redirect("home"))
     roles = user.memberships.select_related("store").order_by("store__name")
     return form_page(request, "account.html", form, roles=roles, is_the_providers=is_the_providers)
 
@@ -133,7 +135,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             else:
                 auth.login(request, invitations.accept_as_new(invitation, form.cleaned_data["password"]))
             messages.success(request, f"Welcome to {invitation.store.name}.")
-            return redirect(FIRST_PAGES.get(invitation.role, "memory"), invitation.store.name)
+            return _known(request, redirect(FIRST_PAGES.get(invitation.role, "memory"), invitation.store.name))
     context = {"invitation": invitation, "account": user, "task": ROLES[Membership.Role(invitation.role)]}
     return form_page(request, "join.html", form, has_provider=_has_provider(), **context)
 
@@ -148,4 +150,16 @@ def _has_provider() -> bool:
 
 
 def _checked(request: HttpRequest, name: str, password: str) -> User | None:
-    return check_password(name, password, address=request.META.get("REMOTE_ADDR", ""))
+    return check_password(name, password, address=_address(request), proof=request.COOKIES.get(BROWSER, ""))
+
+
+def _address(request: HttpRequest) -> str:
+    return str(request.META.get("REMOTE_ADDR", ""))
+
+
+def _known(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    """Marks the browser as one in which the user has signed in."""
+    assert isinstance(request.user, User)
+    proof, secure = browser_proof(request.user), settings.SESSION_COOKIE_SECURE
+    response.set_cookie(BROWSER, proof, BROWSER_AGE, secure=secure, httponly=True, samesite="Lax")
+    return response

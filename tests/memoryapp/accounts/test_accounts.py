@@ -110,6 +110,41 @@ def test_a_link_lifts_the_throttle_and_right_passwords_do_not_count(rita):
     assert {sign_in().status_code for _ in range(7)} == {302}
 
 
+def guess_from(number):
+    return sign_in("guess", client=Client(REMOTE_ADDR=f"127.0.0.{number}")).status_code
+
+
+def test_guesses_from_elsewhere_do_not_lock_a_name(rita):
+    assert [guess_from(2) for _ in range(25)] == [400] * 5 + [429] * 20
+    assert sign_in().status_code == 302
+    assert guess_from(2) == 429  # her signing in wins them no more guesses
+
+
+@pytest.mark.parametrize("way", ["password", "link", "new password"])
+def test_a_known_browser_signs_in_while_guesses_from_many_addresses_are_throttled(rita, monkeypatch, way):
+    monkeypatch.setattr(signin, "MOST_FOR_A_NAME", 3)
+    monkeypatch.setattr(signin, "MOST_FROM_AN_ADDRESS", 3)
+    browser, password = Client(), NEW if way == "new password" else PASSWORD
+    sign_in(client=browser) if way == "password" else browser.get(link("rita"))
+    if way == "new password":
+        browser.post(reverse("account"), twice(NEW))
+    browser.post(reverse("sign-out"))
+    assert [guess_from(number) for number in (1, 1, 1, 2, 3)] == [400] * 3 + [429] * 2
+    assert (sign_in(password).status_code, sign_in(password, client=browser).status_code) == (429, 302)
+    assert [sign_in("guess", client=browser).status_code for _ in range(6)] == [400] * 5 + [429]
+
+
+def test_a_browser_is_known_for_one_name_and_password(rita, user_with, monkeypatch):
+    monkeypatch.setattr(signin, "MOST_FOR_A_NAME", 1)
+    user_with("member", "mo")
+    others, former = Client(), Client()
+    others.get(link("mo"))
+    sign_in(client=former)
+    set_password(User.objects.get(username="rita"), NEW)
+    guess_from(2)
+    assert [sign_in("guess", client=browser).status_code for browser in (others, former)] == [429, 429]
+
+
 def test_guesses_from_one_address_are_throttled_across_names(rita, monkeypatch):
     monkeypatch.setattr(signin, "MOST_FROM_AN_ADDRESS", 3)
     assert [sign_in("guess", name).status_code for name in "abcd"] == [400, 400, 400, 429]
