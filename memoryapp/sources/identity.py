@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
+from itertools import takewhile
 
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.transcripts import DOCUMENT, MEMORY_IMPORT, TYPED, Role, Transcript, Turn
@@ -20,6 +21,7 @@ from memoryapp.sources.appended_turns import label
 
 OPENING_TURNS = 8
 LONGEST_GREETING = 20  # bytes; unrelated sessions share such turns as "hi" and "go on"
+LONGEST_STOCK_REPLY = 100  # bytes; and such answers as "Hello! How can I help you today?"
 # In the other formats the id is whatever the file's author chose.
 FORMATS_WITH_TOOL_IDS = {"chatgpt", "claude-ai", "claude-code", "codex", "cookbook", "specstory"}
 RANDOM_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z]+_[0-9a-z]{20,}", re.IGNORECASE)
@@ -51,6 +53,10 @@ class Identity:
     def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
         """Yields the candidates that this is a copy of, the best first. `erases`: it is marked incognito itself."""
         yield from candidates
+
+    def barred_by(self, candidates: Iterable[Source]) -> set[int]:
+        """Returns the indexes of the turns that an incognito session had too, though this is no copy of that."""
+        return set()
 
     def note(self, source: Source) -> None:
         """Notes on the source how this copy of it looks."""
@@ -198,6 +204,7 @@ class Unnamed(Identity):
     """A session without an id, known by its start time and first turns."""
 
     is_dated: bool
+    small_talk: list[int]  # the indexes of the greetings that it opens with, and of their replies
 
     def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
         alike = [source for source in candidates if agree(self.opening, source.opening)]
@@ -210,11 +217,20 @@ class Unnamed(Identity):
         # a longer session that merely starts the same way.
         turns = len(self.turn_digests)
         yield from filter(self._agrees, (source for source in stored if _length(source) == turns))
-        yield from excluded
+        yield from (source for source in excluded if not self._only_greets_as(source))
         shorter = sorted((source for source in stored if _length(source) < turns), key=_length, reverse=True)
         yield from filter(self._agrees, shorter)
         if not erases:
             yield from filter(self._agrees, (source for source in stored if _length(source) > turns))
+
+    def barred_by(self, candidates: Iterable[Source]) -> set[int]:
+        greeted = [source for source in candidates if source.is_incognito and self._only_greets_as(source)]
+        return {index for source in greeted for index in self.small_talk[: len(source.opening)]}
+
+    def _only_greets_as(self, source: Source) -> bool:
+        """Tells whether the source had nothing but the small talk that this goes on from, as any session might."""
+        length = len(source.opening)
+        return length <= len(self.small_talk) and length < len(self.opening) and agree(self.opening, source.opening)
 
     def _agrees(self, source: Source) -> bool:
         if not source.kept_out:
@@ -255,6 +271,7 @@ def identify(store: Store, transcript: Transcript, filed_under: str) -> Identity
     if started and spoken and transcript.turns[-1].role == Role.AGENT:
         spoken.pop()  # it may be cut short
     opening = spoken[:OPENING_TURNS]
+    said = (index for index, turn in enumerate(transcript.turns) if turn.role != Role.INJECTED)
     return Unnamed(
         key=store.digest(transcript.format, started, *digests[:1]),
         turn_digests=digests,
@@ -262,6 +279,7 @@ def identify(store: Store, transcript: Transcript, filed_under: str) -> Identity
         outline=outline_of(opening if started else spoken),
         excluded_outline=outline_of(opening),
         is_dated=bool(started),
+        small_talk=list(takewhile(lambda index: _is_small_talk(transcript.turns[index]), said)),
     )
 
 
@@ -296,6 +314,10 @@ def _named(store: Store, transcript: Transcript, digests: list[str], filed_under
 
 def _is_greeting(text: str) -> bool:
     return len(text.encode()) <= LONGEST_GREETING
+
+
+def _is_small_talk(turn: Turn) -> bool:
+    return len(turn.text.encode()) <= (LONGEST_STOCK_REPLY if _is_reply(turn) else LONGEST_GREETING)
 
 
 def _is_reply(turn: Turn) -> bool:
