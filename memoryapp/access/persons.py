@@ -15,7 +15,7 @@ from memoryapp.core.person_names import Names, is_about_its_speaker, name_key
 from memoryapp.models import Membership, Source, SpeakerLink, Store, Turn, User
 from memoryapp.rows.revisions import latest, states
 
-# These formats bear the user name of whoever wrote them, and not a speaker's; see memoryapp.privacy.typed_text.
+# The formats of words that come with no transcript. They bear the user name of whoever wrote them, and not a speaker's.
 SIGNED = ("console", "suggestion", "feedback")
 
 

@@ -6,6 +6,7 @@ back is withheld by where it came from: the whole session, until a person reopen
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -13,6 +14,7 @@ from django.utils import timezone
 
 from memoryapp.access.audit_chain import record_event, record_events
 from memoryapp.access.permissions import WORKER, Actor, Right, require_over_source, rights_of
+from memoryapp.access.persons import SIGNED
 from memoryapp.core import transcripts
 from memoryapp.core.errors import DreamdeskError, Forbidden
 from memoryapp.core.hashed_phrases import MASK, Finder, Mark
@@ -21,7 +23,6 @@ from memoryapp.core.transcripts import MEMORY_MARKER, Role
 from memoryapp.db.jobs import lock_store
 from memoryapp.models import Block, Closure, Evidence, Source, Store, Turn, Withholding
 from memoryapp.privacy.text_registry import table_of
-from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK, SUGGESTION
 from memoryapp.privacy.wording import contents
 from memoryapp.rows.revisions import current_claims
 
@@ -40,7 +41,7 @@ def closures_in_force(store: Store) -> QuerySet[Closure]:
 def close_sessions(store: Store, source_ids: Iterable[int], cause: str, cause_id: int, *, actor: Actor) -> None:
     """Closes these sources. The caller has checked the actor's right to the cause, and holds the store's lock."""
     sessions = store.sources.filter(pk__in=set(source_ids), is_incognito=False)
-    sessions = sessions.exclude(format__in=(CONSOLE, SUGGESTION, FEEDBACK))  # they have no summary or passage
+    sessions = sessions.exclude(format__in=SIGNED)  # they have no summary or passage
     known = Closure.objects.filter(source__store=store, cause=cause, cause_id=cause_id).values("source")
     if ids := list(sessions.exclude(pk__in=known).order_by("pk").values_list("pk", flat=True)):
         closed = set(closures_in_force(store).filter(source__in=ids).values_list("source", flat=True))
@@ -90,15 +91,16 @@ def close_if_repeating(source: Source, first: int, end: int) -> None:
 
 
 @transaction.atomic
-def close_for_request(source: Source) -> None:
+def close_for_request(source: Source, covered: Collection[int] = ()) -> None:
     """Closes a session with turns that are off the record, and withholds what a dream took from those alone.
 
     A request is known only by its wording, so it destroys nothing: reopening the session serves the entries again.
+    Without their numbers it looks in the stored turns, which a copy that has just come in may lack or number otherwise.
     """
     store = source.store
     lock_store(store)
     turns = source.turns.order_by("number").values_list("role", "text", "thread")
-    covered = covered_turns([transcripts.Turn(Role(role), text, thread=thread) for role, text, thread in turns])
+    covered = covered or covered_turns([transcripts.Turn(Role(role), text, thread=at) for role, text, at in turns])
     if not covered:
         return
     close_sessions(store, [source.pk], Cause.OFF_RECORD, max(covered), actor=WORKER)
@@ -111,11 +113,16 @@ def close_for_request(source: Source) -> None:
         set(rows.filter(evidence__in=quotes).exclude(evidence__in=others).values_list("entry", flat=True))
         for rows in (current_claims(store), pending)
     )
-    pending.filter(entry__in=proposed).update(risk="quarantined", risk_reason=OFF_RECORD_REASON)
+    quarantine(pending.filter(entry__in=proposed), OFF_RECORD_REASON)
     cause = {"cause": Cause.OFF_RECORD, "cause_id": source.pk}
     new = sorted((approved | proposed) - set(store.withholdings.filter(**cause).values_list("entry", flat=True)))
     Withholding.objects.bulk_create(Withholding(store=store, entry_id=pk, **cause) for pk in new)
     record_events(store, [("entry.withheld", {"entry": pk, "source": source.pk}) for pk in new], actor=WORKER)
+
+
+def quarantine(changes: QuerySet[Any], reason: str) -> None:
+    """Holds back those that are pending, until a person decides each by itself."""
+    changes.filter(state="pending").update(risk="quarantined", risk_reason=reason)
 
 
 def drop_closures(store: Store, causes: Collection[str], cause_ids: Collection[int], *, actor: Actor) -> None:

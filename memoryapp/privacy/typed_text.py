@@ -7,13 +7,14 @@ from django.utils import timezone
 
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import Actor
+from memoryapp.access.persons import SIGNED
 from memoryapp.core.entry_state import Citation
 from memoryapp.core.text import storable
 from memoryapp.core.transcripts import Role
 from memoryapp.models import Store
 from memoryapp.privacy.blocklist import masker
 
-CONSOLE, SUGGESTION, FEEDBACK = "console", "suggestion", "feedback"  # their formats
+CONSOLE, SUGGESTION, FEEDBACK = SIGNED  # their formats
 
 
 def clean(store: Store, text: str) -> str:

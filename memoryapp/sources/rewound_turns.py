@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef
 from memoryapp.core.transcripts import Role, Transcript
 from memoryapp.db.jobs import lock_store
 from memoryapp.models import Evidence, Source, Store, Turn
+from memoryapp.privacy.closures import quarantine
 from memoryapp.search import invalidation
 
 REWINDABLE = {"chatgpt", "claude-ai", "claude-code", "codex"}
@@ -85,7 +86,7 @@ def apply(source: Source, rewind: Rewind, roles: Sequence[Role]) -> None:
 
 
 def quarantine_changes(store: Store) -> None:
-    """Holds back each pending change that quotes a rewound turn, until a person decides it by itself."""
+    """Holds back each pending change that quotes a rewound turn."""
     rewound = Turn.objects.filter(source=OuterRef("source"), number=OuterRef("turn"), role=Role.REWOUND)
     quoting = Evidence.objects.filter(Exists(rewound), changes=OuterRef("pk"))
-    store.changes.filter(Exists(quoting), state="pending").update(risk="quarantined", risk_reason=REASON)
+    quarantine(store.changes.filter(Exists(quoting)), REASON)
