@@ -1,6 +1,7 @@
 """Starting a dream, and moving it on from batch to batch. The jobs that it queues are done by the workers."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
 
 from django.conf import settings
@@ -17,10 +18,13 @@ from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
 from reviewapp.changes.operations import Op
 from reviewapp.dreams import ageing
 from reviewapp.models import Change, Dream, Reading
+from reviewapp.spending.grouping import grouped, sizes_of
+from reviewapp.spending.providers import HANDOFF, NotSetUp, configured_provider
 
 # The first batch is small, so that review starts soon. Each then doubles, since each loads all that is known.
 FIRST_SOURCES = 16
 FIRST_TURNS = 4000
+FIRST_GROUPS = 4  # where a model reads
 
 
 @transaction.atomic
@@ -53,7 +57,7 @@ def start_dream(store: Store, *, actor: Actor, again: bool = False) -> Dream | N
 
     # A source that has grown since an earlier attempt is read again, or this dream would leave turns unread.
     dream.readings.filter(end_turn__lt=F("source__turn_count")).delete()
-    Reading.objects.bulk_create(_readings(dream, sources.exclude(readings__dream=dream), again))
+    _plan(dream, sources.exclude(readings__dream=dream), again)
     sources.update(turns_taken=F("turn_count"))
     record_event(store, "dream.started", actor=actor, dream=dream.pk, attempt=dream.attempt)
     organize_when_read(store)
@@ -87,17 +91,41 @@ def kept_nothing(dream: Dream) -> bool:
     return dream.state == Dream.State.DONE and was_read.exists() and not claims.exists()
 
 
-def _readings(dream: Dream, sources: QuerySet[Source], again: bool) -> Iterator[Reading]:
+def _plan(dream: Dream, sources: QuerySet[Source], again: bool) -> None:
+    """Gives each source a reading, in a batch and, where a model will read it beside others, in a group."""
     planned = dream.readings.aggregate(last=Max("batch"))["last"]
-    batch = max(dream.batches_started, 0 if planned is None else planned + 1)
-    size, count, turns = 1, 0, 0
+    first_batch = max(dream.batches_started, 0 if planned is None else planned + 1)
     newest_first = sources.order_by(F("started_at").desc(nulls_first=True), "external_id", "pk")
-    for source, read, end in newest_first.values_list("pk", "turns_read", "turn_count"):
-        if count >= size * FIRST_SOURCES or turns >= size * FIRST_TURNS:
-            batch, size, count, turns = batch + 1, size * 2, 0, 0
-        first = 0 if again else read
-        count, turns = count + 1, turns + end - first
-        yield Reading(dream=dream, source_id=source, first_turn=first, end_turn=end, batch=batch)
+    readings = {
+        source: Reading(dream=dream, source_id=source, first_turn=0 if again else read, end_turn=end, batch=first_batch)
+        for source, read, end in newest_first.values_list("pk", "turns_read", "turn_count")
+    }
+    groups = [[readings[source] for source in group] for group in _groups(sources, again)]
+    if not groups:
+        _batch_by_size(list(readings.values()))
+    elif dream.analyzer != HANDOFF:  # there, each batch would be one more round to answer
+        for number, group in enumerate(groups):
+            for reading in group:
+                reading.batch += (number // FIRST_GROUPS + 1).bit_length() - 1
+    in_order = dict.fromkeys([*(reading.source_id for group in groups for reading in group), *readings])
+    Reading.objects.bulk_create(readings[source] for source in in_order)
+    for group in groups:
+        Reading.objects.filter(pk__in=[reading.pk for reading in group]).update(group=group[0].pk)
+
+
+def _groups(sources: QuerySet[Source], again: bool) -> Iterator[list[int]]:
+    with suppress(NotSetUp):  # no model will read them
+        provider = configured_provider()
+        yield from ([size.source for size in group] for group in grouped(sizes_of(sources, again=again), provider))
+
+
+def _batch_by_size(readings: list[Reading]) -> None:
+    batch, count, turns = 0, 0, 0
+    for reading in readings:
+        if count >= FIRST_SOURCES << batch or turns >= FIRST_TURNS << batch:
+            batch, count, turns = batch + 1, 0, 0
+        count, turns = count + 1, turns + reading.end_turn - reading.first_turn
+        reading.batch += batch
 
 
 def organize_when_read(store: Store) -> None:
@@ -113,9 +141,21 @@ def organize_when_read(store: Store) -> None:
     is_organizing = store.jobs.filter(task=Task.ORGANIZE, target=dream.pk, state__in=UNFINISHED).exists()
     if not is_organizing and (batch is None or ready_readings(dream).exists()):
         request_job(store, Task.ORGANIZE, dream.pk)
+    if batch is not None and dream.analyzer == HANDOFF:  # whoever answers is given all at once
+        batch = waiting.aggregate(last=Max("batch"))["last"]
     if batch is not None and batch >= dream.batches_started:
-        request_jobs(store, Task.ANALYZE, waiting.filter(batch=batch).order_by("pk").values_list("pk", flat=True))
+        request_analyses(store, waiting.filter(batch__range=(dream.batches_started, batch)))
         store.dreams.filter(pk=dream.pk).update(batches_started=batch + 1)
+
+
+def request_analyses(store: Store, readings: QuerySet[Reading]) -> None:
+    """Queues a job for each group among the readings, and for each reading that is in none."""
+    request_jobs(store, Task.ANALYZE, sorted({group or pk for group, pk in readings.values_list("group", "pk")}))
+
+
+def readings_of(job: Job) -> QuerySet[Reading]:
+    """Selects the readings that an analysis job still has to do."""
+    return Reading.objects.filter(Q(group=job.target) | Q(pk=job.target, group=None), state=Reading.State.WAITING)
 
 
 def first_waiting_batch(dream: Dream) -> int | None:

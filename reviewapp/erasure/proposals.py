@@ -8,15 +8,14 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from memoryapp.access.permissions import WORKER
 from memoryapp.core.enums import Status
 from memoryapp.core.hashed_phrases import Finder
-from memoryapp.db.jobs import Task, request_jobs
 from memoryapp.editing.commit import commit_version
 from memoryapp.erasure.sources import drop_source_details
 from memoryapp.models import EntryRevision, Evidence, Source, Store, Version
 from memoryapp.privacy.text_registry import table_of
 from memoryapp.rows.revisions import latest, states
 from reviewapp.changes.operations import Op
-from reviewapp.dreams.lifecycle import organize_when_read
-from reviewapp.models import Change, Dream, Reading
+from reviewapp.dreams.lifecycle import organize_when_read, request_analyses
+from reviewapp.models import Change, Dream, DroppedClaim, Reading
 from reviewapp.review.decisions import return_replaced
 from reviewapp.review.withholding import end_withholdings, withhold_replaced
 
@@ -28,7 +27,14 @@ def void_readings(store: Store, find: Finder, source_ids: Collection[int]) -> No
         organize_when_read(store)
     if again := [pk for pk, _ in table_of(Reading).matches(unpublished.filter(state=Reading.State.READ), find)]:
         unpublished.filter(pk__in=again).update(state=Reading.State.WAITING, findings=[], dropped={})
-        request_jobs(store, Task.ANALYZE, again)
+        request_analyses(store, unpublished.filter(pk__in=again))
+
+
+def blank_dropped_claims(store: Store, sources: list[Source]) -> None:
+    """Takes the words from claims that were dropped beside these sources. A model may have drawn them from those."""
+    groups = Reading.objects.filter(source__in=sources).exclude(group=None).values("group")
+    beside = Reading.objects.filter(group__in=groups, dream=OuterRef("dream"), source=OuterRef("source"))
+    DroppedClaim.objects.filter(Exists(beside), dream__store=store, overtaken_by=None).update(text="")
 
 
 def outdate_proposals(store: Store, entry_ids: Collection[int]) -> None:

@@ -57,12 +57,16 @@ class Reading(models.Model):
     end_turn = models.PositiveIntegerField()
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     batch = models.PositiveIntegerField(default=0)  # from 0, the newest sources first
+    # The sources that a model reads together share one job, whose target this is.
+    group = models.BigIntegerField(null=True)
     is_settled = models.BooleanField(default=False)  # its batch has been published, or given up
     findings = models.JSONField(default=list)  # held only until then
     dropped = models.JSONField(default=dict)
     error = models.TextField(default="")
     model = models.CharField(max_length=200, default="")
     prompt_version = models.CharField(max_length=64, default="")
+    sent_bytes = models.BigIntegerField(default=0)  # of its turns, to a model
+    left_out = models.JSONField(default=dict)  # the bytes that were not sent, by the kind of turn
     input_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
     cost_usd = models.DecimalField(max_digits=12, decimal_places=6, default=0)
@@ -71,6 +75,7 @@ class Reading(models.Model):
         indexes = [
             models.Index(fields=["dream", "state", "batch"]),
             models.Index(fields=["dream", "is_settled", "batch"]),
+            models.Index(fields=["group"], condition=models.Q(group__isnull=False), name="grouped_readings"),
         ]
         constraints = [models.UniqueConstraint(fields=["dream", "source"], name="one_reading_per_source")]
 
@@ -109,6 +114,8 @@ class Change(Content):
     risk_reason = models.TextField(default="")  # stock sentences, never memory text; a low risk may have one too
     cause = models.CharField(max_length=16, choices=Cause, default=Cause.CLAIM)
     value = models.FloatField(default=0)  # from 0 to 1: how much it seems worth remembering; it orders the queue
+    sessions = models.PositiveIntegerField(default=0)  # that its entry would cite, as it was proposed; forks count once
+    overruled = models.JSONField(default=list)  # a model's verdicts that code did not follow: [verdict, entry id, rule]
     resembles = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")  # a rejected change
     proposed_at = models.DateTimeField(null=True)  # None for those from before dreams had batches
     waiting_since = models.DateTimeField(null=True)  # when the first of the changes that it replaces was proposed

@@ -1,6 +1,6 @@
 """What a dream would cost under the configured provider, and what this month has cost so far."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
@@ -9,30 +9,36 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
-from django.db.models import F, QuerySet, Sum
-from django.db.models.functions import Length
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
+from memoryapp.core.enums import Kind
 from memoryapp.core.errors import DreamdeskError
-from memoryapp.core.transcripts import UNSAID
-from memoryapp.models import Source, Store, Turn
+from memoryapp.core.text import count
+from memoryapp.models import EntryRevision, Source, Store
 from reviewapp.models import Dream, Reading
 from reviewapp.models.spending import ModelCall
+from reviewapp.spending.grouping import EARLIER_BYTES, KNOWN_BYTES, Size, bytes_to_send, grouped, sizes_of
 from reviewapp.spending.prices import Usage, dollars, listed_price
 from reviewapp.spending.providers import (
     BUILTIN,
     BYTES_PER_TOKEN,
     INSTRUCTION_TOKENS,
-    VERBATIM_FORMATS,
+    KEYLESS,
     ModelRole,
+    Provider,
     configured_provider,
 )
 
-# Assumed, for want of the replies. Tokens, thinking included.
-CONTEXT_PER_CHUNK, REPLY_PER_CHUNK = 1_000, 1_500
-JUDGED_PER_CHUNK, VERDICTS_PER_CHUNK = 1_200, 300
-CHUNKS_PER_JUDGEMENT = 8
+# Assumed, for want of the replies.
+CLAIMS_PER_SOURCE, CLAIMS_PER_JUDGEMENT = 1.5, 60
+ANALYZE_TOKENS, THINKING_TOKENS, SUMMARY_TOKENS, CLAIM_TOKENS = 3_500, 1_000, 100, 300
+JUDGED_TOKENS, VERDICT_TOKENS = 200, 40  # for each claim
+ENTRY_BYTES = 250
+# Assumed of sessions that are not stored yet.
+TYPED_SHARE, TYPED_TURN, OTHER_TURN = 0.01, 200, 1_000
 LARGEST_JUDGEMENT = Usage(cache_write=70_000, output=13_000)  # as it is booked
+ROOM_FOR_CLAIMS = 10  # of each source
 
 
 @dataclass(frozen=True)
@@ -51,9 +57,12 @@ class Estimate:
             return "No cost: the built-in analyzer uses no hosted model."
         if not self.requests:
             return self.warning or "No cost: there is nothing for a model to read."
-        requests = f"{self.requests:,} requests to {' and '.join(self.models)}"
+        requests = count(self.requests, "request")
         tokens = f"{self.input_tokens:,} tokens in and {self.output_tokens:,} out"
-        return f"About {dollars(self.cost_usd)}: {requests}, {tokens}. {self.warning}".strip()
+        if self.provider in KEYLESS:  # whoever answers counts it against a plan, at a price that we cannot know
+            return f"About {requests} through {self.provider}, {tokens}. {self.warning}".strip()
+        models = " and ".join(self.models)
+        return f"About {dollars(self.cost_usd)}: {requests} to {models}, {tokens}. {self.warning}".strip()
 
     def as_json(self) -> dict[str, Any]:
         return {**vars(self), "cost_usd": float(self.cost_usd), "models": list(self.models)}
@@ -72,53 +81,57 @@ class MonthSpend:
         return f"{dollars(self.spent_usd)} of this month's {dollars(self.cap_usd)} is spent."
 
 
-def estimate(characters: int, sources: int) -> Estimate:
-    """Estimates a dream over this much text in all, spread over this many sources."""
-    return estimate_sizes([ceil(characters / sources)] * sources if sources else [])
+def estimate(characters: int, sources: int, *, provider: Provider | None = None) -> Estimate:
+    """Estimates a dream over coding sessions that are not stored yet, from their number and their size in all."""
+    size = ceil(characters / max(sources, 1))
+    written = ceil(size * TYPED_SHARE)
+    typical = Size(written, ceil(written / TYPED_TURN), size - written, ceil(size / OTHER_TURN))
+    return _estimate([replace(typical, source=number) for number in range(sources)], 0, provider)
 
 
-def estimate_unread(store: Store) -> Estimate:
-    return estimate_sources(Source.objects.unread().filter(store=store))
+def estimate_unread(store: Store, *, provider: Provider | None = None) -> Estimate:
+    return estimate_sources(Source.objects.unread().filter(store=store), provider=provider)
 
 
-def estimate_sources(sources: QuerySet[Source], *, again: bool = False) -> Estimate:
+def estimate_sources(sources: QuerySet[Source], *, again: bool = False, provider: Provider | None = None) -> Estimate:
     """Estimates a dream over their unread turns or, with `again`, over all of them."""
-    if settings.CONFIG.model_provider == BUILTIN:
+    if not provider and settings.CONFIG.model_provider == BUILTIN:
         return Estimate(BUILTIN, sources.count())
-    turns = Turn.objects.filter(
-        source__in=sources.exclude(format__in=VERBATIM_FORMATS),
-        number__gte=0 if again else F("source__turns_read"),
-        number__lt=F("source__turn_count"),
-    )
-    sizes = turns.exclude(role__in=UNSAID).values("source").annotate(size=Sum(Length("text")))
-    return estimate_sizes(sizes.values_list("size", flat=True))
+    entries = EntryRevision.objects.filter(store__in=sources.values("store"), valid_to=None).exclude(kind=Kind.SESSION)
+    return _estimate(list(sizes_of(sources, again=again)), entries.count(), provider)
 
 
-def estimate_sizes(characters: Iterable[int]) -> Estimate:
-    """Estimates a dream over sources of these sizes. It ignores folding and the cache, so it tends to be high."""
-    sizes = list(characters)
-    result = Estimate(settings.CONFIG.model_provider, len(sizes))
+def _estimate(sizes: Sequence[Size], entries: int, provider: Provider | None) -> Estimate:
+    """Follows the plan that a dream would. It ignores the cache, so its dollars tend to be high."""
+    result = Estimate(provider.name if provider else settings.CONFIG.model_provider, len(sizes))
     if result.provider == BUILTIN or not sizes:
         return result
     try:
-        provider = configured_provider()
+        provider = provider or configured_provider()
         analyzer, judge = (provider.models[role][0] for role in (ModelRole.ANALYZE, ModelRole.ORGANIZE))
         prices = provider.price(analyzer), provider.price(judge)
     except DreamdeskError as error:
         return replace(result, warning=str(error))
 
-    chunks = sum(ceil(size / provider.chunk_bytes) or 1 for size in sizes)
-    judgements = ceil(chunks / CHUNKS_PER_JUDGEMENT)
-    read = sum(sizes) // BYTES_PER_TOKEN + chunks * (INSTRUCTION_TOKENS + CONTEXT_PER_CHUNK)
-    reading = Usage(read, chunks * min(REPLY_PER_CHUNK, provider.reply_tokens))
-    judging = Usage(judgements * INSTRUCTION_TOKENS + chunks * JUDGED_PER_CHUNK, chunks * VERDICTS_PER_CHUNK)
+    groups = grouped(sizes, provider)
+    sent = [bytes_to_send(group) for group in groups]
+    requests = sum(ceil(size / provider.chunk_bytes) for size in sent)
+    earlier = (len(groups) - len({group[0].circle for group in groups})) * EARLIER_BYTES
+    known = requests * min(entries * ENTRY_BYTES, KNOWN_BYTES)
+    claims = ceil(len(sizes) * CLAIMS_PER_SOURCE)
+    judgements = ceil(claims / CLAIMS_PER_JUDGEMENT)
+    reading = Usage(
+        (sum(sent) + earlier + known) // BYTES_PER_TOKEN + requests * ANALYZE_TOKENS,
+        requests * THINKING_TOKENS + len(sizes) * SUMMARY_TOKENS + claims * CLAIM_TOKENS,
+    )
+    judging = Usage(judgements * INSTRUCTION_TOKENS + claims * JUDGED_TOKENS, claims * VERDICT_TOKENS)
     cost = prices[0].of(reading) + prices[1].of(judging)
     warning = _cap_warning(cost)
-    if not warning and not listed_price(analyzer):
+    if not warning and provider.is_local and not listed_price(analyzer):
         warning = f"{analyzer} has no price, and counts as free because {provider.host} is on your own network."
     return replace(
         result,
-        requests=chunks + judgements,
+        requests=requests + judgements,
         input_tokens=reading.input + judging.input,
         output_tokens=reading.output + judging.output,
         cost_usd=cost,
@@ -127,12 +140,17 @@ def estimate_sizes(characters: Iterable[int]) -> Estimate:
     )
 
 
-def kept_for_judge(dream: Dream) -> Decimal:
-    """Returns what analysis must leave under the caps, since paid claims that cannot be organized are of no use."""
+def kept_for_judge(dream: Dream, reading: int) -> Decimal:
+    """Returns what analysis must leave under the caps, since paid claims that cannot be organized are of no use.
+
+    `reading` is the number of sources that are about to be read.
+    """
+    if dream.analyzer in KEYLESS:
+        return Decimal(0)
     provider, config = configured_provider(), settings.CONFIG
-    waiting = dream.readings.filter(state=Reading.State.READ, is_settled=False).count() + 1
+    waiting = dream.readings.filter(state=Reading.State.READ, is_settled=False).count() + reading
     price = provider.price(provider.models[ModelRole.ORGANIZE][0])
-    likely = price.of(LARGEST_JUDGEMENT) + 2 * waiting * price.of(Usage(JUDGED_PER_CHUNK, VERDICTS_PER_CHUNK))
+    likely = price.of(LARGEST_JUDGEMENT) + ROOM_FOR_CLAIMS * waiting * price.of(Usage(JUDGED_TOKENS, VERDICT_TOKENS))
     return min(likely, min(config.dream_cap_usd, config.monthly_cap_usd) * 3 / 4)
 
 

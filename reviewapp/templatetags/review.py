@@ -9,6 +9,7 @@ from memoryapp.core.enums import Status
 from memoryapp.entries.version_window import oldest_restorable
 from memoryapp.rows.revisions import states
 from reviewapp.changes.operations import Op, rivals_of
+from reviewapp.dreams.coverage import coverage_of
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.review.cards import Card
 from reviewapp.review.disputes import disputed
@@ -16,6 +17,7 @@ from reviewapp.spending.prices import dollars
 
 register = template.Library()
 register.filter("dollars", dollars)
+register.filter("coverage", coverage_of)
 
 
 @register.simple_tag(takes_context=True)

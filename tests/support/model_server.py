@@ -68,11 +68,30 @@ class Asked:
         return "rulings" in self.schema["properties"]
 
     @property
+    def mark(self):
+        return re.search(r"^The mark is (\w+)\.$", self.data, re.MULTILINE)[1]
+
+    @property
     def turns(self):
         """Number, label and text of each turn, found as the prompt says that they are."""
-        mark = re.search(r"^The mark is (\w+)\.$", self.data, re.MULTILINE)[1]
+        mark = self.mark
         found = re.findall(rf"^\[{mark} turn (\d+) ([^\n]*)\]\n(.*?)(?=\n\[{mark} )", self.data, re.M | re.DOTALL)
         return [(int(number), label, text) for number, label, text in found]
+
+    @property
+    def sessions(self):
+        """The turns under each session's heading. Those of earlier sessions are in `earlier`."""
+        return self._under("session")
+
+    @property
+    def earlier(self):
+        return [turn for turns in self._under("earlier") for turn in turns]
+
+    def _under(self, heading):
+        mark, turns = self.mark, {turn[0]: turn for turn in self.turns}
+        parts = re.split(rf"^\[{mark} (session|earlier) .*\]$", self.data, flags=re.MULTILINE)
+        texts = (text for name, text in zip(parts[1::2], parts[2::2], strict=True) if name == heading)
+        return [[turns[int(n)] for n in re.findall(rf"^\[{mark} turn (\d+) ", text, re.MULTILINE)] for text in texts]
 
     def section(self, name):
         lines = re.search(rf"^{name}:\n((?:\{{.*\n?)*)", self.data, re.MULTILINE)
@@ -83,17 +102,21 @@ def claim(turn, quote, text=None, kind="preference", **fields):
     return {"quotes": [{"turn": turn, "text": quote}], "kind": kind, "text": text or quote, **fields}
 
 
-def analysis(asked, *claims, **fields):
-    number, _, text = next(turn for turn in asked.turns if "already read" not in turn[1])
-    summary = {"quotes": [{"turn": number, "text": text[:12]}], "text": "A session about working habits."}
-    return {"outcome": "open", "claims": list(claims), "summary": summary, **fields}
+def analysis(asked, *claims, outcome="open", **fields):
+    firsts = (next((turn for turn in turns if "already read" not in turn[1]), turns[0]) for turns in asked.sessions)
+    summaries = [
+        {"quotes": [{"turn": number, "text": text[:12]}], "text": "A session about working habits.", "outcome": outcome}
+        for number, _, text in firsts
+    ]
+    return {"claims": list(claims), "pages": [], "summaries": summaries, **fields}
 
 
 def plain_reader(asked):
     """Stands in for a model: it keeps the rules that a person states, and relates nothing."""
     if asked.is_judging:
         return {"rulings": [{"claim": case["claim"], "verdicts": [], "topic": None} for case in asked.section("cases")]}
-    said = [(number, text) for number, label, text in asked.turns if re.fullmatch(r"person[^,]*(, continued)?", label)]
+    turns = (turn for session in asked.sessions for turn in session)
+    said = [(number, text) for number, label, text in turns if re.fullmatch(r"person[^,]*(, continued)?", label)]
     rules = [(number, rule) for number, text in said for rule in re.findall(r"(?:Always|Never) [^.\n]+\.", text)]
     return analysis(asked, *(claim(number, rule) for number, rule in rules))
 

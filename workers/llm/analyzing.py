@@ -1,157 +1,254 @@
-"""The analyzer that asks a model. It reads a transcript chunk by chunk, and makes no queries."""
+"""The analyzer that asks a model. It reads a project's sessions together, and makes no queries."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
 
 from memoryapp.core.enums import Kind
+from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import shorten
-from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript
-from reviewapp.spending.caps import CapReached
-from reviewapp.spending.providers import ModelRole
-from workers.claims.claim import Claim, Hints, Quote
-from workers.claims.literals import first_unsupported
+from memoryapp.core.transcripts import MEMORY_MARKER, Role
+from reviewapp.spending.grouping import EARLIER_BYTES, KNOWN_BYTES, SESSION_HEADER, WRITTEN
+from reviewapp.spending.providers import ModelRole, NotNow
+from workers.claims.claim import Claim, Quote
 from workers.claims.verifier import SHORTEST_QUOTE, Dropped, Fault, Verifier
-from workers.llm.asking import Asker, ModelFailed, TooMuch
+from workers.llm.asking import Asker, ModelFailed, Replied, TooMuch
+from workers.llm.attribution import WORTH, Attribution, Outcome, Session
 from workers.llm.briefing import json_line, section
-from workers.llm.chunks import Piece, chunks_of, lead_in, pieces_of, render
+from workers.llm.chunks import Piece, chunks_of, lead_in, piece_of, render
+from workers.llm.handoff import Awaiting
+from workers.llm.recurrence import Earlier
+from workers.llm.wire import Ending
 from workers.prompts import Prompt
-from workers.prompts.analyze import ANALYZE, Analysis, Proposed, Quoted
+from workers.prompts.analyze import ANALYZE, Analysis
 
-WORTH = {"low": 0.3, "medium": 0.6, "high": 0.9}
-LONGEST_NAME, MOST_EPISODES, MOST_SUMMARY_QUOTES = 80, 3, 12
-MOST_SPLITS, SMALLEST_SPLIT = 3, 2_000  # bytes
-MENDABLE = (Fault.NO_QUOTE, Fault.NO_TURN, Fault.NOT_IN_TURN, Fault.SHORT, Fault.LITERAL, Fault.ELSEWHERE, Fault.LONG)
+MOST_SPLITS, SMALLEST_SPLIT = 3, 2_000  # of one session; bytes
+LEAD_IN_BYTES, MEND_AROUND = 3_000, 2  # pieces on each side of a quoted one
+# One session's content can cause these, and the others need not share its fate.
+OWN_FAULTS = (Ending.REFUSED, Ending.INVALID, Ending.REJECTED, Ending.TRUNCATED, Ending.TOO_LONG)
+INVENTED = (Fault.NO_QUOTE, Fault.NO_TURN, Fault.NOT_IN_TURN)
+MENDABLE = (*INVENTED, Fault.SHORT, Fault.LITERAL, Fault.ELSEWHERE, Fault.LONG)
 MEND = (
-    "Code checked an earlier reply to this, and dropped what is listed under `dropped`. Give again those that the turns"
-    " above do bear out, mended, and leave out the rest and all other claims. Give the summary again too."
+    "Code checked an earlier reply to a longer input, and dropped what is listed under `dropped`. Give again those that"
+    " the turns above do bear out, mended. Leave out the rest, all other claims, and the summaries."
 )
 NO_SUMMARY = "This session has no summary: the model's was not borne out by its quotes."
+
+
+class Invented(DreamdeskError):
+    """Nothing that a reply quoted is in the request."""
 
 
 @dataclass
 class Analyzer:
     asker: Asker
     prompt: Prompt[Analysis]
-    verifier: Verifier
+    sessions: Sequence[Session]  # in the order of their numbers
     brief: Callable[[str, int], str]  # what the store knows about a text, in at most so many bytes
+    said_before: Callable[[list[str], int], list[Earlier]]  # other sessions' turns that are like these, likewise
 
-    models: list[str] = field(default_factory=list)  # those that answered
-    _claims: dict[str, Claim] = field(default_factory=dict)
-    _summary: Claim | None = None
-    _dropped_summary: Claim | None = None
-    _has_failed: bool = False
+    def analyze(self, pieces: list[Piece]) -> None:
+        """Fills each session with what the model proposed, borne out or not, or with the reason why it was not read."""
+        chunks, awaiting = self._chunks(pieces), None
+        for place, chunk in enumerate(chunks):
+            try:
+                self._read(chunk, f"{place}/{len(chunks)}", MOST_SPLITS)
+            except Awaiting as unanswered:
+                awaiting = unanswered
+            except (NotNow, ModelFailed) as error:
+                for session in self._among([piece for rest in chunks[place:] for piece in rest]):
+                    session.error = session.error or error
+                break
+        if awaiting:
+            raise awaiting
 
-    @property
-    def transcript(self) -> Transcript:
-        return self.verifier.transcript
-
-    def analyze(self) -> tuple[list[Claim], bool]:
-        """All that the model proposed, borne out or not; and whether it says that the session ended in failure."""
-        pieces = pieces_of(self.transcript, self.verifier.first_unread)
+    def _chunks(self, pieces: list[Piece]) -> list[list[Piece]]:
         provider = self.asker.provider
-        # Long standing instructions take their room from the transcript.
+        # Long standing instructions take their room from the transcripts.
         excess = max(len(self.prompt.text.encode()) - len(ANALYZE.text.encode()), 0)
         most = max(min(provider.chunk_bytes, provider.room * 3 // 4 - excess), provider.chunk_bytes // 2)
-        for chunk in chunks_of(pieces, most):
-            self._read(chunk, MOST_SPLITS)
-        summaries = (self._summary,) if self._summary else (self._dropped_summary, self._stock_summary())
-        return [*self._claims.values(), *(summary for summary in summaries if summary)], self._has_failed
+        size = sum(piece.size for piece in pieces)
+        even = ceil(size / max(ceil(size / most), 1)) + SESSION_HEADER * 10
+        return min(chunks_of(pieces, min(even, most)), chunks_of(pieces, most), key=len)
 
-    def _read(self, chunk: list[Piece], splits_left: int) -> None:
-        provider, size = self.asker.provider, sum(piece.size for piece in chunk)
-        spare = min(provider.room - provider.chunk_bytes, max(size, SMALLEST_SPLIT * 4), 16_000)
-        facts = {name: shorten(getattr(self.transcript, name), 200) for name in ("title", "project", "person")}
-        facts |= {"outcome": self.transcript.outcome, "summary_so_far": self._summary.text if self._summary else ""}
-        turns = render([*lead_in(self.transcript, chunk[0].number, spare // 4), *chunk])
-        source = f"source:\n{json_line(facts)}\n\n{turns}"
-        briefing = self.brief(turns, spare * 2 // 3)
-        try:
-            reply = self._ask(briefing, source, can_split=splits_left > 0 and size > SMALLEST_SPLIT)
-        except TooMuch:
-            for half in chunks_of(chunk, size * 3 // 5):
-                self._read(half, splits_left - 1)
+    def _read(self, chunk: list[Piece], part: str, splits_left: int) -> None:
+        sessions, size = self._among(chunk), sum(piece.size for piece in chunk)
+        if all(session.error for session in sessions):
             return
-
-        self._has_failed = reply.outcome == "failure"
-        claims, summary = [_claim(proposed) for proposed in reply.claims], self._summary_of(reply)
-        faulty = [drop for drop in self.verifier.dropped([*claims, summary]) if drop.reason in MENDABLE]
-        # A second request costs as much as the first, so it is kept for where much is at stake.
-        if len(faulty) * 3 > len(claims) or any(drop.claim.hints.worth == WORTH["high"] for drop in faulty):
-            claims, summary = self._mended(briefing, source, claims, summary, faulty)
-        inside = (piece.text for piece in chunk if not piece.label.startswith(Role.OUTSIDE))
-        vouched = " ".join([briefing, *facts.values(), *inside])
-        for claim in claims:
-            # These name a page and are not quoted, so an address or a path must not get in by them.
-            if first_unsupported([claim.subject, claim.attribute], vouched):
-                claim = replace(claim, subject="", attribute="")
-            earlier = self._claims.setdefault(claim.text.casefold(), claim)
-            if earlier is not claim and self.verifier.dropped([earlier]):
-                self._claims[claim.text.casefold()] = claim
-        if self.verifier.dropped([summary]):
-            self._dropped_summary = summary
-        else:
-            self._summary = summary
-
-    def _mended(
-        self, briefing: str, source: str, claims: list[Claim], summary: Claim, faulty: list[Dropped]
-    ) -> tuple[list[Claim], Claim]:
-        faults = [{"text": shorten(drop.claim.text, 600), "why": drop.reason, "at": drop.detail} for drop in faulty]
-        listed = section("dropped", faults, self.asker.provider.reply_tokens)
+        is_several = len(sessions) > 1
         try:
-            reply = self._ask(briefing, f"{source}\n\n{listed}{MEND}")
-        except (ModelFailed, CapReached):  # the first reply stands, and what it lost is shown as dropped
-            return claims, summary
-        held = {claim.quotes for claim in claims if not self.verifier.dropped([claim])}
-        mended = [claim for claim in map(_claim, reply.claims) if not self.verifier.dropped([claim])]
-        mended = [claim for claim in mended if claim.quotes not in held]
-        # One that came back under other words is no longer a loss to report.
-        names = {(claim.kind, claim.subject, claim.attribute) for claim in mended}
-        made_good = [
-            drop.claim for drop in faulty if (drop.claim.kind, drop.claim.subject, drop.claim.attribute) in names
+            self._take(chunk, sessions, part, can_split=is_several or (splits_left > 0 and size > SMALLEST_SPLIT))
+            return
+        except TooMuch:
+            pass
+        except (ModelFailed, Invented) as error:
+            if isinstance(error, ModelFailed) and error.ending not in OWN_FAULTS:
+                if not (is_several and error.ending == Ending.TIMED_OUT):  # a slow model may manage less
+                    raise
+            elif not is_several:
+                sessions[0].error = error
+                return
+        middle = sessions[len(sessions) // 2].base
+        halves = [[piece for piece in chunk if (piece.number >= middle) == is_later] for is_later in (False, True)]
+        for place, half in enumerate(halves if is_several else chunks_of(chunk, size * 3 // 5)):
+            self._read(half, f"{part}.{place}", splits_left - (not is_several))
+
+    def _take(self, chunk: list[Piece], sessions: list[Session], part: str, *, can_split: bool) -> None:
+        provider = self.asker.provider
+        spare = provider.room - provider.chunk_bytes
+        typed = [piece for piece in chunk if self._role(piece) in WRITTEN]
+        earlier = self._earlier(typed, min(EARLIER_BYTES, spare // 5))
+        before = sessions[0].turns(end=self._first_new(chunk[0], sessions[0]))
+        shown = [*lead_in(before, min(LEAD_IN_BYTES, spare // 5)), *chunk]
+        shown += filter(None, (piece_of(*session.turns()[0]) for session in earlier))
+        attribution = Attribution([*sessions, *earlier], shown, f"{sessions[0].source}-{part}")
+        turns = render(shown, lambda number: _heading(attribution.session_of(number)))
+        briefing = self.brief(turns, min(KNOWN_BYTES, spare // 2))
+        # A saved reply is good although a review or a newer session has since changed what goes with people's words.
+        ranges = [(session.source, session.verifier.first_unread, session.end) for session in sessions]
+        key = f"{part} {ranges} {typed}"
+        replied = self._ask(briefing + turns, key, can_split=can_split)
+
+        inside = (piece.text for piece in shown if not piece.label.startswith(Role.OUTSIDE))
+        vouched = " ".join([briefing, *map(_heading, sessions), *inside])
+        outcomes = _outcomes(replied.reply, attribution, vouched)
+        summaries = list(_summaries(replied.reply, attribution))
+        _check_not_invented(replied.model, outcomes, summaries)
+        lost = [outcome for outcome in outcomes if outcome.loss and outcome.loss[1].reason in MENDABLE]
+        # A second request has its price, so it is kept for where much is at stake.
+        if len(lost) * 3 > len(outcomes) or any(
+            _dropped(outcome).claim.hints.worth == WORTH["high"] for outcome in lost
+        ):
+            outcomes = _mended(outcomes, self._ask_again(lost, shown, attribution, key, vouched))
+
+        for session, summary, has_failed in summaries:
+            session.summaries.append(summary)
+            session.has_failed = has_failed
+        for outcome in outcomes:
+            _keep(outcome)
+        for session in sessions:
+            session.models += [replied.model] * (replied.model not in session.models)
+
+    def _ask_again(
+        self, lost: list[Outcome], shown: list[Piece], attribution: Attribution, key: str, vouched: str
+    ) -> list[Outcome]:
+        """Asks for the lost claims again, with only the turns around those that they quoted."""
+        quoted = {number for outcome in lost for number in outcome.turns}
+        places = {min(range(len(shown)), key=lambda place: abs(shown[place].number - number)) for number in quoted}
+        near = {place + step for place in places for step in range(-MEND_AROUND, MEND_AROUND + 1)}
+        pieces = [piece for place, piece in enumerate(shown) if place in near]
+        drops = map(_dropped, lost)
+        faults = [{"text": shorten(drop.claim.text, 600), "why": drop.reason, "at": drop.detail} for drop in drops]
+        listed = section("dropped", faults, self.asker.provider.reply_tokens)
+        turns = render(pieces, lambda number: _heading(attribution.session_of(number)))
+        try:
+            replied = self._ask(f"{turns}\n\n{listed}{MEND}", f"{key} again")
+        except (ModelFailed, NotNow):  # the first reply stands, and what it lost is shown as dropped
+            return []
+        return _outcomes(replied.reply, attribution, vouched)
+
+    def _ask(self, data: str, key: str, *, can_split: bool = False) -> Replied[Analysis]:
+        return self.asker.ask(ModelRole.ANALYZE, self.prompt, data, key=key, can_split=can_split)
+
+    def _earlier(self, typed: list[Piece], most_bytes: int) -> list[Session]:
+        zone, first = self.sessions[0].verifier.zone, next_base(self.sessions[-1].end)
+        turns = self.said_before([piece.text for piece in typed if self._role(piece) == Role.HUMAN], most_bytes)
+        return [
+            Session(turn.source, Verifier(turn.transcript, 0, zone), number, turn)
+            for number, turn in enumerate(turns, first)
         ]
-        kept = [claim for claim in claims if claim not in made_good]
-        return kept + mended, self._summary_of(reply) if self.verifier.dropped([summary]) else summary
 
-    def _ask(self, briefing: str, source: str, *, can_split: bool = False) -> Analysis:
-        # A saved reply is good although a review has changed the briefing since.
-        replied = self.asker.ask(ModelRole.ANALYZE, self.prompt, briefing + source, key=source, can_split=can_split)
-        if replied.model not in self.models:
-            self.models.append(replied.model)
-        return replied.reply
+    def _among(self, pieces: Sequence[Piece]) -> list[Session]:
+        return list(dict.fromkeys(map(self._session_of, pieces)))
 
-    def _summary_of(self, reply: Analysis) -> Claim:
-        """The reply's summary as a claim. It extends that of the chunks before, and so rests on their quotes too."""
-        quotes = (*(self._summary.quotes if self._summary else ()), *_quotes(reply.summary.quotes))
-        if len(quotes) > MOST_SUMMARY_QUOTES:
-            quotes = (*quotes[: MOST_SUMMARY_QUOTES // 2], *quotes[-MOST_SUMMARY_QUOTES // 2 :])
-        return Claim(Kind.SESSION, reply.summary.text, quotes, subject=self.transcript.title)
+    def _session_of(self, piece: Piece) -> Session:
+        return next(session for session in self.sessions if piece.number < session.end)
 
-    def _stock_summary(self) -> Claim | None:
-        """A summary that says nothing, since a session without a record could never be opened to deep recall."""
-        first = self.verifier.first_unread
-        for number, turn in enumerate(self.transcript.turns[first:], first):
-            is_said = turn.role in (Role.HUMAN, Role.COMMAND, Role.DOCUMENT, Role.AGENT)
-            if is_said and MEMORY_MARKER not in turn.text and len(opening := turn.text.strip()[:24]) >= SHORTEST_QUOTE:
-                return Claim(Kind.SESSION, NO_SUMMARY, (Quote(number, opening),), subject=self.transcript.title)
-        return None
+    def _role(self, piece: Piece) -> Role:
+        session = self._session_of(piece)
+        return session.transcript.turns[piece.number - session.base].role
+
+    def _first_new(self, piece: Piece, session: Session) -> int:
+        """Returns the turn before which the session has been read: by an earlier request, or an earlier dream."""
+        return piece.number - session.base if session.models else session.verifier.first_unread
 
 
-def _claim(proposed: Proposed) -> Claim:
-    hints = Hints(worth=WORTH[proposed.worth], bundle=proposed.bundle, is_global=proposed.scope == "everywhere")
-    if proposed.stance == "changed":
-        hints = replace(hints, is_update=True, replaces=shorten(proposed.replaces, 200))
-    return Claim(
-        Kind(proposed.kind),
-        proposed.text,
-        _quotes(proposed.quotes),
-        subject=shorten(proposed.subject, LONGEST_NAME),
-        attribute=shorten(" ".join(proposed.attribute.split()), LONGEST_NAME),
-        episodes=tuple(" ".join(episode.split()) for episode in proposed.episodes if episode.strip())[:MOST_EPISODES],
-        hints=replace(hints, is_tentative=proposed.stance == "tentative"),
-    )
+def next_base(end: int) -> int:
+    """Returns the number for the next session's first turn. A round one shows where a session begins."""
+    return ceil(end / 100) * 100
 
 
-def _quotes(quoted: list[Quoted]) -> tuple[Quote, ...]:
-    """Leaves out quotes as short as "yes", which show nothing and should not cost the claim."""
-    telling = [quote for quote in quoted if len(quote.text.strip()) >= SHORTEST_QUOTE]
-    return tuple(Quote(quote.turn, quote.text) for quote in telling or quoted)
+def summaries_of(session: Session) -> list[Claim]:
+    """Returns the summaries of a session's first and last parts; or else one that was dropped, and a stock one."""
+    if held := [summary for summary in session.summaries if not session.verifier.dropped([summary])]:
+        return list(dict.fromkeys((held[0], held[-1])))
+    # A session without a record could never be opened to deep recall.
+    for number, turn in session.unread:
+        is_said = turn.role in (*WRITTEN, Role.AGENT) and MEMORY_MARKER not in turn.text
+        if is_said and len(opening := turn.text.strip()[:24]) >= SHORTEST_QUOTE:
+            quote = Quote(number - session.base, opening)
+            return [*session.summaries[-1:], Claim(Kind.SESSION, NO_SUMMARY, (quote,), session.transcript.title)]
+    return session.summaries[-1:]
+
+
+def _heading(session: Session) -> str:
+    transcript = session.transcript
+    facts = {"session": session.source, "date": transcript.first_date and transcript.first_date.date().isoformat()}
+    if session.earlier:
+        return f"earlier {json_line(facts)}"
+    facts |= {name: shorten(getattr(transcript, name), 100) for name in ("title", "project", "person", "outcome")}
+    return f"session {json_line(facts)}"
+
+
+def _outcomes(reply: Analysis, attribution: Attribution, vouched: str) -> list[Outcome]:
+    descriptions = {page.subject.casefold(): page.description for page in reply.pages}
+    return [attribution.outcome(proposed, descriptions, vouched) for proposed in reply.claims]
+
+
+def _summaries(reply: Analysis, attribution: Attribution) -> Iterator[tuple[Session, Claim, bool]]:
+    for summary in reply.summaries:
+        quotes = attribution.quotes(summary.quotes)
+        # One that draws on two sessions would tell of each in the other's record.
+        if len(quotes) == 1 and not (session := next(iter(quotes))).earlier:
+            claim = Claim(Kind.SESSION, summary.text, tuple(quotes[session]), subject=session.transcript.title)
+            yield session, claim, summary.outcome == "failure"
+
+
+def _check_not_invented(model: str, outcomes: list[Outcome], summaries: list[tuple[Session, Claim, bool]]) -> None:
+    faults = [outcome.loss[1].reason for outcome in outcomes if outcome.loss]
+    faults += [drop.reason for session, summary, _ in summaries for drop in session.verifier.dropped([summary])]
+    if len(faults) == len(outcomes) + len(summaries) > 1 and all(fault in INVENTED for fault in faults):
+        raise Invented(f"{model} invented every quote that it gave. Try another analyze_model.")
+
+
+def _mended(first: list[Outcome], second: list[Outcome]) -> list[Outcome]:
+    def names(claim: Claim) -> tuple[str, str, str]:
+        return claim.kind, claim.subject, claim.attribute
+
+    held = {(session, claim.quotes) for outcome in first for session, claim in outcome.held.items()}
+    mended = [
+        outcome
+        for outcome in second
+        if outcome.held and held.isdisjoint((session, claim.quotes) for session, claim in outcome.held.items())
+    ]
+    # One that came back under other words is no longer a loss to report.
+    made_good = {names(claim) for outcome in mended for claim in outcome.held.values()}
+    return [outcome for outcome in first if outcome.held or names(_dropped(outcome).claim) not in made_good] + mended
+
+
+def _dropped(outcome: Outcome) -> Dropped:
+    assert outcome.loss
+    return outcome.loss[1]
+
+
+def _keep(outcome: Outcome) -> None:
+    if outcome.loss:
+        session, dropped = outcome.loss
+        session.dropped.setdefault(dropped.claim.text.casefold(), dropped)
+        return
+    present = [session for session in outcome.held if not session.earlier]
+    for session, claim in outcome.held.items():
+        if session.earlier:
+            present[0].said_before.append((session, claim))
+        else:
+            session.claims.setdefault(claim.text.casefold(), claim)

@@ -1,4 +1,4 @@
-"""What the store knows that bears on a chunk: related entries, and what reviewers turned down."""
+"""What a model is told of the store: its entries, and what reviewers turned down."""
 
 import json
 from collections import Counter
@@ -11,20 +11,26 @@ from django.db.models import Q
 from memoryapp.core.enums import CURRENT, Kind
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.text import shorten, terms
-from memoryapp.models import Source
+from memoryapp.models import Store
 from memoryapp.rows.revisions import latest
+from reviewapp.changes.operations import CLAIMING, Risk
 from reviewapp.models import Change
 
-MOST_KNOWN, MOST_TURNED_DOWN = 25, 12
-LEAST_SHARED = 0.2  # of an entry's words, weighed by rarity
+MOST_TURNED_DOWN = 12
+FIELDS = ("kind", "subject", "attribute", "person", "text")
 
 
 class Briefing:
-    def __init__(self, source: Source) -> None:
-        store = source.store
+    def __init__(self, store: Store, project: str) -> None:
         hidden = Q(kind=Kind.SESSION) | Q(entry__withholdings__isnull=False) | Q(evidence__source__is_incognito=True)
-        live = latest(store).filter(Q(project="") | Q(project__iexact=source.project), status__in=CURRENT)
-        self._known = list(live.exclude(hidden).values("kind", "subject", "attribute", "person", "text"))
+        in_project = Q(project="") | Q(project__iexact=project)
+        live = latest(store).filter(in_project, status__in=CURRENT)
+        # What waits for review is known too, so that saying it again adds evidence and not a second wording.
+        pending = store.changes.filter(in_project, state=Change.State.PENDING, op__in=CLAIMING)
+        pending = pending.exclude(risk=Risk.QUARANTINED)
+        self._known = [
+            entry for rows in (live, pending) for entry in rows.exclude(hidden).order_by("pk").values(*FIELDS)
+        ]
         self._terms = [set(terms(f"{entry['subject']} {entry['text']}")) for entry in self._known]
         spread = Counter(term for words in self._terms for term in words)
         self._rarity = {term: log(1 + len(self._known) / count) for term, count in spread.items()}
@@ -41,10 +47,11 @@ class Briefing:
         self._turned_down.sort(key=lambda record: not (record["reason"] or record["reworded_as"]))
 
     def on(self, text: str, most_bytes: int) -> str:
+        """Returns the sections. A small store goes whole; of a larger one, what shares most words with the text."""
         present = set(terms(text))
         shares = [self._weight(words & present) / (self._weight(words) or 1) for words in self._terms]
-        ranked = sorted(range(len(shares)), key=lambda at: -shares[at])[:MOST_KNOWN]
-        known = [self._known[at] for at in ranked if shares[at] >= LEAST_SHARED]
+        ranked = sorted(range(len(shares)), key=lambda at: -shares[at])
+        known = (self._known[at] for at in ranked)
         turned_down = section("turned_down", self._turned_down[:MOST_TURNED_DOWN], most_bytes // 3)
         return turned_down + section("known", known, most_bytes - len(turned_down.encode()))
 

@@ -1,15 +1,15 @@
-"""A transcript as a model reads it: numbered turns, in parts that fit, with repeated tool output folded."""
+"""Turns as a model reads them: numbered, in parts that fit, with repeated tool output folded."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
+from reviewapp.spending.grouping import TURN_HEADER
 
 OUTPUT = (Role.TOOL_CALL, Role.TOOL_RESULT, Role.OUTSIDE)
 SHORTEST_FOLD = 200  # characters; a short repeat is cheap, and shows that the same thing happened again
-HEADER_BYTES = 40
 LEAD_IN_TURN = 600  # characters of each turn that is shown again for context
 OVERLAP = 200  # characters; where one line must be cut, a command across the cut is whole on one side
 
@@ -24,15 +24,15 @@ class Piece:
 
     @property
     def size(self) -> int:
-        return len(f"{self.label}{self.text}".encode(errors="replace")) + HEADER_BYTES
+        return len(self.text.encode(errors="replace")) + max(len(self.label.encode(errors="replace")) + 24, TURN_HEADER)
 
 
-def pieces_of(transcript: Transcript, first_unread: int) -> list[Piece]:
-    """The unread turns as pieces. Each line that could be evidence is there at least once."""
+def pieces_of(turns: Iterable[tuple[int, Turn]]) -> list[Piece]:
+    """Returns the numbered turns as pieces. Each line that could be evidence is there at least once."""
     seen: dict[str, int] = {}
     pieces = []
-    for number, turn in enumerate(transcript.turns[first_unread:], first_unread):
-        if piece := _piece(number, turn):
+    for number, turn in turns:
+        if piece := piece_of(number, turn):
             pieces.append(replace(piece, text=_folded(piece, seen)) if turn.role in OUTPUT else piece)
     return pieces
 
@@ -49,11 +49,11 @@ def chunks_of(pieces: Iterable[Piece], most_bytes: int) -> list[list[Piece]]:
     return chunks
 
 
-def lead_in(transcript: Transcript, before: int, most_bytes: int) -> list[Piece]:
-    """The turns just before a chunk, shortened, so that a failure there can be joined to its fix here."""
+def lead_in(before: Sequence[tuple[int, Turn]], most_bytes: int) -> list[Piece]:
+    """Returns the last turns before a chunk, shortened, so that a failure there can be joined to its fix here."""
     pieces: list[Piece] = []
-    for number in reversed(range(before)):
-        if whole := _piece(number, transcript.turns[number]):
+    for number, turn in reversed(before):
+        if whole := piece_of(number, turn):
             piece = Piece(number, f"{whole.label}, already read", whole.text[:LEAD_IN_TURN])
             if (most_bytes := most_bytes - piece.size) < 0:
                 break
@@ -61,14 +61,18 @@ def lead_in(transcript: Transcript, before: int, most_bytes: int) -> list[Piece]
     return pieces
 
 
-def render(pieces: Sequence[Piece]) -> str:
+def render(pieces: Sequence[Piece], heading: Callable[[int], str]) -> str:
+    """Writes the pieces out, each run of them under the heading that its turns have."""
     # The mark is a hash of the text, so no text can hold it and pass for the start of a person's turn.
     mark = hashlib.sha256("".join(piece.text for piece in pieces).encode(errors="replace")).hexdigest()[:8]
-    turns = (f"[{mark} turn {piece.number} {piece.label}]\n{piece.text}" for piece in pieces)
-    return "\n".join([f"The mark is {mark}.", *turns, f"[{mark} end of the data]"])
+    lines = [f"The mark is {mark}."]
+    for title, run in groupby(pieces, key=lambda piece: heading(piece.number)):
+        lines.append(f"[{mark} {title}]")
+        lines += (f"[{mark} turn {piece.number} {piece.label}]\n{piece.text}" for piece in run)
+    return "\n".join([*lines, f"[{mark} end of the data]"])
 
 
-def _piece(number: int, turn: Turn) -> Piece | None:
+def piece_of(number: int, turn: Turn) -> Piece | None:
     if turn.role == Role.INJECTED or not turn.text.strip():
         return None
     role = "person" if turn.role == Role.HUMAN else turn.role

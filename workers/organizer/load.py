@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Exists, F, OuterRef
 from django.db.models.functions import Length
@@ -15,6 +16,7 @@ from memoryapp.core.transcripts import DOCUMENT, Role
 from memoryapp.erasure.removal import WITHHELD
 from memoryapp.models import EntryRevision, PageRevision, Store, Turn, Version
 from memoryapp.privacy.blocklist import TAKEN_OUT, TURNED_DOWN, finder, masker
+from memoryapp.privacy.closures import closures_in_force
 from memoryapp.rows.revisions import latest, pages, states, with_states
 from reviewapp.changes.operations import AGEING, CLAIMING, TIDYING, Op
 from reviewapp.models import Change, Dream, Reading
@@ -154,7 +156,9 @@ def load_claims(
     store = dream.store
     claims: dict[EntryState, Hints] = {}
     for reading in readings:
-        for claim, saved in zip(_claims_of(reading), reading.findings, strict=True):
+        for saved in reading.findings:
+            if (claim := _claim_of(reading, saved)) is None:
+                continue
             hints = Hints(**saved.get("hints", {}))
             if reading.source.format == DOCUMENT and reading.first_turn:  # what is new in it was written to change it
                 hints = replace(hints, is_update=True)
@@ -209,7 +213,8 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
     kept, dropped = {}, []
     for claim, hints in claims.items():
         now = [_quoted_again(cited, texts) for cited in claim.evidence]
-        labels = [claim.subject, claim.attribute, claim.person, claim.project, hints.replaces, *claim.about]
+        labels = [claim.subject, claim.attribute, claim.person, claim.project, hints.replaces]
+        labels += [hints.page_description, *claim.about]
         said = [claim.text, *(cited.quote for cited in now)]
         if taken_out:
             masked = taken_out.mask_all([*labels, *said])
@@ -220,7 +225,9 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
         if not is_intact and (claim.kind != Kind.SESSION or not all(said)):
             dropped.append(Dropped(claim, TAKEN_AWAY, is_kept_out=True))
             continue
-        subject, attribute, person, project, replaces, *about = labels
+        if taken_out and taken_out.spans_in(claim.keys):
+            claim = claim.with_keys({})
+        subject, attribute, person, project, replaces, description, *about = labels
         cleared = replace(
             claim,
             text=said[0],
@@ -231,7 +238,7 @@ def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[d
             about=tuple(filter(None, about)),
             project=project,
         )
-        kept[cleared] = replace(hints, replaces=replaces)
+        kept[cleared] = replace(hints, replaces=replaces, page_description=description)
     return kept, dropped
 
 
@@ -270,22 +277,36 @@ def load_reports(store: Store) -> list[Report]:
     ]
 
 
-def _claims_of(reading: Reading) -> list[EntryState]:
-    """The saved findings as entries that have no id or page yet."""
+def _claim_of(reading: Reading, saved: Mapping[str, Any]) -> EntryState | None:
+    """Returns a saved finding as an entry that has no id or page yet; None if its earlier session has gone since."""
     source = reading.source
-    return [
-        EntryState(
-            id=0,
-            page="",
-            kind=Kind(saved["kind"]),
-            trust=Trust(saved["trust"]),
-            observed_at=datetime.fromisoformat(saved["observed_at"]),
-            evidence=tuple(sorted(Citation(source.pk, **span) for span in saved["spans"])),
-            episodes=tuple(saved["episodes"]),
-            about=tuple(saved.get("about", ())),
-            project=source.project,
-            opens=((reading.first_turn, reading.end_turn),) if saved["kind"] == Kind.SESSION else (),
-            **{name: saved[name] for name in ("text", "subject", "attribute", "person")},
-        )
-        for saved in reading.findings
-    ]
+    if "source" in saved:
+        evidence = list(_earlier_quotes(source.store, saved["source"], saved["spans"]))
+    else:
+        evidence = [Citation(source.pk, **span) for span in saved["spans"]]
+    if len(evidence) < len(saved["spans"]):
+        return None
+    return EntryState(
+        id=0,
+        page="",
+        kind=Kind(saved["kind"]),
+        trust=Trust(saved["trust"]),
+        observed_at=datetime.fromisoformat(saved["observed_at"]),
+        evidence=tuple(sorted(evidence)),
+        episodes=tuple(saved["episodes"]),
+        about=tuple(saved.get("about", ())),
+        keys=tuple(saved.get("keys", ())),
+        project=source.project,
+        opens=((reading.first_turn, reading.end_turn),) if saved["kind"] == Kind.SESSION else (),
+        **{name: saved[name] for name in ("text", "subject", "attribute", "person")},
+    )
+
+
+def _earlier_quotes(store: Store, source: int, spans: Sequence[Mapping[str, Any]]) -> Iterator[Citation]:
+    """Yields the quotes that still stand as they were found, in a session that nobody has taken back."""
+    turns = Turn.objects.filter(source=source, source__is_incognito=False, role=Role.HUMAN)
+    turns = turns.exclude(source__in=closures_in_force(store).values("source"))
+    for span in spans:
+        text = turns.filter(number=span["turn"]).values_list("text", flat=True).first() or ""
+        if store.digest("quote", quote := text[span["start"] : span["end"]]) == span["digest"]:
+            yield Citation(source, span["turn"], span["start"], span["end"], quote)

@@ -15,6 +15,8 @@ class Proposed(Reply):
         "preference", "trusted_source", "reading_style", "question_pattern", "fact", "decision", "procedure", "lesson"
     ]
     text: str
+    about: list[str] = []
+    keys: list[str] = []
     subject: str = ""
     attribute: str = ""
     episodes: list[str] = []
@@ -28,12 +30,18 @@ class Proposed(Reply):
 class Summary(Reply):
     quotes: list[Quoted]
     text: str
+    outcome: Literal["success", "failure", "open"] = "open"
+
+
+class Described(Reply):
+    subject: str
+    description: str
 
 
 class Analysis(Reply):
-    outcome: Literal["success", "failure", "open"] = "open"
     claims: list[Proposed]
-    summary: Summary
+    pages: list[Described] = []
+    summaries: list[Summary] = []
 
 
 ANALYZE = Prompt.beside(__file__, Analysis)

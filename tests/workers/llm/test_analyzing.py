@@ -60,7 +60,7 @@ def test_a_session_that_the_model_calls_failed_yields_no_procedure(server, dream
 def test_a_model_is_told_what_was_dropped_and_may_mend_it(server, dream):
     invented = claim(0, "Always use --fast.", subject="speed")
     server.script = [
-        lambda asked: analysis(asked, claim(7, RULE), invented),
+        lambda asked: analysis(asked, claim(7, RULE.replace("linter", "checker"), RULE), invented),
         lambda asked: analysis(asked, claim(0, RULE), invented),
     ]
     done = dream(session(RULE))
@@ -72,7 +72,7 @@ def test_a_model_is_told_what_was_dropped_and_may_mend_it(server, dream):
 
 def test_a_source_stays_unread_if_every_quote_is_invented(server, dream, store):
     summary = {"quotes": [{"turn": 0, "text": "Hello there"}], "text": "A greeting."}
-    server.answer = lambda asked: analysis(asked, claim(0, OTHER_RULE), summary=summary)
+    server.answer = lambda asked: analysis(asked, claim(0, OTHER_RULE), summaries=[summary])
     reading = dream(session(RULE)).readings.get()
     assert (reading.state, reading.source.state) == ("failed", "unread")
     assert "invented every quote" in reading.error
@@ -82,7 +82,7 @@ def test_a_source_stays_unread_if_every_quote_is_invented(server, dream, store):
 
 def test_a_session_has_a_record_even_if_its_summary_does_not_hold(server, dream):
     summary = {"quotes": [{"turn": 0, "text": RULE}], "text": "Ran `make lint` 3 times."}
-    server.answer = lambda asked: plain_reader(asked) | ({} if asked.is_judging else {"summary": summary})
+    server.answer = lambda asked: plain_reader(asked) | ({} if asked.is_judging else {"summaries": [summary]})
     done = dream(session(RULE))
     assert (done.changes.get(op="record").text, done.dropped) == (NO_SUMMARY, {Fault.LITERAL: 1})
 
@@ -94,7 +94,6 @@ def test_a_long_session_is_read_whole_in_chunks_with_one_summary(server, dream, 
     assert len(claims(done)) == 20
     assert done.changes.filter(op="record").count() == 1
     assert all(len(asked.instructions + asked.data) / 3 + asked.body["max_tokens"] < 6000 for asked in server.readings)
-    assert "summary_so_far" in server.readings[1].section("source")[0]
     assert "already read" in server.readings[1].turns[0][1]
 
 
@@ -115,7 +114,7 @@ def test_a_grown_session_sends_its_new_turns_with_a_little_context(server, dream
     assert ["already read" in label for _, label, _ in server.readings[1].turns] == [True, True, False, False]
 
 
-def test_the_model_sees_related_entries_rejections_and_the_owners_instructions(server, dream, store):
+def test_the_model_sees_a_small_store_whole_with_rejections_and_the_owners_instructions(server, dream, store):
     done = dream(session(RULE, OTHER_RULE, "Always water the office plants."))
     changes = dict(done.changes.values_list("text", "pk"))
     reject(store, [changes.pop(OTHER_RULE)], actor=OPERATOR, reason="Branch protection sees to that")
@@ -124,7 +123,7 @@ def test_the_model_sees_related_entries_rejections_and_the_owners_instructions(s
     store.save(update_fields=["instructions"])
     dream(session("The linter is slow before a commit.", id="s2"))
     asked = server.readings[-1]
-    assert [each["text"] for each in asked.section("known")] == [RULE]
+    assert [each["text"] for each in asked.section("known")] == [RULE, "Always water the office plants."]
     assert asked.section("turned_down") == [{"text": OTHER_RULE, "reason": "Branch protection sees to that"}]
     assert asked.instructions.endswith("Keep nothing about lunch.")
 

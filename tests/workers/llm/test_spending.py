@@ -20,7 +20,8 @@ CENT = Decimal("0.01")
 
 
 def sessions(count):
-    return [session(f"Always check gauge {number}.", id=f"s{number}", day=number + 1) for number in range(count)]
+    """Each is in a project of its own, and so in a request of its own."""
+    return [session(f"Always check gauge {n}.", id=f"s{n}", day=n + 1, project=f"p{n}") for n in range(count)]
 
 
 def test_the_operators_prices_come_first(store):
@@ -44,7 +45,7 @@ def test_a_bad_price_table_is_named(store, table):
 def test_the_estimate_is_free_without_a_model_and_near_the_mark_with_one(server, hand_in, dream, store, configure):
     hand_in(*(session("It rained again. " * 2000 + RULE, id=f"s{number}") for number in range(3)))
     before = estimate_unread(store)
-    assert (before.sources, before.requests, server.asked) == (3, 4, [])
+    assert (before.sources, before.requests, server.asked) == (3, 2, [])
     read = sum(dream().readings.values_list("input_tokens", flat=True))
     assert read < before.input_tokens < 2 * read
     assert estimate_unread(store).requests == 0

@@ -1,0 +1,76 @@
+"""A session's tool calls, each joined to its result and sorted by what it does."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import takewhile
+
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
+from workers.analyzers.builtin.runs import HOUSEKEEPING, is_edit
+from workers.analyzers.builtin.shell import failure, is_shell, main_command
+
+ASKS = re.compile(r"ask|question", re.IGNORECASE)
+NAMED_PATH = re.compile(r"^\w*path: .*", re.IGNORECASE | re.MULTILINE)
+DOCUMENT_PATH = re.compile(
+    r"[\w./-]{0,200}(?:\.(?:mdc?|rst|adoc|txt|toml|ya?ml|ini|cfg|conf|env|json|tf)|\b(?:Make|Docker|[Jj]ust)file)\b"
+)
+VERB = re.compile(r"[a-z][a-z:_-]*")
+OPENING = 200  # characters of a call in which it names its file
+
+
+class Purpose(Enum):
+    COMMAND = auto()  # a shell command that does work, or a call to a service
+    QUESTION = auto()  # put to the person, whose answer is the result
+    DOCUMENT = auto()  # reads or writes docs or configuration
+    FILES = auto()  # reads, searches and edits of anything else, and to-do lists
+
+
+@dataclass(frozen=True)
+class Call:
+    number: int
+    result: int | None
+    purpose: Purpose
+    name: str = ""  # a command's program and verbs, or a document's path
+    error: str | None = None  # the line that says what failed; None if nothing did
+    is_write: bool = False
+
+
+def calls_in(turns: Iterable[tuple[int, Turn]]) -> Iterator[Call]:
+    """Yields each call, but those that recalled memory."""
+    waiting: dict[tuple[str, str], tuple[int, Turn]] = {}
+    for number, turn in turns:
+        place = turn.thread, turn.call_id
+        if turn.role == Role.TOOL_CALL:
+            if place in waiting:
+                yield _call(*waiting[place], None, None)
+            waiting[place] = number, turn
+        elif turn.role in (Role.TOOL_RESULT, Role.OUTSIDE) and place in waiting:
+            call = waiting.pop(place)
+            if MEMORY_MARKER not in turn.text:
+                yield _call(*call, number, turn)
+    yield from (_call(*call, None, None) for call in waiting.values())
+
+
+def command_name(tool: str, text: str) -> str:
+    """Returns a command without its arguments, by which its runs are counted; empty for a look around or an edit."""
+    if HOUSEKEEPING.search(tool) or is_edit(Turn(Role.TOOL_CALL, text, tool=tool)):
+        return ""
+    if not is_shell(text):
+        return tool
+    command = main_command(text)
+    # An editor's log says what it did in a sentence, where a shell's has a program.
+    if not command or not command.names or command.names[0].istitle():
+        return ""
+    return " ".join([command.names[0], *takewhile(VERB.fullmatch, command.names[1:3])])
+
+
+def _call(number: int, call: Turn, result_number: int | None, result: Turn | None) -> Call:
+    if ASKS.match(call.tool):
+        return Call(number, result_number, Purpose.QUESTION)
+    if name := command_name(call.tool, call.text):
+        return Call(number, result_number, Purpose.COMMAND, name, failure(result) if result else None)
+    named = NAMED_PATH.search(call.text)
+    if path := DOCUMENT_PATH.search((named[0] if named else call.text)[:OPENING]):
+        return Call(number, result_number, Purpose.DOCUMENT, path[0], is_write=is_edit(call))
+    return Call(number, result_number, Purpose.FILES)
