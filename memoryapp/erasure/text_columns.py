@@ -42,7 +42,7 @@ TABLES = [
         models.Erasure,
         "receipts",
         masked="problems",
-        codes="kind state actor_kind entry_ids source_ids skipped_ids sought removed searched remaining",
+        codes="kind state actor_kind entry_ids source_ids fork_turns skipped_ids sought removed searched remaining",
         is_setting=True,
     ),
     Table(models.Verification, "check results", dropped="findings"),
