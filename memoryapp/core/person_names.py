@@ -8,6 +8,7 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import PERSONAL, Kind
 from memoryapp.core.text import MARKS, UNSPACED
 
+SPEAKER = "the speaker"  # in `about`, for one who talks of themself in a session that has no name for them
 LETTER = rf"(?:[^\W{UNSPACED}]|[{MARKS}])"
 SENTENCE_OPENING = re.compile(r"(?:^|[.!?:]\s)\W*$")
 # English, Swedish, German, Dutch, French, Spanish and Chinese.
@@ -26,7 +27,7 @@ def name_key(name: str) -> str:
 def is_about_its_speaker(entry: EntryState) -> bool:
     """Tells a habit or a statement in the first person, unless the entry says whom it is about."""
     if entry.about or entry.kind == Kind.SESSION:
-        return False
+        return SPEAKER in entry.about
     return entry.kind in PERSONAL or FIRST_PERSON.search(entry.text) is not None
 
 
@@ -42,7 +43,8 @@ class Names:
         """Returns the names of the people whom an entry is about, by key. A summary is only about its session."""
         if entry.kind == Kind.SESSION:
             return {}
-        stated = [entry.person] if entry.person and is_about_its_speaker(entry) else entry.about
+        stated = [name for name in entry.about if name != SPEAKER]
+        stated += [entry.person] if entry.person and is_about_its_speaker(entry) else []
         # An analyzer may put the speaker's name before their words, which says nothing of whom those are about.
         named = self.found_in([entry.text.removeprefix(f"{entry.person}: "), *entry.episodes])
         return named | {name_key(name): name for name in stated}

@@ -9,27 +9,19 @@ from enum import StrEnum
 from functools import cached_property
 
 from memoryapp.core.enums import LONGEST_EPISODE, LONGEST_TEXT, Kind, Trust
-from memoryapp.core.person_names import Names, name_key
-from memoryapp.core.text import phrase_pattern, terms
+from memoryapp.core.person_names import FIRST_PERSON, SPEAKER, Names, name_key
+from memoryapp.core.text import UNSPACED_RUN, phrase_pattern, terms
 from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
-from workers.claims import relative_dates
+from workers.claims import placeholders, relative_dates
 from workers.claims.claim import Claim, Quote
-from workers.claims.literals import first_unsupported
+from workers.claims.search_keys import usable_keys
+from workers.claims.support import TRUST, Quoted, Support
 
 SHORTEST_QUOTE = 4
-LEAST_IN_COMMON = 0.25  # of the telling words of a claim or of its quotes, whichever has fewer
-ENOUGH = 0.8  # of a claim's telling words, for some of its quotes to bear it out without the others
 COPIED = 40  # bytes in a row that are no coincidence: some seven words, or thirteen Chinese characters
 ECHO = 0.6  # a claim with this share of a recalled line's words, or the reverse, repeats it
-TRUST = {
-    Role.HUMAN: Trust.PERSON,
-    Role.COMMAND: Trust.PERSON,
-    Role.DOCUMENT: Trust.PERSON,
-    Role.TOOL_RESULT: Trust.TOOL,
-    Role.TOOL_CALL: Trust.AGENT,
-    Role.AGENT: Trust.AGENT,
-    Role.OUTSIDE: Trust.OUTSIDE,
-}
+# What a model calls a person who has no name.
+UNNAMED = re.compile(r"\b(?:the (?:user|speaker|person))\b|^(?:user|speaker|me|i)$|用户|ユーザー", re.IGNORECASE)
 # A model that copies a quote may straighten these, or curl them.
 LOOKALIKES = {ord(mark): f"[{group}]" for group in ("'‘’", '"“”') for mark in group}
 
@@ -101,43 +93,68 @@ class Verifier:
         transcript = self.transcript
         if not claim.text.strip() or not claim.quotes:
             raise Unsupported(Fault.NO_QUOTE)
+        spans = tuple(dict.fromkeys(self._locate(quote) for quote in claim.quotes))
+        claim = _with_visible_placeholders(claim, " ".join(span.quote for span in spans))
         if len(claim.text) > LONGEST_TEXT or any(len(episode) > LONGEST_EPISODE for episode in claim.episodes):
             raise Unsupported(Fault.LONG)
-        spans = tuple(dict.fromkeys(self._locate(quote) for quote in claim.quotes))
+        speakers = (transcript.turns[span.turn].speaker for span in spans)
+        names = " ".join([transcript.project, transcript.person, *speakers])
+        support = Support((claim.text, *claim.episodes), transcript.title, names)
+        quotes = [self._quoted(span) for span in spans]
+        trust = min(quote.trust for quote in quotes) if claim.kind == Kind.SESSION else support.trust(quotes)
+        if trust > Trust.OUTSIDE:  # a page that it does not need must not be served as its evidence
+            spans = tuple(span for span in spans if transcript.turns[span.turn].role != Role.OUTSIDE)
+            quotes = [quote for quote in quotes if quote.role != Role.OUTSIDE]
         if all(span.turn < self.first_unread for span in spans):
             raise Unsupported(Fault.READ)
+        if literal := support.first_unsupported(quotes):
+            raise Unsupported(Fault.LITERAL, literal)
 
         turns = [transcript.turns[span.turn] for span in spans]
-        quotes = [(span.quote, transcript.turns[span.turn]) for span in spans]
-        quoted = " ".join(span.quote for span in spans)
-        names = " ".join([transcript.project, transcript.person, *(turn.speaker for turn in turns)])
-        context = f"{transcript.title} {names}"
-        wordings = (claim.text, *claim.episodes)
-        if first_unsupported(wordings, f"{quoted} {context}"):
-            # A model may have worked a date out by itself, and got it right.
-            resolved = " ".join(self._resolved(quote, turn) for quote, turn in quotes)
-            if literal := first_unsupported(wordings, f"{quoted} {context} {resolved}"):
-                raise Unsupported(Fault.LITERAL, literal)
-
-        trust = min(TRUST[turn.role] for turn in turns)
         if claim.kind != Kind.SESSION:
-            _check_topic(" ".join(wordings), quoted, transcript.title, names)
-            trust = _needed_trust(wordings, [(TRUST[turn.role], quote) for quote, turn in quotes], context)
+            if not support.is_on_topic(quotes):
+                raise Unsupported(Fault.ELSEWHERE)
             if all(turn.role == Role.AGENT for turn in turns) and self._is_echo(claim.text, spans[-1].turn):
                 raise Unsupported(Fault.ECHO)
-        if self._is_from_outside(wordings, [quote for quote, turn in quotes if turn.role != Role.AGENT]):
+            if all(turn.role == Role.HUMAN for turn in turns) and support.is_only_agreed_to(quotes, self._told(spans)):
+                trust = Trust.AGENT
+        vouching = [quote.text for quote in quotes if quote.role != Role.AGENT]
+        if self._is_from_outside(support.wordings, vouching):
             trust = Trust.OUTSIDE
         if claim.kind == Kind.PROCEDURE and (transcript.outcome == Outcome.FAILURE or self._all_failed(turns)):
             if trust < Trust.PERSON:
                 raise Unsupported(Fault.FAILED)
             claim = replace(claim, kind=Kind.FACT, episodes=())  # a person says so, though this session did not show it
-        if claim.about:
-            shown = Names(claim.about).found_in([transcript.person, *(f"{t.speaker}: {t.text}" for t in turns)])
-            claim = replace(claim, about=tuple(name for name in claim.about if name_key(name) in shown))
-        return Finding(claim, spans, trust)
+        evidence = " ".join([*(span.quote for span in spans), names])
+        keys = usable_keys(claim.keys, claim.text, evidence) if claim.kind != Kind.SESSION else ()
+        keys = tuple(key for key in keys if not self._is_from_outside([key], vouching))
+        return Finding(replace(claim, about=self._about(claim, quotes), keys=keys), spans, trust)
+
+    def _quoted(self, span: Span) -> Quoted:
+        turn = self.transcript.turns[span.turn]
+        return Quoted(span.turn, turn.role, span.quote, self._resolved(span.quote, turn))
+
+    def _told(self, spans: Iterable[Span]) -> str:
+        """Returns what the agent said just before each of these turns."""
+        before = (self.transcript.turns[span.turn - 1] for span in spans if span.turn)
+        return " ".join(turn.text for turn in before if turn.role == Role.AGENT)
+
+    def _about(self, claim: Claim, quotes: list[Quoted]) -> tuple[str, ...]:
+        """Returns the names that the session shows, and the speaker if they talk of themself."""
+        turns, about = self.transcript.turns, [name for name in claim.about if not UNNAMED.search(name)]
+        if about:
+            seen = [turn for turn in turns if turn.role == Role.HUMAN] + [turns[quote.turn] for quote in quotes]
+            shown = Names(about).found_in([self.transcript.person, *(f"{t.speaker}: {t.text}" for t in seen)])
+            about = [name for name in about if name_key(name) in shown]
+        said = [quote for quote in quotes if quote.role == Role.HUMAN]
+        is_stated = any(map(UNNAMED.search, claim.about))
+        is_implied = UNNAMED.search(claim.text) and any(FIRST_PERSON.search(quote.text) for quote in said)
+        if said and claim.kind != Kind.SESSION and (is_stated or is_implied):
+            about.insert(0, turns[said[-1].turn].speaker or self.transcript.person or SPEAKER)
+        return tuple({name_key(name): name for name in about}.values())
 
     def _locate(self, quote: Quote) -> Span:
-        if len(quote.text.strip()) < SHORTEST_QUOTE:
+        if is_too_short(quote.text):
             raise Unsupported(Fault.SHORT, quote.text)
         if not 0 <= quote.turn < len(self.transcript.turns):
             raise Unsupported(Fault.NO_TURN, quote.text)
@@ -218,27 +235,15 @@ def _bare(texts: Iterable[str]) -> bytes:
     return "\n".join(re.sub(r"\W+", " ", text).strip().casefold() for text in texts).encode(errors="replace")
 
 
-def _check_topic(wording: str, quoted: str, title: str, names: str) -> None:
-    """Raises if the quotes are about something else, or a real quote would lend its trust to any claim."""
-    if " ".join(quoted.split()) in " ".join(wording.split()):
-        return
-    shown = set(terms(quoted)) - set(terms(names))
-    said = set(terms(wording)) - set(terms(names)) - (set(terms(title)) - shown)
-    if len(said & shown) < LEAST_IN_COMMON * max(min(len(said), len(shown)), 1):
-        raise Unsupported(Fault.ELSEWHERE)
+def is_too_short(quote: str) -> bool:
+    """Tells whether it is as short as "yes". Three Chinese characters can be a whole rule."""
+    words = quote.strip()
+    return len(words) < SHORTEST_QUOTE - bool(UNSPACED_RUN.fullmatch(words))
 
 
-def _needed_trust(wordings: tuple[str, ...], quotes: list[tuple[Trust, str]], context: str) -> Trust:
-    """The trust of the weakest quote that the claim needs, so an agent's "noted" does not lower a person's."""
-    weakest, *stronger = sorted({trust for trust, _ in quotes})
-    if stronger and weakest != Trust.OUTSIDE:
-        said = set(terms(" ".join(wordings))) - set(terms(context))
-        for level in reversed(stronger):
-            evidence = " ".join(quote for trust, quote in quotes if trust >= level)
-            is_enough = len(said & set(terms(evidence))) >= ENOUGH * max(len(said), 1)
-            if is_enough and not first_unsupported(wordings, f"{evidence} {context}"):
-                return level
-    return weakest
+def _with_visible_placeholders(claim: Claim, quoted: str) -> Claim:
+    episodes = tuple(placeholders.as_code(episode, quoted) for episode in claim.episodes)
+    return replace(claim, text=placeholders.as_code(claim.text, quoted), episodes=episodes)
 
 
 def _masked(finding: Finding, claimed: list[str]) -> Finding:

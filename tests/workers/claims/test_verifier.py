@@ -59,9 +59,11 @@ def test_turns_that_were_read_before_are_not_evidence_again():
     assert check("Push", (0, SAID), first_unread=1) == ([], ["it quotes only turns that were read before"])
 
 
-def test_a_claim_is_trusted_as_its_weakest_quote():
-    [finding], _ = check("Push", (0, SAID), (3, "Never skip"))
+def test_a_claim_is_outside_content_if_it_takes_one_word_from_a_page():
+    [finding], _ = check("Push, and skip", (0, SAID), (3, "Never skip"))
     assert finding.trust == Trust.OUTSIDE
+    [finding], _ = check("Push", (0, SAID), (3, "Never skip"))
+    assert (finding.trust, [span.turn for span in finding.spans]) == (Trust.PERSON, [0])
 
 
 def test_a_summary_does_not_repeat_a_claim():
