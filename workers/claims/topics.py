@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
-from os.path import commonprefix
+from math import ceil
 
 from memoryapp.core.languages import ENGLISH, FUNCTION_WORDS, language_of, stem
 from memoryapp.core.text import MARKS, STOP_WORDS
@@ -38,6 +38,7 @@ UNSPACED_FILLERS = re.compile(
 )
 FRAGMENT = 3  # letters
 SHORTEST_ROOT = 4
+SAME_START = 0.65  # of the shorter word; the rest may be its ending
 ALIKE = 0.8  # of two spellings' letters; "tests" and "texts" have just that, and are two words
 
 
@@ -90,7 +91,7 @@ def _are_akin(first: str, second: str) -> bool:
         return True
     if first[0] != second[0]:
         return False
-    if len(commonprefix([first, second])) >= max(root, len(short) * (0.7 if root > 2 else 0.5)):
+    if long.startswith(short[: max(root, ceil(len(short) * SAME_START))]):
         return True
     return _is_slip(first, second) or _is_slip(stem(first), stem(second))
 

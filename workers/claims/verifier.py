@@ -148,7 +148,9 @@ class Verifier:
             about = [name for name in about if name_key(name) in shown]
         said = [quote for quote in quotes if quote.role == Role.HUMAN]
         is_stated = any(map(UNNAMED.search, claim.about))
-        is_implied = UNNAMED.search(claim.text) and any(FIRST_PERSON.search(quote.text) for quote in said)
+        # "The user" stands for their "I", unless they spoke of a user themself.
+        own = (FIRST_PERSON.search(quote.text) and not UNNAMED.search(quote.text) for quote in said)
+        is_implied = UNNAMED.search(claim.text) and any(own)
         if said and claim.kind != Kind.SESSION and (is_stated or is_implied):
             about.insert(0, turns[said[-1].turn].speaker or self.transcript.person or SPEAKER)
         return tuple({name_key(name): name for name in about}.values())

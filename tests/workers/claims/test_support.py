@@ -166,7 +166,7 @@ def test_a_bad_key_is_left_out_and_costs_nothing():
         ("I am allergic to nuts", (), "Ines", ("Ines",)),
         ("allergic to nuts, btw", ("user",), "", (SPEAKER,)),
         ("Bo and I are allergic to nuts", ("Bo", "Eve"), "", (SPEAKER, "Bo")),
-        ("a user is allergic to nuts", (), "", ()),
+        ("I hear the user is allergic to nuts", (), "", ()),
     ],
 )
 def test_a_claim_says_whom_it_is_about(said, named, person, about):
