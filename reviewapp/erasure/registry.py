@@ -14,5 +14,10 @@ REGISTRY = Registry(
     on_hiding=[proposals.void_readings, lambda store, find, source_ids: drop_requests(store)],
     # Proposals come last, because cases are found through the changes that it deletes.
     before_entries_go=[cases.go_with_entries, trials.go_with_entries, proposals.outdate_proposals],
-    before_sources_go=[cases.go_with_sources, trials.go_with_sources, proposals.remove_proposals],
+    before_sources_go=[
+        cases.go_with_sources,
+        trials.go_with_sources,
+        proposals.blank_dropped_claims,
+        proposals.remove_proposals,
+    ],
 )

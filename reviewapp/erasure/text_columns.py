@@ -21,7 +21,7 @@ TABLES = [
         "changes",
         masked=f"{CONTENT} page_name page_description edited_text reason risk_reason decided_by",
         kept="page",
-        codes=f"{CONTENT_CODES} kept op cause state risk target_fingerprint",
+        codes=f"{CONTENT_CODES} kept op cause state risk target_fingerprint overruled",
         source="evidence__source",
     ),
     Table(
@@ -35,7 +35,7 @@ TABLES = [
         dreams.Reading,
         "readings",
         masked="findings dropped error",
-        codes="state model prompt_version",
+        codes="state model prompt_version left_out",
         store="dream__store",
         source="source",
     ),
