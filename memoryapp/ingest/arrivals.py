@@ -49,7 +49,7 @@ class Arrival:
     source: Source | None = None  # if it is known already
     is_incognito: bool = False  # whole
     unseen: list[int] = field(default_factory=list)  # the turns to add
-    barred: set[int] = field(default_factory=set)  # those to keep out of a stored source
+    barred: set[int] = field(default_factory=set)  # those to keep out of a source that is stored
     remaining: list[int] = field(default_factory=list)  # sources that keep part of it, though it came as incognito
 
 
@@ -106,9 +106,11 @@ class Screening:
         arrival = Arrival(parcel, transcript, identity, project, day, place, line)
 
         placed = candidates.at_place(place) if place else []
-        copies = self._copies(arrival, [pk for pk, format, _ in placed if format == transcript.format], is_marked)
+        alike = self._candidates(identity, [pk for pk, format, _ in placed if format == transcript.format])
+        copies = list(identity.copies(alike, project.name, is_marked))
         source = arrival.source = self._choose(copies, identity, is_marked)
         arrival.unseen = identity.unseen(source) if source else list(range(len(identity.turn_digests)))
+        arrival.barred = set() if source else identity.barred_by(alike)
         # One file can come as a document and as an import. What was excluded the one way must not enter the other.
         has_excluded_twin = any(is_out and format != transcript.format for _, format, is_out in placed)
         was_excluded = source.is_incognito if source else self._is_kept_out_elsewhere(copies, line)
@@ -143,8 +145,8 @@ class Screening:
             barred = covered | gaps.in_gap(source, transcript, arrival.identity, arrival.unseen)
             if barred or source.kept_out:
                 barred |= gaps.retellings(transcript, arrival.unseen)
-            arrival.barred, arrival.unseen = barred, [index for index in arrival.unseen if index not in barred]
-            arrival.remaining = [source.pk] if is_switched else []
+            arrival.barred, arrival.remaining = barred, [source.pk] if is_switched else []
+        arrival.unseen = [index for index in arrival.unseen if index not in arrival.barred]
         if arrival.is_incognito or arrival.barred:
             self._excluded_lines.add(arrival.line)
             if source and not source.is_incognito:  # this copy may lack the turns that its forks share
@@ -154,14 +156,12 @@ class Screening:
             visible = sources_of(self.door.actor, self.door.store).filter(pk__in=others)
             arrival.remaining += visible.order_by("pk").values_list("pk", flat=True)
 
-    def _copies(self, arrival: Arrival, placed: list[int], is_marked: bool) -> list[Source]:
-        identity = arrival.identity
+    def _candidates(self, identity: Identity, placed: list[int]) -> list[Source]:
         self.staging.write_if_alike(identity.key, identity.outline)
         ids = [*(placed if isinstance(identity, Document) else ()), *candidates.with_key(self.door.store, identity)]
         if not self.growing.keys().isdisjoint(ids):
             self.staging.write()
-        sources = [self.growing.get(source.pk, source) for source in candidates.load(ids)]
-        return list(identity.copies(sources, arrival.project.name, is_marked))
+        return [self.growing.get(source.pk, source) for source in candidates.load(ids)]
 
     def _choose(self, copies: list[Source], identity: Identity, is_marked: bool) -> Source | None:
         """Picks the best copy that the sender may add to. Nobody adds to, or erases, another person's."""

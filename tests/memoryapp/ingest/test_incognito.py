@@ -82,6 +82,27 @@ def test_a_short_incognito_file_does_not_take_a_longer_one_with_it(store, hand_i
     assert [each.state for each in hand_in(f"# Notes\n\n{RULE}\n", chat)] == ["unchanged", "unchanged"]
 
 
+def chat(*said):
+    """A list of messages, with no id and no date."""
+    turns = [{"role": ("user", "assistant")[at % 2], "content": words} for at, words in enumerate(said)]
+    return [{"role": "system", "content": "You are helpful."}, *turns]
+
+
+@pytest.mark.parametrize("short", [(), ("hi",), ("hi", "Hello! How can I help?")])
+def test_an_incognito_greeting_keeps_only_itself_out_of_others_that_begin_alike(hand_in, short):
+    said = ("hi", "Hello! How can I help?", RULE, "Noted.", "Thanks.")
+    hand_in([*chat(*short), {"role": "user", "content": "#incognito"}])
+    sent = [hand_in(chat(*turns))[0].state for turns in (said[:4], said[:4], said, short)]
+    assert sent == ["new", "unchanged", "grown", "incognito"]
+    assert [turn.text for turn in Turn.objects.exclude(role="injected").order_by("number")] == [*said[len(short) :]]
+
+
+@pytest.mark.parametrize("short", [(PRIVATE,), ("hi", "Hello!", PRIVATE), ("I have asthma", "I am sorry. " * 10)])
+def test_an_undated_incognito_session_that_said_something_stays_out_as_it_grows(hand_in, short):
+    hand_in(chat(*short), incognito=True)
+    assert [result.state for result in hand_in(chat(*short, "And so on."))] == ["incognito"]
+
+
 def test_an_incognito_document_stays_out_when_moved_and_then_rewritten(store, tmp_path):
     ingest(store, [write(tmp_path / "a.md", PRIVATE)], actor=OPERATOR, incognito=True)
     for text in (PRIVATE, f"# Plans\n\n{PRIVATE}"):
