@@ -2,11 +2,12 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from reviewapp.project.commands import COMMANDS
-from reviewapp.project.commands.grammar import DEFAULT_STORE, add_arguments
+from reviewapp.project.commands.grammar import DEFAULT_STORE, Command, add_arguments
 
 FIRST_STEPS = (
     "To look around, run `dreamdesk up --demo`. For your own sessions: `ingest PATH`, `dream`, and then `up` to review."
@@ -28,7 +29,8 @@ class ShowVersion(argparse.Action):
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
-    parser = build_parser()
+    named = [command for command in COMMANDS if [command.name] == argv[:1]]
+    parser = build_parser(named or COMMANDS)  # building them all would slow every command
     if not argv:
         parser.exit(2, parser.format_help())
     args = parser.parse_args(argv)
@@ -39,7 +41,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     return args
 
 
-def build_parser() -> Parser:
+def build_parser(offered: Sequence[Command] = COMMANDS) -> Parser:
     parser = Parser(prog="dreamdesk", description="Reviewed memory for AI agents.", epilog=FIRST_STEPS)
     parser.add_argument(
         "--version",
@@ -49,7 +51,7 @@ def build_parser() -> Parser:
         help="show program's version number and exit",
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for command in COMMANDS:
+    for command in offered:
         sub = commands.add_parser(command.name, help=command.summary, description=command.summary, allow_abbrev=False)
         sub.add_argument("--store", default=DEFAULT_STORE, metavar="NAME", help="the store (default: %(default)s)")
         sub.add_argument("--json", action="store_true", help="print one JSON value")
