@@ -26,7 +26,6 @@ DELIMITERS = ",;\t|"
 HEADER_WITHIN = 20  # lines
 LONGEST_SAMPLE = 1000  # the sniffer is slow on a long line
 CHECKS = ("expect", "forbid")
-LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{|(?:.*\n){1,3}\{"\w')  # also below a stray line, which is then named
 ALIASES = {"must come back": "expect", "expected": "expect", "must not come back": "forbid", "forbidden": "forbid"}
 # A spreadsheet would run a formula, and rewrite a number, a date or TRUE. An apostrophe keeps a cell as text.
 NOT_TEXT = re.compile(
@@ -96,7 +95,14 @@ def import_cases(store: Store, data: bytes, *, actor: Actor) -> Imported:
 def rows_of(data: bytes, checks: Sequence[str] = CHECKS) -> Rows:
     """Reads a file in either format. A CSV header is the row that names a question and one of the `checks`."""
     text = _text_of(data)
-    return _json_rows(text) if LIKE_JSON.match(text) else _csv_rows(text, checks)
+    if text.lstrip("[ \t\n").startswith("{"):
+        return _json_rows(text)
+    if header := _after_header(text, checks):
+        return _csv_rows(*header)
+    if any(isinstance(row, dict) for _, row in islice(_json_rows(text), HEADER_WITHIN)):  # below a stray line
+        return _json_rows(text)
+    cause = f"No row names the columns. It needs question, and {' or '.join(checks)}; project is optional."
+    raise BadFile(f"Nothing was imported. {cause if text.strip() else 'The file is empty.'}")
 
 
 def lines_of(text: str) -> list[str]:
@@ -143,8 +149,7 @@ def _json_rows(text: str) -> Rows:
             yield place, {_column(key): field for key, field in item.items()} if is_object else "It is not an object."
 
 
-def _csv_rows(text: str, checks: Sequence[str]) -> Rows:
-    rows, columns = _after_header(text, checks)
+def _csv_rows(rows: Any, columns: list[str]) -> Rows:
     while True:
         place = f"Line {rows.line_num + 1}"
         try:
@@ -164,7 +169,7 @@ def _uncell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and NOT_TEXT.match(cell[1:]) else cell
 
 
-def _after_header(text: str, checks: Sequence[str]) -> tuple[Any, list[str]]:
+def _after_header(text: str, checks: Sequence[str]) -> tuple[Any, list[str]] | None:
     """Returns a reader that stands after the header, which may be below a title, and the columns that it names."""
     for skipped, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN)):
         sniffer = csv.Sniffer()
@@ -181,8 +186,7 @@ def _after_header(text: str, checks: Sequence[str]) -> tuple[Any, list[str]]:
             if twice := [name for name in (*TEXTS, *checks) if columns.count(name) > 1]:
                 raise BadFile(f"Nothing was imported. Two columns are named {twice[0]}; join or rename them.")
             return rows, columns
-    cause = f"No row names the columns. It needs question, and {' or '.join(checks)}; project is optional."
-    raise BadFile(f"Nothing was imported. {cause if text.strip() else 'The file is empty.'}")
+    return None
 
 
 def draft_of(row: Mapping[str, Any]) -> Draft:
