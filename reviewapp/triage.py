@@ -35,6 +35,8 @@ def _approve_by_policy(store: Store, changes: Sequence[Change]) -> None:
     if covered and store.cases.exists():
         covered = harmless(store, covered)
     if covered:
+        # A policy for repeats lets no new words in, and keys would change what the entry is found by.
+        store.changes.filter(pk__in=covered, op=Op.REINFORCE).update(keys=[], key_sources=[])
         approve(store, covered, actor=policy_of(store), in_bulk=True)
 
 

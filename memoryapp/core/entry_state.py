@@ -1,6 +1,6 @@
 """Entries and pages as plain data: what the wiki, recall and the organizer work on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
@@ -83,6 +83,15 @@ class EntryState:
 
     def with_keys(self, sourced: Mapping[str, int]) -> Self:
         return replace(self, keys=tuple(sourced), key_sources=tuple(sourced.values()))
+
+    def keeping_keys(self, keeps: Callable[[str], bool]) -> Self:
+        kept = {key: source for key, source in self.sourced_keys.items() if keeps(key)}
+        return self if len(kept) == len(self.keys) else self.with_keys(kept)
+
+    def reworded(self, text: str) -> Self:
+        """Returns it with other words. If any word goes, so do the keys, which may say the same in any language."""
+        is_whole = not self.keys or set(tokens(self.text)) <= set(tokens(text))
+        return replace(self if is_whole else self.with_keys({}), text=text)
 
     @property
     def main_quote(self) -> Citation:

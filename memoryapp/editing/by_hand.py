@@ -223,7 +223,7 @@ def _reworded(entry: EntryState, text: str, cited: Citation) -> EntryState:
     kept = tuple(_cut(old, removed) for old in entry.evidence) if entry.episodes or entry.kind == Kind.SESSION else ()
     if entry.kind == Kind.SESSION:
         return replace(entry, text=text, evidence=(*kept, cited))
-    entry = entry.with_episodes(entry.sourced_episodes)
+    entry = entry.with_episodes(entry.sourced_episodes).with_keys({})
     entry = replace(entry, text=text, evidence=(*kept, cited), trust=Trust.PERSON, observed_at=timezone.now())
     return _confirmed(entry)
 
@@ -244,7 +244,8 @@ def _cut(cited: Citation, removed: Collection[str]) -> Citation:
 
 def _without_episodes(entry: EntryState, positions: Collection[int]) -> EntryState:
     dropped = {episode for at, episode in enumerate(entry.episodes) if at in positions}
-    return entry.with_episodes(
+    # A key may tell of an episode in other words.
+    return (entry.with_keys({}) if dropped else entry).with_episodes(
         {episode: source for episode, source in entry.sourced_episodes.items() if episode not in dropped}
     )
 

@@ -79,7 +79,7 @@ def plan_for(store: Store, wanted: Wanted, wanted_pages: Revised) -> Plan:
             episodes = {text: source for text, source in state.sourced_episodes.items() if not is_blocked(text)}
             overtaken = tuple(value for value in state.overtaken if not is_blocked(value[0]))
             state = state if len(episodes) == len(state.episodes) else state.with_episodes(episodes)
-            result[pk] = replace(state, overtaken=overtaken)
+            result[pk] = replace(state.keeping_keys(lambda key: not is_blocked(key)), overtaken=overtaken)
 
     disputed = {state.id: state for state in states(latest(store).filter(status=Status.CONFLICT))}
     now |= disputed

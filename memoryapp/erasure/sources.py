@@ -54,7 +54,11 @@ def drop_source_details(rows: Iterable[Content], excluded: Sequence[Source]) -> 
         row.person = row.person if row.person in people else next(iter(people), "")
         row.observed_at = max(turn.at for turn in turns)
         _drop_episodes_and_values(row, ids)
-        row.save(update_fields=["person", "observed_at", "episodes", "episode_sources", "overtaken"])
+        keyed = [(key, pk) for key, pk in zip(row.keys, row.key_sources, strict=True) if pk and pk not in ids]
+        row.keys, row.key_sources = [key for key, _ in keyed], [pk for _, pk in keyed]
+        row.save(
+            update_fields=["person", "observed_at", "episodes", "episode_sources", "overtaken", "keys", "key_sources"]
+        )
 
 
 def drop_overtaken_values(rows: QuerySet[Content], ids: Collection[int]) -> list[str]:

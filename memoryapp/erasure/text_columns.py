@@ -7,6 +7,7 @@ from memoryapp.serving.export import rewrite_all
 
 CONTENT = "text project person about subject attribute episodes overtaken keys"
 CONTENT_CODES = "kind episode_sources key_sources opens links"
+CONTENT_PARAPHRASES = "keys key_sources"
 
 TABLES = [
     Table(
@@ -31,6 +32,7 @@ TABLES = [
         masked=CONTENT,
         kept="page",  # renamed, not masked
         codes=f"{CONTENT_CODES} status",
+        paraphrases=CONTENT_PARAPHRASES,
         source="evidence__source",
     ),
     Table(models.PageRevision, "page names", masked="name description", kept="path moved_to"),

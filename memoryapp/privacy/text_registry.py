@@ -29,6 +29,7 @@ class Table:
     dropped: str = ""  # a row with erased words is deleted
     kept: str = ""  # an erasure must not change these, so it only reports what it finds there
     codes: str = ""  # enums, ids, hashes and accounts: never anyone's words
+    paraphrases: str = ""  # of the columns above, those that are emptied when anything in their row is masked
     store: str = "store"  # the lookup that leads to the store
     source: str = ""  # and to the source that a row comes from, if it does
     is_cache: bool = False  # its rows may paraphrase anything, so every erasure deletes them all
@@ -76,16 +77,17 @@ class Table:
             if names.intersection(self.dropped.split()):
                 count += bool(row.delete())
             elif masks := {name: changed[name] for name in names.intersection(self.masked.split())}:
-                count += row.update(**masks)
+                count += row.update(**masks | self._blanks(self.paraphrases))
         return count
 
     def clear(self, rows: QuerySet[Any]) -> int:
         if self.dropped:
             return rows.delete()[1].get(self.model._meta.label, 0)
-        blanks = {
-            field.name: field.get_default() for field in self.model._meta.fields if field.name in self.masked.split()
-        }
+        blanks = self._blanks(self.masked)
         return rows.exclude(**blanks).update(**blanks) if blanks else 0
+
+    def _blanks(self, names: str) -> dict[str, Any]:
+        return {field.name: field.get_default() for field in self.model._meta.fields if field.name in names.split()}
 
 
 @dataclass(frozen=True)

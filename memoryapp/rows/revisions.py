@@ -55,7 +55,9 @@ def content_fields(state: EntryState) -> dict[str, Any]:
     plain = {name: getattr(state, name) for name in (*PLAIN_FIELDS, "kind", "trust", "episodes", "opens", "overtaken")}
     links = [(link.relation, link.entry) for link in state.links]
     sources = state.episode_sources if len(state.episode_sources) == len(state.episodes) else ()
-    keys = {"keys": list(state.sourced_keys), "key_sources": list(state.sourced_keys.values())}
+    # An exclusion finds a source's keys by the evidence, so none is stored without that.
+    cited = {key: source for key, source in state.sourced_keys.items() if not source or source in state.sources}
+    keys = {"keys": list(cited), "key_sources": list(cited.values())}
     return {**plain, **keys, "entry_id": state.id, "links": links, "about": state.about, "episode_sources": sources}
 
 

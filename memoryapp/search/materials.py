@@ -34,10 +34,11 @@ class Material:
     day: int
     entry: int = 0
     hints: str = ""  # words from elsewhere by which it may be asked for
+    keys: tuple[str, ...] = ()
 
     def digest(self, store: Store) -> str:
         """Returns a hash of its own words, followed by one of its hints."""
-        own = store.digest("indexed", self.text, self.more, self.labels)
+        own = store.digest("indexed", self.text, self.more, self.labels, *self.keys)
         return own[:OWN_DIGEST] + store.digest("hints", self.hints)[OWN_DIGEST:]
 
 
@@ -65,7 +66,7 @@ def entry_material(entry: EntryState, sources: Iterable[tuple[str, str]], replac
     # A terse entry often leaves its topic to the session's title, and an update to what it replaced.
     hints = "" if entry.kind == Kind.SESSION else "\n".join([*titles[:MOST_TITLES], replaced])
     day = entry.observed_at.toordinal()
-    return Material(entry.text, "\n".join(entry.episodes), labels, standing, day, entry.id, hints)
+    return Material(entry.text, "\n".join(entry.episodes), labels, standing, day, entry.id, hints, entry.keys)
 
 
 def pending_materials(store: Store, pending: Sequence[EntryState]) -> list[Material]:

@@ -59,7 +59,7 @@ def effect(op: str, proposed: EntryState, target_id: int | None, entries: Mappin
         return [replace(target, page=proposed.page)]
     if op == Op.LINK:
         return [replace(target, links=tuple(sorted({*target.links, *proposed.links})))]
-    borne_out = replace(joined(target, proposed), text=proposed.text, weight=proposed.weight)
+    borne_out = replace(joined(target.reworded(proposed.text), proposed), weight=proposed.weight)
     if proposed.weight < target.weight:  # a report of failure confirms nothing
         return [borne_out]
     status = Status.ACTIVE if target.status == Status.STALE else target.status
@@ -81,7 +81,8 @@ def joined(first: EntryState, second: EntryState) -> EntryState:
     episodes |= {text: source for text, source in second.sourced_episodes.items() if text not in episodes}
     keys = first.sourced_keys
     had = {key.casefold() for key in keys}
-    keys |= {key: source for key, source in second.sourced_keys.items() if key.casefold() not in had}
+    brought = second.reworded(first.text).sourced_keys
+    keys |= {key: source for key, source in brought.items() if key.casefold() not in had}
     keyed = first.with_keys(dict(list(keys.items())[:MOST_KEYS]))
     return replace(
         keyed.with_episodes(dict(list(episodes.items())[-MOST_EPISODES:])),

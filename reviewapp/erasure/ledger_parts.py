@@ -72,7 +72,7 @@ def apply_retractions(restored: Restored, written: list[str]) -> None:
     for entry in states(latest(store).filter(status__in=CURRENT, entry__lte=restored.last_entry)):
         if out := {words for words in (entry.text, *entry.episodes) if _wording(store, entry.id, words) in retracted}:
             episodes = {words: source for words, source in entry.sourced_episodes.items() if words not in out}
-            wanted[entry.id] = None if entry.text in out else entry.with_episodes(episodes)
+            wanted[entry.id] = None if entry.text in out else entry.with_episodes(episodes).with_keys({})
     if wanted:
         plan = plan_for(store, wanted, {})
         commit_plan(store, plan, actor=OPERATOR, cause=Cause.EDIT, cause_id=0)

@@ -56,7 +56,7 @@ def plan_approval(store: Store, proposals: Sequence[Proposal], *, deliberate: in
     is_turned_down, without = blocked_in(store, TURNED_DOWN), ForgottenMentions(store)
     for change, proposed in sorted(proposals, key=lambda pair: order_of(pair[0])):
         target = live.get(change.target_id or 0)
-        proposed = without.entry(as_edited(change, proposed))
+        proposed = without.entry(as_edited(change, proposed)).keeping_keys(lambda key: not is_blocked(key))
         stays_out = is_turned_down if change.op == Op.RECORD else is_blocked  # a summary is masked instead
         if change.risk == Risk.QUARANTINED and change.pk != deliberate:
             lot.skipped[change.pk] = QUARANTINED
@@ -92,7 +92,7 @@ def as_edited(change: Change, proposed: EntryState) -> EntryState:
     if not change.edited_text:
         return proposed
     # What was edited out must not reach agents by way of a session's title.
-    return replace(proposed, text=change.edited_text, subject="" if change.op == Op.RECORD else proposed.subject)
+    return replace(proposed.reworded(change.edited_text), subject="" if change.op == Op.RECORD else proposed.subject)
 
 
 def proposing(store: Store, entry_ids: Sequence[int | None]) -> dict[int, int]:

@@ -14,7 +14,7 @@ from reviewapp.models import Change
 from reviewapp.review.approvals import as_edited, effect_of, order_of
 from reviewapp.review.standing import Approvals, approvals_on, as_approved, by_version
 
-GROWING = ("evidence", "episodes", "opens", "links")
+GROWING = ("evidence", "episodes", "keys", "opens", "links")
 # Taking back a later step on one of these would bring the earlier step's value back, so the later goes first.
 STACKED = ("text", "page", "status", "weight")
 Step = tuple[EntryState | None, EntryState]  # an entry before and after a change
@@ -122,4 +122,6 @@ def _taken_back(before: EntryState, after: EntryState, present: EntryState) -> E
         elif name in GROWING:
             values[name] = tuple(item for item in value if item in old or item not in new)
     state, sources = replace(present, **values), before.sourced_episodes | present.sourced_episodes
+    key_sources = before.sourced_keys | present.sourced_keys
+    state = state.with_keys({key: key_sources[key] for key in state.keys})
     return before if present == after else state.with_episodes({text: sources[text] for text in state.episodes})
