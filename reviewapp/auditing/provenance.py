@@ -54,7 +54,7 @@ def source_provenance(store: Store, source_id: int) -> Json:
 
 def revisions_json(rows: QuerySet[EntryRevision]) -> list[Json]:
     return [
-        entry_json(state) | {"from_version": row.valid_from, "to_version": row.valid_to}
+        entry_json(state) | {"keys": state.keys, "from_version": row.valid_from, "to_version": row.valid_to}
         for row, state in with_states(rows.order_by("entry", "valid_from"))
     ]
 
@@ -77,7 +77,7 @@ def changes_json(rows: QuerySet[Change]) -> list[Json]:
         change_json(change, proposed)
         | {name: getattr(change, name) for name in decision}
         | {"branch": change.dream.branch, "dreamt_at": change.dream.started_at, "analyzer": change.dream.analyzer}
-        | {"readings": read_by(change, proposed.sources)}
+        | {"keys": proposed.keys, "readings": read_by(change, proposed.sources)}
         for change, proposed in pairs
     ]
 
