@@ -36,13 +36,13 @@ def is_excluded(line: str) -> bool:
 
 def note_lines(store: Store, source_ids: Collection[int]) -> None:
     """Stores the lines of sources whose turns are about to go."""
-    lines = set(_stored_lines(store, source_ids))
+    lines = set(stored_lines(store, source_ids))
     lines -= set(Place.objects.filter(source__in=source_ids).values_list("source", "digest"))
     Place.objects.bulk_create(Place(source_id=pk, digest=line) for pk, line in sorted(lines) if line)
 
 
 def stored_line(source: Source) -> str:
-    return dict(_stored_lines(source.store, [source.pk])).get(source.pk, "")
+    return dict(stored_lines(source.store, [source.pk])).get(source.pk, "")
 
 
 def forks_of(source: Source) -> list[Source]:
@@ -53,7 +53,7 @@ def forks_of(source: Source) -> list[Source]:
     typed = source.turns.filter(role__in=TYPED, thread="").earliest("number")
     alike = Turn.objects.filter(source__store=store, number__lt=FIRST_TURNS, digest=typed.digest, at=typed.at)
     others = set(alike.exclude(source=source).values_list("source", flat=True))
-    related = [pk for pk, theirs in _stored_lines(store, others) if theirs == line]
+    related = [pk for pk, theirs in stored_lines(store, others) if theirs == line]
     stored, own = Source.objects.published().filter(pk__in=related, is_incognito=False), _spoken(source)
     return [fork for fork in stored.order_by("pk") if own <= _spoken(fork)]
 
@@ -63,7 +63,8 @@ def _spoken(source: Source) -> Counter[str]:
     return Counter(source.published_turns().filter(thread="").exclude(role__in=UNSAID).values_list("digest", flat=True))
 
 
-def _stored_lines(store: Store, source_ids: Collection[int]) -> Iterator[tuple[int, str]]:
+def stored_lines(store: Store, source_ids: Collection[int]) -> Iterator[tuple[int, str]]:
+    """Yields each source's id with its line."""
     turns = Turn.objects.filter(source__in=source_ids, number__lt=FIRST_TURNS, thread="").order_by("source", "number")
     for pk, rows in groupby(turns.values_list("source", "role", "digest", "at").iterator(), lambda row: row[0]):
         yield pk, _line(store, (row[1:] for row in rows))

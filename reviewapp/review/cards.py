@@ -20,12 +20,15 @@ from memoryapp.views.excerpts import Excerpt, excerpts
 from memoryapp.wiki.entry_html import to_html
 from reviewapp.changes.diffs import Words, marked_words
 from reviewapp.changes.operations import Op, Risk
+from reviewapp.changes.overruling import told
+from reviewapp.changes.recurrence import in_words, sessions_of
 from reviewapp.models import Change
 from reviewapp.review.approvals import WORDED, is_as_proposed, proposing
 from reviewapp.review.stamps import as_field, stamps_of
 from reviewapp.review.withholding import CAUSE
 
 MOST_QUOTES = 2
+MOST_FOLDED = 30
 OPEN, CLOSE = "\ufdd1", "\ufdd2"  # noncharacters, which carry the marks through Markdown
 
 
@@ -46,6 +49,13 @@ class Side:
     def more_quotes(self) -> int:
         return max(0, len(self.cited) - len(self.excerpts) - len(self.missing))
 
+    @property
+    def folded(self) -> list[Citation]:
+        """The first of those that are not shown in their turns."""
+        shown = {_place(cited) for cited in (*self.missing, *(excerpt.cited for excerpt in self.excerpts))}
+        rest = [cited for cited in self.cited if _place(cited) not in shown][:MOST_FOLDED]
+        return [replace(cited, quote=_visible(cited.quote)) for cited in rest]
+
 
 @dataclass
 class Card:
@@ -62,6 +72,10 @@ class Card:
     since: tuple[SafeString, SafeString] | None = None  # the target's words as the dream saw them, and now
     links: list[tuple[Link, EntryState]] = field(default_factory=list)  # the new ones, with their other ends
     on_page: int = 0  # the entries that a merge would move
+    recurrence: str = ""  # such as "said in 12 sessions"
+    overruled: list[tuple[str, EntryState | None]] = field(
+        default_factory=list
+    )  # each note, and the entry that it names
 
     @property
     def seen(self) -> str:
@@ -105,8 +119,10 @@ def cards_for(store: Store, change_ids: Collection[int], *, old_days: int, whole
         cards[change.pk] = Card(change, proposed, waited.days, is_old, stamps[change.pk])
     shown = [card for card in cards.values() if whole or card.change.is_pending]
     _relate(store, shown)
+    sessions = sessions_of(store, [(card.change, card.proposed) for card in shown])
     for card in shown:
         card.sides = _sides(card)
+        card.recurrence = in_words(card.change.kind, sessions.get(card.change.pk, 0))
     add_excerpts([side for card in shown for side in card.sides], None if whole else MOST_QUOTES)
     for card in shown:
         if card.is_quarantined:
@@ -134,6 +150,10 @@ def reworded(old: str, new: str) -> tuple[SafeString, SafeString]:
     return _marked(before), _marked(after)
 
 
+def _place(cited: Citation) -> tuple[int, int, int]:
+    return cited.source, cited.turn, cited.start
+
+
 def _distinct(quotes: Sequence[Citation]) -> list[Citation]:
     first: dict[str, Citation] = {}
     for cited in quotes:
@@ -152,6 +172,7 @@ def _marked(words: Words) -> SafeString:
 def _relate(store: Store, cards: list[Card]) -> None:
     wanted = {card.change.target_id for card in cards if card.change.target_id}
     wanted |= {link.entry for card in cards for link in card.proposed.links}
+    wanted |= {entry for card in cards for _, entry, _ in card.change.overruled}
     live = {entry.id: entry for entry in states(latest(store).filter(entry__in=wanted))}
     coming = proposing(store, list(wanted - live.keys()))
     entries = live | {entry.id: entry for entry in states(store.changes.filter(pk__in=coming.values()))}
@@ -164,6 +185,9 @@ def _relate(store: Store, cards: list[Card]) -> None:
         had = card.target.links if card.target and is_open else ()
         ends = ((link, entries.get(link.entry)) for link in card.proposed.links if link not in had)
         card.links = [(link, end) for link, end in ends if end and end.is_current]
+        for verdict, pk, rule in change.overruled:
+            other = entries.get(pk)
+            card.overruled.append((told(verdict, pk, rule), other if other and other.status in SHOWN else None))
         if card.target and card.target.status == Status.FORGOTTEN:
             card.target = None
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, F, Q, QuerySet, When
 from django.utils import timezone
 
 from memoryapp.access.audit_chain import Detail, record_events
 from memoryapp.access.permissions import Actor, Right, require
 from memoryapp.access.seals import resealing
-from memoryapp.core.enums import LONGEST_TEXT
+from memoryapp.core.enums import LONGEST_TEXT, Kind, Trust
 from memoryapp.core.errors import DreamdeskError, NotFound
 from memoryapp.db.jobs import lock_store
 from memoryapp.editing.commit import commit_version
@@ -35,6 +35,13 @@ PRIVATE_WORD = re.compile(
     re.IGNORECASE,
 )
 BY_RISK = Case(*(When(risk=risk, then=rank) for rank, risk in enumerate(Risk)))
+# An agent repeats itself more readily than a person does.
+SAID_AGAIN = Q(sessions__gte=2, trust=Trust.PERSON) & ~Q(kind=Kind.PROCEDURE) & ~Q(risk=Risk.QUARANTINED)
+RECURRING = (Q(sessions__gte=2, trust=Trust.PERSON) | Q(sessions__gte=3)) & ~Q(risk=Risk.QUARANTINED)
+BY_RECURRENCE = (
+    Case(When(SAID_AGAIN, then=0), When(RECURRING, then=1), default=2),
+    Case(When(RECURRING, then=-F("sessions")), default=0),
+)
 
 
 @dataclass
@@ -56,9 +63,10 @@ class Decision:
 
 
 def pending_changes(store: Store) -> QuerySet[Change]:
-    """Selects the queue: the riskiest first, then the most valuable, and the records last."""
+    """Selects the queue: what recurs (a person's words first), the riskiest, the most valuable, then records."""
     records_last = Case(When(op=Op.RECORD, then=1), default=0)
-    return store.changes.filter(state=Change.State.PENDING).order_by(BY_RISK, records_last, "-value", "pk")
+    pending = store.changes.filter(state=Change.State.PENDING)
+    return pending.order_by(*BY_RECURRENCE, BY_RISK, records_last, "-value", "pk")
 
 
 @transaction.atomic

@@ -1,4 +1,4 @@
-"""The queue as a reviewer meets it: what is risky, then what is worth most, then the routine, page by page."""
+"""The queue as a reviewer meets it: what recurs, what is risky, what is worth most, and the routine, page by page."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,13 +14,14 @@ from memoryapp.models import Store
 from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
 from reviewapp.models.dreams import WAITS_FROM
-from reviewapp.review.decisions import pending_changes
+from reviewapp.review.decisions import RECURRING, pending_changes
 
 MOST_VALUABLE = 30  # taken out of their pages' groups, in a queue of more than twice as many
 RECORDS = "sessions/"  # each has a page of its own, so they make one group
 
 
 class Section(StrEnum):
+    RECURRING = "Said again and again"
     CAREFUL = "For a careful look"
     VALUABLE = "Most worth remembering"
     ROUTINE = "Routine, by page"
@@ -59,12 +60,14 @@ def matching(store: Store, filters: Filters, old_days: int) -> QuerySet[Change]:
 
 def outline(rows: QuerySet[Change]) -> list[Place]:
     """Places each change. `rows` come as `pending_changes` orders them, so a page comes at its best change."""
-    listed = list(rows.values_list("pk", "risk", "op", "page"))
+    recurring = [Place(pk, Section.RECURRING) for pk in rows.filter(RECURRING).values_list("pk", flat=True)]
+    listed = list(rows.exclude(RECURRING).values_list("pk", "risk", "op", "page"))
     careful = [Place(pk, Section.CAREFUL) for pk, risk, _, _ in listed if risk != Risk.LOW]
     routine = [(pk, page) for pk, risk, op, page in listed if risk == Risk.LOW and op != Op.RECORD]
     records = [(pk, RECORDS) for pk, risk, op, _ in listed if risk == Risk.LOW and op == Op.RECORD]
     first = MOST_VALUABLE if len(routine) > 2 * MOST_VALUABLE else 0
     return [
+        *recurring,
         *careful,
         *_by_page(Section.VALUABLE, routine[:first]),
         *_by_page(Section.ROUTINE, routine[first:] + records),

@@ -23,6 +23,8 @@ class Standing(StrEnum):
 
 class Verdict(StrEnum):
     SAME = "same"  # one thing, in whatever words or language; for procedures, the same way of doing the same task
+    PART = "part"  # the candidate says all that the claim does, and more
+    FULLER = "fuller"  # the claim says all that the candidate does, and more
     REPLACES = "replaces"  # two values of one thing, which has changed: only the later holds
     CONFLICTS = "conflicts"  # both cannot be true, and nothing shows that there was a change
     RELATED = "related"  # both hold, and whoever needs one should see the other; code gives the link its type
@@ -41,9 +43,9 @@ class Statement:
     subject: str = ""
     attribute: str = ""
     episodes: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
     hints: Hints = field(default_factory=Hints)
-    title: str = ""  # of its latest source
-    context: str = ""  # the turns around its main quote, shortened, a line each: "role: text"
+    context: str = ""  # its main quote's turn and the one before, shortened, a line each: "role: text"
     topic: int | None = None  # the page that it is on
 
 
@@ -61,6 +63,7 @@ class Topic:
     name: str
     project: str = ""
     entries: int = 0
+    is_skill: bool = False
 
 
 @dataclass(frozen=True)

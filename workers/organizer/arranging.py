@@ -8,11 +8,11 @@ from itertools import islice
 from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import Kind, Relation
 from reviewapp.changes.operations import CLAIMING, Op
-from workers.claims.judge_contract import Topic, Verdict
+from workers.claims.judge_contract import Verdict
 from workers.organizer.page_choice import Shelves, is_topic, page_for
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Key, Plan, Slot, key_of
-from workers.organizer.verdicts import Findings
+from workers.organizer.verdicts import Findings, topic_of
 
 MOST_LINKS = 3
 MOST_COVERED = 6  # pages, from a session's summary
@@ -47,7 +47,7 @@ def arrange(
 
 
 def _with_topic(entry: EntryState, found: Findings) -> EntryState:
-    topic = found.topics.get(key_of(entry), Topic(entry.subject, entry.project))
+    topic = found.topics.get(key_of(entry), topic_of(entry))
     topic = next((new for old, new in found.merges if old == topic), topic)
     is_allowed = topic.project in (entry.project, "") and entry.kind != Kind.SESSION
     return replace(entry, subject=topic.name) if is_allowed else entry

@@ -20,6 +20,7 @@ BY_MEANING = 4
 LONGEST_POSTING = 48  # of a word that more share, only so many are looked at: those nearest in time
 WINDOW = 4096  # the same, for embeddings
 LEAST_COSINE = 0.35
+ANY_PROJECT = "\0"  # which no project is called
 
 
 def is_worth_embedding(statement: Statement, is_multilingual: bool) -> bool:
@@ -30,24 +31,33 @@ def is_worth_embedding(statement: Statement, is_multilingual: bool) -> bool:
 
 
 def find_cases(
-    statements: Sequence[Statement], first_new: int, vectors: Vectors | None, is_multilingual: bool
+    statements: Sequence[Statement],
+    first_new: int,
+    vectors: Vectors | None,
+    is_multilingual: bool,
+    *,
+    across_projects: bool = False,
 ) -> list[Case]:
-    """A case for each statement from `first_new` on, with candidates from those before it."""
+    """A case for each statement from `first_new` on, with candidates from those before it.
+
+    With `across_projects`, a claim that holds everywhere has candidates from every project.
+    """
     is_readable = [vectors is not None and is_worth_embedding(s, is_multilingual) for s in statements]
     postings: dict[tuple[str, str], list[int]] = defaultdict(list)
     embedded: dict[str, list[int]] = defaultdict(list)
     keys = [sorted(set(_keys(statement))) for statement in statements]
     for index, statement in enumerate(statements):
-        project = statement.project.casefold()
-        for key in keys[index]:
-            postings[project, key].append(index)
-        if is_readable[index]:
-            embedded[project].append(index)
+        for project in (statement.project.casefold(), *[ANY_PROJECT] * across_projects):
+            for key in keys[index]:
+                postings[project, key].append(index)
+            if is_readable[index]:
+                embedded[project].append(index)
     matrices = {project: vectors[indices] for project, indices in embedded.items() if vectors is not None}
 
     cases = []
     for index in range(first_new, len(statements)):
-        projects = dict.fromkeys((statements[index].project.casefold(), ""))
+        own = statements[index].project.casefold()
+        projects = [ANY_PROJECT] if across_projects and not own else list(dict.fromkeys((own, "")))
         scores: dict[int, float] = defaultdict(float)
         for posting in (postings.get((project, key), ()) for project in projects for key in keys[index]):
             end = bisect_left(posting, index)
@@ -71,7 +81,7 @@ def find_cases(
 
 
 def _keys(statement: Statement) -> Iterator[str]:
-    text = f"{statement.text} {statement.hints.replaces}"
+    text = " ".join((statement.text, statement.hints.replaces, *statement.keys))
     for word in terms(text):
         if word not in lexicon.EMPTY:
             yield lexicon.SYNONYMS.get(word, word)

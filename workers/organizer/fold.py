@@ -9,12 +9,26 @@ from memoryapp.core.entry_state import Citation, EntryState
 from memoryapp.core.enums import LONGEST_EPISODE, Kind, Relation, Status, Trust
 from memoryapp.core.text import shorten
 from reviewapp.changes.operations import CLAIMING, Op, joined
+from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
 from workers.organizer.judge_limits import BOTH_HOLD, narrowed, overrules, tells_of_change, without
 from workers.organizer.remainders import remainders
 from workers.organizer.risk import is_suspect
-from workers.organizer.slots import Briefing, Dropped, Key, Plan, Slot, attribute_of, gist, in_order, key_of, overlap
+from workers.organizer.slots import (
+    Briefing,
+    Dropped,
+    Key,
+    Overruled,
+    Plan,
+    Slot,
+    attribute_of,
+    gist,
+    in_order,
+    key_of,
+    overlap,
+    rests_on,
+)
 
 MOST_OVERTAKEN = 10
 TURNED_DOWN = "it was rejected or reworded before"
@@ -37,6 +51,7 @@ class _Folding:
     def __init__(self, slots: Iterable[Slot], is_blocked: Callable[[str], bool], briefing: Briefing) -> None:
         self.plan, self.is_blocked, self.briefing = Plan(), is_blocked, briefing
         self.left_over: list[EntryState] = []  # the untouched parts of what the claim in hand overtakes
+        self.overruled: dict[Slot, tuple[Verdict, Rule]] = {}  # of the verdicts on the claim in hand
         self.records: dict[int, Slot] = {}  # by source
         self.wordings: dict[Slot, set[Key]] = defaultdict(set)  # all that say what the slot says now
         self.holding: dict[Key, dict[Slot, None]] = defaultdict(dict)  # by wording or attribute, in order
@@ -57,15 +72,19 @@ class _Folding:
         hints = self.briefing.hints.get(claim, NO_HINTS)
         sourced = claim.sourced_episodes.items()
         claim = claim.with_episodes({text: source for text, source in sourced if not self.is_blocked(text)})
+        claim = claim.keeping_keys(lambda key: not self.is_blocked(key))
         folded = self._record(claim) if claim.kind == Kind.SESSION else self._claim(claim, hints)
+        overruled = self._take_overruled(folded)
         if isinstance(folded, Dropped):
-            self.plan.drop(folded)
+            self.plan.drop(replace(folded, overruled=() if folded.is_kept_out else tuple(overruled)))
             if folded.is_kept_out or is_suspect(folded.claim):
                 self.plan.withheld += folded.claim.evidence
         else:
             folded.tending, folded.cause, folded.worth = None, "claim", max(folded.worth, hints.worth)
             if hints.bundle:
-                folded.bundles.add((claim.sources[0], hints.bundle))
+                sources = [0] if self.briefing.is_by_model else claim.sources
+                folded.bundles |= {(source, hints.bundle) for source in sources}
+            folded.overruled += overruled
             self._register(folded, claim)
             self.plan.touch(folded)
         left_over, self.left_over = self.left_over, []
@@ -73,6 +92,14 @@ class _Folding:
             if isinstance(folded, Slot) and isinstance(kept, Slot) and claim.kind == Kind.PROCEDURE:
                 folded.links.append((Relation.REASON, kept))
         return folded
+
+    def _take_overruled(self, folded: Slot | Dropped) -> list[Overruled]:
+        noted, self.overruled = self.overruled, {}
+        if not self.briefing.is_by_model:
+            return []
+        # A claim that has joined an entry after all, by another of its wordings, was not kept from it.
+        rivalled = (Rule.SYMBOLS, Rule.ATTRIBUTE)
+        return [(said, slot, rule) for slot, (said, rule) in noted.items() if slot is not folded or rule in rivalled]
 
     def _register(self, slot: Slot, *agreeing: EntryState) -> None:
         if not slot.is_filled:
@@ -103,7 +130,8 @@ class _Folding:
     def _claim(self, claim: EntryState, hints: Hints) -> Slot | Dropped:
         verdicts = {**self.briefing.verdicts.get(key_of(claim), {}), key_of(claim): Verdict.SAME}
         found = self._slots_concerned(claim, hints, verdicts)
-        same = max((s for s in found if found[s] == Verdict.SAME), key=lambda s: _says(s.entry, claim), default=None)
+        agreeing = [slot for slot in found if found[slot] == Verdict.SAME]
+        same = max(agreeing, key=lambda slot: _precedence(slot, claim), default=None)
         rivals = sorted((slot for slot in found if found[slot] != Verdict.SAME), key=_strength, reverse=True)
         is_live = same and same.live and _says(same.live, claim)
         resembled = None if is_live else self._rejection_of(claim, verdicts)
@@ -120,14 +148,93 @@ class _Folding:
         if same and not settles:
             if hints.is_tentative:
                 return Dropped(claim, "it is only a passing remark")
-            folded = _repeat(claim, same)
-            if isinstance(folded, Slot) and tells_of_change(claim, hints):
-                self._retire(claim, folded, beaten)
+            folded = same if self._enlarge(same, claim) else _repeat(claim, same)
+            if isinstance(folded, Slot):
+                self._absorb(claim, folded, [slot for slot in agreeing if slot is not same])
+                self._retire(claim, folded, beaten if tells_of_change(claim, hints) else [])
+            self._note_left_alone(claim, [slot for slot in rivals if slot in self.wordings], Rule.REPEAT)
             return folded
         folded = self._differ(claim, hints, rivals, found, [*beaten, *([same] if same else [])])
         if isinstance(folded, Slot):
             folded.resembles = resembled
+            for slot in (rival for rival in rivals if rival is not folded and rival in self.wordings):
+                if found[slot] == Verdict.REPLACES and slot not in beaten:
+                    self._note_left_alone(claim, [slot], Rule.WEAKER)
+                elif slot is not folded.disputes:
+                    self._note_left_alone(claim, [slot], Rule.ONE_RIVAL)
         return folded
+
+    def _note_left_alone(self, claim: EntryState, rivals: list[Slot], rule: Rule) -> None:
+        said = self.briefing.verdicts.get(key_of(claim), {})
+        for slot in rivals:
+            if (verdict := said.get(key_of(slot.entry))) in (Verdict.REPLACES, Verdict.CONFLICTS):
+                self.overruled.setdefault(slot, (verdict, rule))
+
+    def _is_open(self, slot: Slot) -> bool:
+        """Whether its words can still change: nobody has approved them, and nothing disputes them."""
+        return not (slot.live or slot.disputes or self.disputing.get(slot))
+
+    def _is_fuller(self, entry: EntryState, other: EntryState) -> bool:
+        return (key_of(entry), key_of(other)) in self.briefing.fuller
+
+    def _enlarge(self, slot: Slot, claim: EntryState) -> bool:
+        """Gives an open slot the claim's words or scope, where those reach further. Returns whether it did."""
+        entry, is_wider = slot.entry, bool(slot.entry.project) and not claim.project
+        if not self._is_open(slot) or is_suspect(claim) or is_suspect(entry):
+            return False
+        if not is_wider and not self._is_fuller(claim, entry):
+            return False
+        merged = joined(claim, entry) if self._is_fuller(claim, entry) else joined(entry, claim)
+        project, page = ("", "") if is_wider else (entry.project, entry.page)
+        slot.proposed = replace(merged, id=entry.id, project=project, page=page, overtaken=entry.overtaken)
+        return True
+
+    def _absorb(self, claim: EntryState, holder: Slot, others: list[Slot]) -> None:
+        """Folds into the claim's slot the open ones that the claim has shown to say the same."""
+        said = self.briefing.verdicts.get(key_of(claim), {})
+        for slot in others if self.briefing.is_by_model else ():
+            entry, standing = slot.entry, holder.entry
+            is_within = said.get(key_of(entry)) == Verdict.SAME and not self._is_fuller(entry, claim)
+            is_within &= standing.project.casefold() in ("", entry.project.casefold()) and entry.trust <= standing.trust
+            if not is_within or is_suspect(entry) or is_suspect(standing) or slot.resembles:
+                continue
+            if not self._is_open(slot):
+                self.overruled[slot] = Verdict.SAME, Rule.SETTLED
+                continue
+            assert holder.proposed
+            holder.proposed = joined(holder.proposed, entry)
+            holder.withdrawn += [*filter(None, [slot.pending_id]), *slot.withdrawn]
+            holder.bundles |= slot.bundles
+            holder.worth, holder.value = max(holder.worth, slot.worth), max(holder.value, slot.value)
+            slot.proposed = slot.pending_id = None
+            self.wordings[holder] |= self.wordings[slot]
+            for key in self.wordings.pop(slot):
+                del self.holding[key][slot]
+                self.holding[key][holder] = None
+
+    def _heard(self, claim: EntryState, hints: Hints, key: Key, verdict: Verdict, slot: Slot) -> Verdict:
+        """Returns what a verdict on one of the slot's wordings comes to, and notes any rule that changed it."""
+        pair, entry = (key_of(claim), key), slot.entry
+        heard, rule = narrowed(verdict, claim, entry, hints, self.briefing.is_by_model)
+        is_fuller, is_part = pair in self.briefing.fuller, pair[::-1] in self.briefing.fuller
+        if heard == Verdict.SAME and is_fuller and key != key_of(entry):
+            return Verdict.RELATED  # the slot's own words may say more still
+        if heard == Verdict.SAME and (is_fuller or is_part):
+            fuller, part = (claim, entry) if is_fuller else (entry, claim)
+            # What it adds would gain the other's trust.
+            if fuller.trust < part.trust or is_suspect(fuller) or (is_fuller and is_suspect(part)):
+                heard, rule = Verdict.RELATED, Rule.TRUST
+            elif is_fuller and not self._is_open(slot):
+                heard, rule = Verdict.RELATED, Rule.SETTLED
+        if heard == Verdict.SAME and entry.project and not claim.project and not self._is_open(slot):
+            # An entry is not widened once approved, so another project needs one that holds everywhere.
+            projects = {self.briefing.projects.get(source, "").casefold() for source in claim.sources}
+            if projects != {entry.project.casefold()}:
+                heard, rule = Verdict.RELATED, Rule.PROJECTS
+        said = Verdict.FULLER if is_fuller else Verdict.PART if is_part else self.briefing.amended.get(pair, verdict)
+        if heard != said and (rule or pair in self.briefing.amended):
+            self.overruled[slot] = said, rule or Rule.SYMBOLS
+        return heard
 
     def _slots_concerned(self, claim: EntryState, hints: Hints, verdicts: dict[Key, Verdict]) -> dict[Slot, Verdict]:
         """The slots that say the same as the claim, or something else about the same thing."""
@@ -137,13 +244,19 @@ class _Folding:
                 if key == key_of(claim):
                     found[slot] = Verdict.SAME
                 elif found.get(slot, Verdict.RELATED) == Verdict.RELATED:
-                    found[slot] = narrowed(verdict, claim, slot.entry, hints)
+                    found[slot] = self._heard(claim, hints, key, verdict, slot)
         for slot in self.holding.get(attribute_of(claim) or key_of(claim), ()):
             # Two ways of doing one task can both work, so of procedures the judge knows better.
             if slot not in found or (found[slot] in BOTH_HOLD and claim.kind != Kind.PROCEDURE):
+                if self.briefing.is_by_model and verdicts.get(key_of(slot.entry)) == Verdict.SAME:
+                    continue
+                if any(overlap(cited, theirs) for cited in claim.evidence for theirs in slot.entry.evidence):
+                    continue  # what rests on the same words is no other value
                 is_contested = claim.person != slot.entry.person and not tells_of_change(claim, hints)
                 verdict = Verdict.CONFLICTS if is_contested and claim.trust == slot.entry.trust else Verdict.REPLACES
-                found[slot] = narrowed(verdict, claim, slot.entry, hints)
+                found[slot], rule = narrowed(verdict, claim, slot.entry, hints, False)
+                if not rule and slot not in self.overruled:
+                    self.overruled[slot] = verdicts.get(key_of(slot.entry), Verdict.UNRELATED), Rule.ATTRIBUTE
         for former, slot, verdict in self._formerly(claim, hints, verdicts):
             if slot.is_filled and verdict == Verdict.SAME and found.get(slot) != Verdict.SAME:
                 # Saying corrected words again disputes the correction. To undo it takes a word of change.
@@ -172,7 +285,12 @@ class _Folding:
         )
         for key, verdict in verdicts.items():
             for former, slot in self.held_before.get(key, ())[-MOST_OVERTAKEN:]:
-                if narrowed(verdict, claim, former, hints) in (Verdict.SAME, Verdict.REPLACES):
+                if (key_of(claim), key) in self.briefing.fuller:
+                    continue
+                if narrowed(verdict, claim, former, hints, self.briefing.is_by_model)[0] in (
+                    Verdict.SAME,
+                    Verdict.REPLACES,
+                ):
                     yield former, slot, verdict
 
     def _was_corrected(self, claim: EntryState, hints: Hints, verdicts: dict[Key, Verdict], same: Slot | None) -> bool:
@@ -186,7 +304,7 @@ class _Folding:
     def _rejection_of(self, claim: EntryState, verdicts: dict[Key, Verdict]) -> Dropped | int | None:
         """The rejected change that the claim resembles, or why it stays out if it brings nothing new."""
         spans = [span for cited in claim.evidence for span in self.turned_down.get((cited.source, cited.turn), ())]
-        if self.is_blocked(claim.text) or _rests_on(claim, spans):
+        if self.is_blocked(claim.text) or rests_on(claim, spans):
             return Dropped(claim, TURNED_DOWN, is_kept_out=True)
         alike = (self.rejected[key] for key in verdicts if key in self.rejected and verdicts[key] == Verdict.SAME)
         for change, entry in alike:
@@ -260,11 +378,12 @@ class _Folding:
 def _repeat(claim: EntryState, slot: Slot) -> Slot | Dropped:
     """Returns the slot that now holds a claim that says the same as it did, or the reason why none does."""
     standing = slot.entry
-    is_another_use = set(claim.episodes) - set(standing.episodes) and not _rests_on(claim, standing.evidence)
+    is_another_use = set(claim.episodes) - set(standing.episodes) and not rests_on(claim, standing.evidence)
     if claim.kind != Kind.SESSION and not is_another_use:
         if set(claim.sources) <= set(standing.sources):
             return Dropped(claim, SAID_ALREADY)
-        claim = without(claim, standing.sources)
+        if claim.trust <= standing.trust:  # or the quote that earns the higher trust might go
+            claim = without(claim, standing.sources)
     # Outside content must not slip out of quarantine in a trusted claim's company, nor drag it in.
     if claim.trust == Trust.OUTSIDE < standing.trust:
         return Dropped(claim, "it is outside content, and only repeats what is known")
@@ -293,6 +412,11 @@ def _strength(slot: Slot) -> tuple[bool, bool, Trust, bool]:
     return slot.disputes is None, slot.entry.kind == Kind.DECISION, slot.entry.trust, slot.live is not None
 
 
+def _precedence(slot: Slot, claim: EntryState) -> tuple[bool, bool, bool, Trust]:
+    """Ranks the slots that agree with a claim. It joins the first, and so may the others."""
+    return _says(slot.entry, claim), slot.live is not None, not slot.entry.project, slot.entry.trust
+
+
 def _is_disputed(slot: Slot) -> bool:
     return slot.disputes is not None or slot.entry.status == Status.CONFLICT
 
@@ -300,6 +424,7 @@ def _is_disputed(slot: Slot) -> bool:
 def _bearing_out(entry: EntryState, claim: EntryState) -> EntryState:
     """The entry's words, with only what the claim brings."""
     brought = ("evidence", "episodes", "episode_sources", "opens", "observed_at", "trust")
+    entry = entry.with_keys(claim.reworded(entry.text).sourced_keys)
     return replace(entry, **{name: getattr(claim, name) for name in brought})
 
 
@@ -309,8 +434,3 @@ def _says(entry: EntryState, claim: EntryState) -> bool:
 
 def _quoted(entry: EntryState) -> set[tuple[str, ...]]:
     return {gist(cited.quote) for cited in entry.evidence}
-
-
-def _rests_on(claim: EntryState, spans: Iterable[Citation]) -> bool:
-    spans = list(spans)
-    return all(any(overlap(cited, span) for span in spans) for cited in claim.evidence)

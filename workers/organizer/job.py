@@ -1,7 +1,7 @@
 """The job that organizes a batch of a dream's findings, and publishes its changes in one transaction."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db.models import F
 from django.db.models.functions import Greatest
@@ -20,6 +20,7 @@ from reviewapp.dreams.ageing import due_entries
 from reviewapp.dreams.lifecycle import first_waiting_batch, organize_when_read, ready_readings
 from reviewapp.models import Dream, Reading
 from reviewapp.review.withholding import withhold_replaced
+from reviewapp.spending.providers import BUILTIN, NotNow
 from reviewapp.triage import triage
 from workers.judge.wording import wording_of
 from workers.organizer.arranging import arrange
@@ -28,6 +29,7 @@ from workers.organizer.feedback import take_reports
 from workers.organizer.fold import organize
 from workers.organizer.judging import have_judged
 from workers.organizer.load import Known, load_claims, load_known, load_reports
+from workers.organizer.repeats import gathered
 from workers.organizer.risk import assess, drop_reasons, echoes, is_suspect
 from workers.organizer.saving import save_plan
 from workers.organizer.slots import Briefing, Plan, Slot, gist
@@ -47,12 +49,28 @@ class Batch:
     reports: list[int] = field(default_factory=list)
 
 
+@dataclass
+class Unjudged(Exception):
+    """A cap or a usage limit has kept the model from judging these readings."""
+
+    dream: Dream
+    readings: list[Reading]
+    is_last: bool
+    reason: str
+
+
 def publish(lease: Lease) -> None:
     # Judging is slow and may cost money, so it is done once, outside the transaction. Folding is quick, and is done
     # again inside it if anyone has decided, erased or excluded anything meanwhile.
     store = lease.job.store
     seen = _standing(store)
-    batch = _organized(lease)
+    try:
+        batch = _organized(lease)
+    except Unjudged as stop:
+        with lease.commit():
+            _set_aside(stop)
+            organize_when_read(store)
+        return
     with lease.commit():
         if batch and _standing(store) != seen:
             batch = _organized(lease, batch)
@@ -71,6 +89,17 @@ def give_up(lease: Lease, error: str) -> None:
         lost.update(state=Reading.State.SKIPPED, error="The dream failed before it was published.")
         unsettled.update(is_settled=True, findings=[])
         _finish(dream, Dream.State.FAILED)
+
+
+def _set_aside(stop: Unjudged) -> None:
+    """Leaves the sources unread. Their findings are paid for, so they stay for the next dream to take over."""
+    rows = stop.dream.readings.filter(pk__in=[reading.pk for reading in stop.readings])
+    rows.filter(state=Reading.State.READ).update(state=Reading.State.SKIPPED, error=stop.reason)
+    rows.update(is_settled=True)
+    if stop.is_last:
+        stop.dream.refresh_from_db()
+        _finish(stop.dream, Dream.State.DONE)
+        request_job(stop.dream.store, Task.PROJECT)
 
 
 def _drop_caches() -> None:
@@ -103,8 +132,16 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
 
     known = load_known(store)
     claims, erased = load_claims(dream, readings, known, is_last)
-    found = judged.found if judged else have_judged(dream, claims, known, lease)
+    refused = (cited for entry in known.rejected.values() for cited in entry.evidence)
+    claims = gathered(claims, [*known.forgotten, *refused])
+    try:
+        found = judged.found if judged else have_judged(dream, claims, known, lease)
+    except NotNow as reason:
+        raise Unjudged(dream, readings, is_last, str(reason)) from reason
     briefing = Briefing(claims, found.verdicts, known.rejected, known.forgotten, blocked_in(store, TURNED_DOWN))
+    if dream.analyzer != BUILTIN:
+        projects = dict(store.sources.values_list("pk", "project"))
+        briefing = replace(briefing, is_by_model=True, fuller=found.fuller, amended=found.amended, projects=projects)
     plan = organize(claims, known.all_slots, blocked_in(store), briefing)
     for dropped in erased:
         plan.drop(dropped)

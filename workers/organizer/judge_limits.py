@@ -6,33 +6,38 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import PERSONAL, Kind, Trust
 from memoryapp.core.hashed_phrases import letters
 from memoryapp.core.symbols import first_contradicted
-from memoryapp.core.text import tokens
+from memoryapp.core.text import terms, tokens
+from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
 from workers.judge.lexicon import CHANGED, EXCLUSIVE
 from workers.organizer.slots import gist
 
 BOTH_HOLD = (Verdict.RELATED, Verdict.UNRELATED)
+LOOK_ALIKE = 0.5  # the share of their words that two texts have in common, beside their subjects
 
 
-def narrowed(verdict: Verdict, claim: EntryState, other: EntryState, hints: Hints) -> Verdict:
+def narrowed(
+    verdict: Verdict, claim: EntryState, other: EntryState, hints: Hints, is_by_model: bool
+) -> tuple[Verdict, Rule | None]:
     """Weakens a verdict on two entries that differ in project, person or subject, or were said together."""
     if verdict in BOTH_HOLD:
-        return verdict
-    if claim.project.casefold() != other.project.casefold():
-        # What holds everywhere can be borne out in one project, but not changed there.
-        return verdict if verdict == Verdict.SAME and not other.project else Verdict.RELATED
+        return verdict, None
+    # What holds everywhere can be borne out in one project, but not changed there.
+    is_borne_out = verdict == Verdict.SAME and not (other.project and (claim.project or not is_by_model))
+    if claim.project.casefold() != other.project.casefold() and not is_borne_out:
+        return Verdict.RELATED, Rule.PROJECTS
     if _are_two_peoples(claim, other, hints if verdict == Verdict.REPLACES else Hints()):
         # Tastes can differ in peace, but there is only one source of truth.
         is_one = all(entry.kind == Kind.TRUSTED_SOURCE and EXCLUSIVE.search(entry.text) for entry in (claim, other))
-        return Verdict.CONFLICTS if is_one and verdict != Verdict.SAME else Verdict.UNRELATED
+        return Verdict.CONFLICTS if is_one and verdict != Verdict.SAME else Verdict.UNRELATED, Rule.PEOPLE
     if (claim.kind == Kind.QUESTION_PATTERN) != (other.kind == Kind.QUESTION_PATTERN):
-        return Verdict.RELATED  # a question has the words of its answer, but neither repeats nor disputes it
-    if _have_two_subjects(claim, other) and not (hints.is_update and _are_for_like_things(claim, other)):
-        return Verdict.RELATED
+        return Verdict.RELATED, Rule.QUESTION  # it has the words of its answer, but neither repeats nor disputes it
+    if _have_two_subjects(claim, other) and not _spans_subjects(verdict, claim, other, hints, is_by_model):
+        return Verdict.RELATED, Rule.SUBJECTS
     if verdict != Verdict.SAME and _said_together(claim, other):
-        return Verdict.RELATED
-    return verdict
+        return Verdict.RELATED, Rule.TOGETHER
+    return verdict, None
 
 
 def minding_symbols(verdict: Verdict, claim: EntryState, other: EntryState, hints: Hints) -> Verdict:
@@ -80,6 +85,29 @@ def _have_two_subjects(first: EntryState, second: EntryState) -> bool:
         if not subject or not subject <= set(gist(entry.text)) or subject <= {*gist(other.text), *gist(other.subject)}:
             return False
     return True
+
+
+def _spans_subjects(verdict: Verdict, claim: EntryState, other: EntryState, hints: Hints, is_by_model: bool) -> bool:
+    """Whether a verdict holds across two subjects: one has taken the other's place, or they are one by two names."""
+    if hints.is_update and _are_for_like_things(claim, other):
+        return True
+    if verdict == Verdict.SAME:
+        return is_by_model and not _look_alike(claim, other)
+    if verdict != Verdict.REPLACES:
+        return False
+    if set(terms(other.subject)) <= set(terms(hints.replaces)) and hints.replaces:
+        return True
+    # The newest sessions are read first, so the replacement may be the one that is known already.
+    earlier, later = sorted((other, claim), key=lambda entry: entry.observed_at)
+    said = " ".join((later.text, *(cited.quote for cited in later.evidence)))
+    is_announced = (later is claim and tells_of_change(claim, hints)) or CHANGED.search(said)
+    return is_by_model and bool(is_announced or set(terms(earlier.subject)) <= set(terms(said)))
+
+
+def _look_alike(first: EntryState, second: EntryState) -> bool:
+    """One sentence with another subject in it, which a judge can take for a repeat."""
+    one, other = (set(terms(entry.text)) - set(terms(entry.subject)) for entry in (first, second))
+    return len(one & other) >= LOOK_ALIKE * len(one | other)
 
 
 def _are_for_like_things(first: EntryState, second: EntryState) -> bool:

@@ -8,19 +8,20 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.core.text import shorten
 from memoryapp.core.transcripts import MEMORY_MARKER, UNSAID
 from memoryapp.db.jobs import Lease
-from memoryapp.models import Source, Store, Turn
+from memoryapp.models import Store, Turn
 from memoryapp.privacy.blocklist import masker
 from memoryapp.search.embeddings import embedder
 from memoryapp.search.vectors import vectors_for
 from reviewapp.models import Dream
 from reviewapp.spending.providers import BUILTIN
 from workers.claims.claim import Hints
-from workers.claims.judge_contract import Docket, Statement
+from workers.claims.judge_contract import Docket
 from workers.judge import judge as builtin
+from workers.organizer.judge_limits import tells_of_change
 from workers.organizer.load import Known
 from workers.organizer.verdicts import Findings, Hearing
 
-AROUND = 1  # turns
+BEFORE = 1  # turns
 LONGEST_TURN = 300
 
 
@@ -29,7 +30,8 @@ def have_judged(dream: Dream, claims: Mapping[EntryState, Hints], known: Known, 
     if not hearing.has_claims:
         return Findings()
     model = embedder()
-    docket = hearing.docket(known.pages, partial(vectors_for, dream.store), bool(model and model.is_multilingual))
+    embed, is_multilingual = partial(vectors_for, dream.store), bool(model and model.is_multilingual)
+    docket = hearing.docket(known.pages, embed, is_multilingual, for_model=dream.analyzer != BUILTIN)
     if dream.analyzer == BUILTIN:
         return hearing.findings(docket, builtin.judge(docket))
     from workers.llm.judging import judge_for  # loads pydantic
@@ -40,27 +42,27 @@ def have_judged(dream: Dream, claims: Mapping[EntryState, Hints], known: Known, 
 
 
 def _for_a_model(store: Store, docket: Docket, entries: Sequence[EntryState]) -> Docket:
-    """Adds the turns around each statement, and masks what was erased."""
+    """Adds the turns behind each claim that tells of a change or is hearsay, and masks what was erased."""
     mask, statements = masker(store), list(docket.statements)
-    titles = dict(Source.objects.filter(store=store).values_list("pk", "title"))
-    for index in {at for case in docket.cases for at in (case.claim, *case.candidates)}:
-        statements[index] = _in_context(statements[index], entries[index], titles)
-        if mask:
-            statement = statements[index]
-            names = ("text", "subject", "attribute", "person", "title", "context")
-            masked = dict(zip(names, mask.mask_all([getattr(statement, name) for name in names]), strict=True))
-            statements[index] = replace(statement, episodes=tuple(mask.mask_all(statement.episodes)), **masked)  # type: ignore[arg-type]
+    for case in docket.cases:
+        claim = statements[case.claim]
+        if case.candidates and (claim.hints.is_tentative or tells_of_change(entries[case.claim], claim.hints)):
+            statements[case.claim] = replace(claim, context=_context(entries[case.claim]))
+    for index in {at for case in docket.cases for at in (case.claim, *case.candidates)} if mask else ():
+        statement, names = statements[index], ("text", "subject", "attribute", "person", "context")
+        masked = dict(zip(names, mask.mask_all([getattr(statement, name) for name in names]), strict=True))
+        statements[index] = replace(statement, **masked)  # type: ignore[arg-type]
     topics = [replace(topic, name=mask(topic.name)) for topic in docket.topics]
     return replace(docket, statements=statements, topics=topics)
 
 
-def _in_context(statement: Statement, entry: EntryState, titles: Mapping[int, str]) -> Statement:
+def _context(entry: EntryState) -> str:
     cited = entry.main_quote
     near = Turn.objects.filter(source=cited.source, source__is_incognito=False)
-    near = near.filter(number__range=(cited.turn - AROUND, cited.turn + AROUND)).exclude(role__in=UNSAID)
+    near = near.filter(number__range=(cited.turn - BEFORE, cited.turn)).exclude(role__in=UNSAID)
     lines = []
     for number, role, text in near.order_by("number").values_list("number", "role", "text"):
         start = max(0, cited.start - LONGEST_TURN // 3) if number == cited.turn else 0
         if MEMORY_MARKER not in text:
             lines.append(f"{role}: {shorten(' '.join(text[start : start + 2 * LONGEST_TURN].split()), LONGEST_TURN)}")
-    return replace(statement, title=titles.get(cited.source, ""), context="\n".join(lines))
+    return "\n".join(lines)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from math import log2
+from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
@@ -15,14 +16,18 @@ from memoryapp.models import Entry, Evidence
 from memoryapp.privacy.blocklist import exact_fingerprint, finder
 from memoryapp.rows.revisions import content_fields, evidence_row, save_with_evidence
 from reviewapp.changes.operations import CLAIMING, Op, Risk
+from reviewapp.changes.overruling import told
+from reviewapp.changes.recurrence import brings_a_claim, count_sessions
 from reviewapp.models import Change, Dream
 from reviewapp.models.dreams import DroppedClaim
 from workers.organizer.load import Known
 from workers.organizer.page_choice import page_for
-from workers.organizer.slots import Plan, Slot
+from workers.organizer.slots import Dropped, Plan, Slot
 
 # What an agent could not find out for itself is worth most.
 KIND_WORTH = {Kind.DECISION: 1.0, Kind.PREFERENCE: 0.9, Kind.READING_STYLE: 0.9, Kind.PROCEDURE: 0.8, Kind.FACT: 0.5}
+RULES = (Kind.DECISION, Kind.PREFERENCE, Kind.READING_STYLE, Kind.LESSON)  # where a person said it
+MOST_OVERRULED = 5
 
 
 def save_plan(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[Risk, str]]) -> list[Change]:
@@ -63,6 +68,11 @@ def _number(dream: Dream, plan: Plan) -> None:
 
 def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[Risk, str]]) -> dict[Slot, Change]:
     store, now, pages = dream.store, timezone.now(), {page.path: page for page in known.pages}
+    claims = (slot for slot in plan.slots if brings_a_claim(slot.op, slot.cause))
+    sessions = count_sessions(store, {slot: slot.entry.sources for slot in claims})
+    overruled = dict(
+        store.changes.filter(state=Change.State.PENDING).exclude(overruled=[]).values_list("pk", "overruled")
+    )
     changes = {}
     for slot in plan.slots:
         assert slot.proposed
@@ -75,6 +85,8 @@ def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[
             risk=risks[slot][0],
             risk_reason=risks[slot][1],
             value=_value(slot),
+            sessions=sessions.get(slot, 0),
+            overruled=_overruled(slot, overruled.get(slot.pending_id or 0, [])),
             resembles_id=slot.resembles,
             proposed_at=now,
             waiting_since=known.waiting_since.get(slot.pending_id or 0, now),
@@ -87,6 +99,12 @@ def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[
     return changes
 
 
+def _overruled(slot: Slot, earlier: list[list[Any]]) -> list[list[Any]]:
+    """Lists the overruled verdicts, with those of the change that it replaces: the latest on each entry."""
+    new = [[verdict, other.id, rule] for verdict, other, rule in slot.overruled if other.id]
+    return list({note[1]: note for note in (*earlier, *new)}.values())[-MOST_OVERRULED:]
+
+
 def _value(slot: Slot) -> float:
     """Ranks a change from 0 to 1: a claim by the analyzer's estimate, its kind, who said it and how often."""
     if slot.op not in CLAIMING:
@@ -94,7 +112,13 @@ def _value(slot: Slot) -> float:
     entry = slot.entry
     recurrence = min(1.0, log2(len(entry.sources)) / 2)
     value = 0.5 * slot.worth + 0.15 * KIND_WORTH.get(entry.kind, 0.7) + 0.1 * entry.trust / Trust.PERSON
+    value += 0.1 * (entry.trust == Trust.PERSON and entry.kind in RULES)
     return round(min(1.0, max(slot.value, value + 0.2 * recurrence + 0.05 * (slot.op != Op.ADD))), 3)
+
+
+def _reason(dropped: Dropped) -> str:
+    notes = [told(verdict, other.id, rule) for verdict, other, rule in dropped.overruled if other.id]
+    return " ".join([f"{dropped.reason}.", *notes[:MOST_OVERRULED]]).removesuffix(".")
 
 
 def _save_dropped(dream: Dream, plan: Plan) -> None:
@@ -108,7 +132,7 @@ def _save_dropped(dream: Dream, plan: Plan) -> None:
             dream=dream,
             source_id=dropped.claim.sources[-1],
             text="" if dropped.is_kept_out or index in blocked else dropped.claim.text,
-            reason=dropped.reason,
+            reason=_reason(dropped),
             overtaken_by_id=slot.entry.id if (slot := dropped.overtaken_by) and slot.is_filled else None,
         )
         for index, dropped in enumerate(plan.discarded)

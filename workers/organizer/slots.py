@@ -1,7 +1,7 @@
 """What the organizer works on: each entry's place, and what is known about the claims that come to it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -9,6 +9,7 @@ from memoryapp.core.entry_state import Citation, EntryState, Page
 from memoryapp.core.enums import PERSONAL, Kind, Relation
 from memoryapp.core.symbols import exact_tokens
 from reviewapp.changes.operations import Op, joined
+from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
 from workers.judge.lexicon import is_about_speaker
@@ -17,6 +18,7 @@ FILLERS = {"a", "an", "the", "please"}
 
 # Project, person and words: by content, so that a verdict outlives an approval made while the judge worked.
 Key = tuple[str, str, tuple[str, ...]]
+Overruled = tuple[Verdict, "Slot", Rule]  # what a model said of a claim and that slot, and why code did otherwise
 
 
 @dataclass(eq=False)
@@ -36,13 +38,20 @@ class Slot:
     resembles: int | None = None  # a rejected change
     worth: float = 0  # as the analyzers of this batch saw it
     value: float = 0  # of the pending change
-    bundles: set[tuple[int, str]] = field(default_factory=set)  # by source and label
+    bundles: set[tuple[int, str]] = field(default_factory=set)  # by source and label; a model's need no source
     links: list[tuple[Relation, "Slot"]] = field(default_factory=list)  # to be added, once their ends have ids
+    overruled: list[Overruled] = field(default_factory=list)
     page: Page | None = None  # where a new entry goes, or an old one moves
 
     @property
     def is_filled(self) -> bool:
         return bool(self.live or self.proposed)
+
+    @property
+    def id(self) -> int:
+        """Its entry's id: 0 if it is empty, or new and not yet stored."""
+        entry = self.live or self.proposed
+        return entry.id if entry else 0
 
     @property
     def entry(self) -> EntryState:
@@ -73,7 +82,9 @@ class Slot:
     def tend(self, op: Op, cause: str, evidence: tuple[Citation, ...] = ()) -> "Slot":
         """Proposes an operation that keeps the words. It brings no episodes, or a rejection would block them."""
         assert self.live
-        self.proposed = replace(self.live.with_episodes({}), evidence=evidence or self.live.evidence, links=())
+        self.proposed = replace(
+            self.live.with_episodes({}).with_keys({}), evidence=evidence or self.live.evidence, links=()
+        )
         self.tending, self.cause = op, cause
         return self
 
@@ -87,6 +98,10 @@ class Briefing:
     rejected: Mapping[int, EntryState]  # by change
     forgotten: list[Citation]
     is_record_blocked: Callable[[str], bool]  # a summary is masked rather than dropped
+    is_by_model: bool = False
+    fuller: Collection[tuple[Key, Key]] = ()  # of two that are the same, the first says more
+    amended: Mapping[tuple[Key, Key], Verdict] = field(default_factory=dict)  # what was said, before symbols counted
+    projects: Mapping[int, str] = field(default_factory=dict)  # of the claims' sources
 
 
 @dataclass(frozen=True)
@@ -95,6 +110,7 @@ class Dropped:
     reason: str
     overtaken_by: Slot | None = None
     is_kept_out: bool = False  # a person turned its words down, so they are not even shown
+    overruled: tuple[Overruled, ...] = ()
 
 
 @dataclass
@@ -136,6 +152,11 @@ def in_order(claim: EntryState) -> tuple[object, ...]:
     """Sorts claims by content alone, so that neither ids nor the order in which jobs ended matter."""
     first = claim.evidence[0]
     return claim.observed_at, first.turn, first.start, claim.text, claim.project, claim.person, claim.episodes
+
+
+def rests_on(claim: EntryState, spans: Iterable[Citation]) -> bool:
+    spans = list(spans)
+    return all(any(overlap(cited, span) for span in spans) for cited in claim.evidence)
 
 
 def overlap(first: Citation, second: Citation) -> bool:

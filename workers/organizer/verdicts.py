@@ -9,11 +9,13 @@ import numpy as np
 from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import Kind
 from memoryapp.search.embeddings import Vectors
+from memoryapp.wiki.skills import is_skill
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Docket, Judgement, Standing, Statement, Topic, Verdict
 from workers.organizer.candidates import find_cases, is_worth_embedding
 from workers.organizer.judge_limits import minding_symbols
 from workers.organizer.page_choice import is_topic
+from workers.organizer.pairs import worth_asking
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Key, Slot, in_order, key_of
 
@@ -23,6 +25,8 @@ Embed = Callable[[Sequence[EntryState]], Vectors | None]
 @dataclass
 class Findings:
     verdicts: dict[Key, dict[Key, Verdict]] = field(default_factory=lambda: defaultdict(dict))  # both ways round
+    fuller: set[tuple[Key, Key]] = field(default_factory=set)  # of two that are the same, the first says more
+    amended: dict[tuple[Key, Key], Verdict] = field(default_factory=dict)  # what was said, before symbols counted
     topics: dict[Key, Topic] = field(default_factory=dict)
     merges: list[tuple[Topic, Topic]] = field(default_factory=list)
 
@@ -57,26 +61,29 @@ class Hearing:
     def has_claims(self) -> bool:
         return self.first_new < len(self.entries)
 
-    def docket(self, pages: Iterable[Page], embed: Embed, is_multilingual: bool) -> Docket:
+    def docket(self, pages: Iterable[Page], embed: Embed, is_multilingual: bool, *, for_model: bool) -> Docket:
         wanted = [at for at, statement in enumerate(self.statements) if is_worth_embedding(statement, is_multilingual)]
         vectors = made = embed([self.entries[at] for at in wanted])
         if made is not None:
             vectors = np.zeros((len(self.entries), made.shape[1]), np.float32)
             vectors[wanted] = made
-        cases = find_cases(self.statements, self.first_new, vectors, is_multilingual)
+        cases = find_cases(self.statements, self.first_new, vectors, is_multilingual, across_projects=for_model)
         standing = zip(self.entries, self.statements, strict=True)
         placed = [entry for entry, statement in standing if statement.standing in (Standing.LIVE, Standing.PENDING)]
         counts, projects = Counter(entry.page for entry in placed), {entry.page: entry.project for entry in placed}
         filled = (page for page in pages if is_topic(page) and counts[page.path])
-        named = {page.path: Topic(page.name, projects[page.path], counts[page.path]) for page in filled}
+        named = {
+            page.path: Topic(page.name, projects[page.path], counts[page.path], is_skill(page.path)) for page in filled
+        }
         subjects = (entry for entry in self.entries[self.first_new :] if entry.subject and not is_suspect(entry))
-        topics = list(dict.fromkeys((*named.values(), *(Topic(entry.subject, entry.project) for entry in subjects))))
+        topics = list(dict.fromkeys((*named.values(), *map(topic_of, subjects))))
         numbers = {topic: number for number, topic in enumerate(topics)}
         statements = [
             replace(statement, topic=numbers[named[entry.page]]) if entry.page in named else statement
             for entry, statement in zip(self.entries, self.statements, strict=True)
         ]
-        return Docket(statements, cases, topics)
+        docket = Docket(statements, cases, topics)
+        return replace(docket, cases=worth_asking(docket, self.entries)) if for_model else docket
 
     def findings(self, docket: Docket, judgement: Judgement) -> Findings:
         found, offered = Findings(), {case.claim: case.candidates for case in docket.cases}
@@ -86,8 +93,13 @@ class Hearing:
             claim, hints = self.entries[ruling.claim], self.statements[ruling.claim].hints
             key = key_of(claim)
             for other in offered[ruling.claim]:
-                verdict, other_key = ruling.verdicts.get(other, Verdict.UNRELATED), key_of(self.entries[other])
-                verdict = minding_symbols(verdict, claim, self.entries[other], hints)
+                said, other_key = ruling.verdicts.get(other, Verdict.UNRELATED), key_of(self.entries[other])
+                plain = Verdict.SAME if said in (Verdict.PART, Verdict.FULLER) else said
+                verdict = minding_symbols(plain, claim, self.entries[other], hints)
+                if verdict != plain:
+                    found.amended[key, other_key] = found.amended[other_key, key] = plain
+                elif said != plain:
+                    found.fuller.add((key, other_key) if said == Verdict.FULLER else (other_key, key))
                 if verdict != Verdict.UNRELATED and other_key != key:
                     found.verdicts[key][other_key] = found.verdicts[other_key][key] = verdict
             if ruling.topic is not None and ruling.topic in topics:
@@ -96,6 +108,11 @@ class Hearing:
         return found
 
 
+def topic_of(entry: EntryState) -> Topic:
+    """The page that its own subject would name."""
+    return Topic(entry.subject, entry.project, is_skill=entry.kind == Kind.PROCEDURE)
+
+
 def _statement(entry: EntryState, standing: Standing, hints: Hints) -> Statement:
-    shared = ("kind", "text", "observed_at", "trust", "project", "person", "subject", "attribute", "episodes")
+    shared = ("kind", "text", "observed_at", "trust", "project", "person", "subject", "attribute", "episodes", "keys")
     return Statement(standing=standing, hints=hints, **{name: getattr(entry, name) for name in shared})

@@ -5,7 +5,7 @@ from workers.prompts import Prompt, Reply
 
 class Compared(Reply):
     candidate: int
-    verdict: Literal["same", "replaces", "conflicts", "related"]
+    verdict: Literal["same", "part", "fuller", "replaces", "conflicts", "related"]
 
 
 class Ruled(Reply):

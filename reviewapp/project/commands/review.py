@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from memoryapp.core.text import count
@@ -16,18 +17,23 @@ if TYPE_CHECKING:
     from reviewapp.models import Change
     from reviewapp.review import decisions
 
+MOST_QUOTES = 3
+
 
 @command("List the pending changes.")
 def changes(args: Namespace) -> None:
     from memoryapp.rows.revisions import with_states
     from reviewapp.auditing.json_shapes import stamped_json
+    from reviewapp.changes.recurrence import sessions_of
     from reviewapp.review import decisions
 
     store = store_of(args)
     pending = decisions.pending_changes(store)
     if args.json:
         return show(args, stamped_json(store, pending), [])
-    lines = [line for pair in with_states(pending) for line in _change_lines(*pair)]
+    found = with_states(pending)
+    sessions = sessions_of(store, found)
+    lines = [line for change, entry in found for line in _change_lines(change, entry, sessions.get(change.pk, 0))]
     return show(args, None, lines or ["No change is waiting."])
 
 
@@ -224,8 +230,15 @@ def _report_skipped(args: Namespace, decision: decisions.Decision, wanted: str) 
     return 1 if Change.objects.filter(pk__in=args.ids).exclude(state=wanted).exists() else 0
 
 
-def _change_lines(change: Change, proposed: EntryState) -> Iterator[str]:
+def _change_lines(change: Change, proposed: EntryState, sessions: int) -> Iterator[str]:
+    from reviewapp.changes.overruling import told
+    from reviewapp.changes.recurrence import in_words
+
+    often = f", {words}" if (words := in_words(change.kind, sessions)) else ""
     risk = f"  [{change.risk}] {change.risk_reason}" if change.risk_reason else ""
-    yield f"{change.pk:>5}  {change.op} {change.kind} on {change.page}{risk}"
+    yield f"{change.pk:>5}  {change.op} {change.kind} on {change.page}{often}{risk}"
     yield f"       {change.text}"
-    yield from details(proposed, quotes=True)
+    yield from (f"       {told(*note)}" for note in change.overruled)
+    yield from details(replace(proposed, evidence=proposed.evidence[-MOST_QUOTES:]), quotes=True)
+    if (more := len(proposed.evidence) - MOST_QUOTES) > 0:
+        yield f"       and {count(more, 'more quote')}, which --json lists"

@@ -65,7 +65,7 @@ def test_a_large_docket_is_split_and_each_request_stands_alone(server, running):
     for asked in server.asked:
         needed = {at for case in asked.section("cases") for at in (case["claim"], *case["candidates"])}
         assert {each["id"] for each in asked.section("statements")} == needed
-        assert len(asked.data) < 60_000
+        assert len(asked.data) < judging.MOST_BYTES
 
 
 def test_nothing_is_asked_where_there_is_nothing_to_choose(server, running):

@@ -118,7 +118,7 @@ def test_neither_ids_nor_the_order_of_jobs_change_the_outcome(store, hand_in, se
 def test_what_is_said_often_and_by_decision_is_worth_more(store, night):
     night("fact: Fir is a tree.", "fact: Tokens last an hour.", "decision: We ship weekly.")
     night("fact: Tokens last an hour.")
-    ranked = pending_changes(store).order_by("-value").values_list("text", flat=True)
+    ranked = pending_changes(store).exclude(op="record").values_list("text", flat=True)
     assert list(ranked) == ["Tokens last an hour.", "We ship weekly.", "Fir is a tree."]
 
 
