@@ -47,6 +47,7 @@ class Task(StrEnum):
     MIRROR = "mirror"
     TRIAL = "trial"
     CASES = "cases"
+    CHECK_MODEL = "check_model"
 
 
 class LeaseLost(Exception):

@@ -1,6 +1,6 @@
 """The text that this app holds; see memoryapp.privacy.text_registry."""
 
-from memoryapp.erasure.text_columns import CONTENT, CONTENT_CODES
+from memoryapp.erasure.text_columns import CONTENT, CONTENT_CODES, CONTENT_PARAPHRASES
 from memoryapp.models import Store
 from memoryapp.privacy.text_registry import Copy, Table
 from reviewapp.models import cases, dreams, handoff, policy, spending, trials
@@ -22,6 +22,7 @@ TABLES = [
         masked=f"{CONTENT} page_name page_description edited_text reason risk_reason decided_by",
         kept="page",
         codes=f"{CONTENT_CODES} kept op cause state risk target_fingerprint overruled",
+        paraphrases=CONTENT_PARAPHRASES,
         source="evidence__source",
     ),
     Table(
