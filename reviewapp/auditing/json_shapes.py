@@ -7,6 +7,8 @@ from memoryapp.models import Store
 from memoryapp.rows.revisions import with_states
 from memoryapp.serving.json_shapes import Json, entry_json
 from reviewapp.auditing.traces import Step
+from reviewapp.changes.overruling import told
+from reviewapp.changes.recurrence import sessions_of
 from reviewapp.dreams.handoff import is_waiting, open_requests
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.review.stamps import stamps_of
@@ -27,6 +29,7 @@ def change_json(change: Change, proposed: EntryState) -> Json:
         "reverted_in": change.reverted_in,
         "value": change.value,
         "resembles": change.resembles_id,
+        "overruled": [told(*note) for note in change.overruled],
         "entry": change.entry_id,
         "target": change.target_id,
         **{name: content[name] for name in CONTENT_FIELDS},
@@ -37,7 +40,11 @@ def stamped_json(store: Store, changes: QuerySet[Change]) -> list[Json]:
     """Returns changes with their stamps, which a decision can send back to say what it saw."""
     stamps = stamps_of(store, list(changes.values_list("pk", flat=True)))
     found = with_states(changes.filter(pk__in=stamps))
-    return [change_json(change, proposed) | {"stamp": stamps[change.pk]} for change, proposed in found]
+    sessions = sessions_of(store, found)
+    return [
+        change_json(change, proposed) | {"stamp": stamps[change.pk], "recurs_in": sessions.get(change.pk, 0)}
+        for change, proposed in found
+    ]
 
 
 def dream_json(dream: Dream | None) -> Json:
