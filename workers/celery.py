@@ -16,6 +16,7 @@ from memoryapp.core.errors import describe, outage
 from memoryapp.db import broker
 from memoryapp.db.jobs import LEASE, Task, announce_next, announce_with
 from memoryapp.models import Job
+from reviewapp.installation.model_settings import follow_file
 from workers import runner
 from workers.tasks.table import WITHOUT_DISK
 
@@ -50,6 +51,7 @@ def _noting_outages() -> Iterator[None]:
 @app.task(name="dreamdesk.run_job")
 @_noting_outages()
 def run_job(job_id: int) -> None:
+    follow_file()
     began = time.monotonic()
     job = runner.run_job(job_id)
     if job is None:

@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 
+from memoryapp.redaction import redact
+
 NO_PROJECT = "none"
 
 
@@ -18,7 +20,9 @@ class Selection:
 
     def admits(self, project: str, day: date) -> bool:
         def among(names: Collection[str]) -> bool:
-            return (project or NO_PROJECT).casefold() in map(str.casefold, names)
+            # A survey shows a name redacted, and people pass it back as they saw it.
+            forms = {(form or NO_PROJECT).casefold() for form in (project, redact(project))} if names else set()
+            return not forms.isdisjoint(map(str.casefold, names))
 
         wanted = among(self.only_projects) or not self.only_projects
         return wanted and not among(self.skip_projects) and self.since <= day <= self.until

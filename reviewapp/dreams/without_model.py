@@ -3,7 +3,9 @@
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
+from memoryapp.access.permissions import Actor
 from memoryapp.models import Source, Store
+from reviewapp.dreams.lifecycle import to_read
 from reviewapp.models import Dream, Reading
 from reviewapp.spending.providers import BUILTIN
 
@@ -20,6 +22,15 @@ def read_without_model(store: Store) -> QuerySet[Source]:
     readings = Reading.objects.filter(WAS_READ, dream__store=store)
     sources = store.sources.filter(is_incognito=False, pk__in=readings.filter(BY_BUILTIN).values("source"))
     return sources.exclude(pk__in=readings.exclude(BY_BUILTIN).values("source"))
+
+
+def next_reading(store: Store, actor: Actor) -> tuple[QuerySet[Source], bool]:
+    """Returns the sources by which to compare providers, and whether they would be read again.
+
+    Those are the unread ones. They are all, if some had no model or none is unread.
+    """
+    again = read_without_model(store).exists() or not to_read(store, actor).exists()
+    return to_read(store, actor, again=again), again
 
 
 def without_model(dream: Dream) -> str:

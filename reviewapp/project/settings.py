@@ -7,8 +7,10 @@ from urllib.parse import quote, urlsplit
 
 from reviewapp.installation import services
 from reviewapp.installation.config import data_home, load_config
+from reviewapp.installation.model_settings import file_version
 
 HOME = data_home()
+CONFIG_VERSION = file_version(HOME)  # taken first, so that no later change of the file is missed
 CONFIG = load_config(HOME)
 
 # A wheel has templates and static inside this package; a checkout has them at the top.
@@ -48,6 +50,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "reviewapp.views.model_choice.following_config",
     "memoryapp.views.middleware.ConsoleMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

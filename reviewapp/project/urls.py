@@ -36,6 +36,7 @@ from reviewapp.views import (
     holds,
     home,
     insights,
+    model_choice,
     monitoring,
     previews,
     queue,
@@ -106,6 +107,9 @@ in_store = [
     path("dreams/", dreams.dreams, name="dreams"),
     path("dreams/<id:dream_id>/", dreams.dream, name="dream"),
     path("settings/review/", review_settings.review_settings, name="review-settings"),
+    path("settings/model/", model_choice.model_choice, name="model"),
+    path("settings/model/test/", model_choice.test_model, name="test-model"),
+    path("settings/model/dream/", model_choice.dream_with_model, name="dream-with-model"),
     # History
     path("history/", history.history, name="history"),
     path("history/compare/", history.compare, name="compare"),

@@ -31,9 +31,8 @@ def inbox(request: HttpRequest) -> HttpResponse:
 def _inbox(request: HttpRequest, rows: list[tuple[Store, str, Morning | None]]) -> HttpResponse:
     waiting = [morning.pending for _, _, morning in rows if morning and morning.pending]
     may_create = may_create_stores(actor_of(request))
-    return render(
-        request, "home.html", {"rows": rows, "waiting": sum(waiting), "busy": len(waiting), "may_create": may_create}
-    )
+    context = {"rows": rows, "waiting": sum(waiting), "busy": len(waiting), "may_create": may_create}
+    return render(request, "home.html", context | {"sees_queues": any(morning for _, _, morning in rows)})
 
 
 def _rows(request: HttpRequest) -> list[tuple[Store, str, Morning | None]]:

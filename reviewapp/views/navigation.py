@@ -23,6 +23,7 @@ SECTIONS = (
 OWN_PAGES = (("My data", "my-data", "read"), ("Forgotten", "forgotten", "ingest"), ("Receipts", "receipts", "ingest"))
 SETTINGS_PAGES = {
     "": "Dreams",
+    "model/": "Model",
     "review/": "Review and digest",
     "members/": "Members",
     "agents/": "Agents",
@@ -31,7 +32,8 @@ SETTINGS_PAGES = {
     "blocks/": "Blocked words",
     "forgotten/": "Forgotten",
     "erase/": "Erase",
-}.items()
+}
+OPERATORS_PAGES = ("model/",)
 
 
 def navigation(request: HttpRequest) -> dict[str, object]:
@@ -39,12 +41,12 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     store = getattr(request, "store", None)
     if store is None:
         return {"account_pages": account}
-    may = getattr(request, "may", {})
+    actor, may = actor_of(request), getattr(request, "may", {})
     here = request.path.split("/")[3]
     return {
         "store": store,
         "may": may,
-        "store_names": stores_of(actor_of(request)).values_list("name", flat=True)[:MOST_STORES],
+        "store_names": stores_of(actor).values_list("name", flat=True)[:MOST_STORES],
         "sections": [
             (label, reverse(route, args=[store.name]), here in paths)
             for label, route, right, paths in SECTIONS
@@ -55,5 +57,5 @@ def navigation(request: HttpRequest) -> dict[str, object]:
             *account,
         ],
         "pending": store.changes.filter(state=Change.State.PENDING).count,
-        "settings_pages": SETTINGS_PAGES,
+        "settings_pages": [page for page in SETTINGS_PAGES.items() if actor.owns_all or page[0] not in OPERATORS_PAGES],
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memoryapp.db.jobs import Lease, Task
 
 # These may run on a worker that has only the database. All others wait in the Git queue.
-WITHOUT_DISK = (Task.ANALYZE, Task.ORGANIZE, Task.INDEX, Task.TRIAL)
+WITHOUT_DISK = (Task.ANALYZE, Task.ORGANIZE, Task.INDEX, Task.TRIAL, Task.CHECK_MODEL)
 
 
 @dataclass(frozen=True)
@@ -62,3 +62,7 @@ def handler_for(task: Task) -> Handler:
             from workers.tasks import cases
 
             return Handler(cases.run)
+        case Task.CHECK_MODEL:
+            from workers.tasks import check_model
+
+            return Handler(check_model.run)

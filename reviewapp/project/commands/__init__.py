@@ -18,13 +18,14 @@ from reviewapp.project.commands import (
     privacy,
     review,
     serving,
+    setup,
     sources,
     stores,
     trials,
 )
 
 COMMANDS = (
-    serving.up,
+    *(setup.setup, serving.up),
     *(sources.ingest, sources.incognito, sources.sources, sources.watch),
     *(dreams.dream, handoff.prompts, handoff.answer),
     models.models,

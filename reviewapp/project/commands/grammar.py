@@ -32,6 +32,13 @@ class Command:
     arguments: tuple[Argument, ...] = ()
     indexes: bool = True  # whether search catches up afterwards with a large version that it made
 
+    def called_from(self, caller: argparse.Namespace, *words: str) -> argparse.Namespace:
+        """Returns its `args` for these words, with the store and the actor of the command that runs it."""
+        parser = argparse.ArgumentParser(self.name)
+        add_arguments(parser, self.arguments)
+        shared = {name: getattr(caller, name) for name in ("store", "operator", "usage_error")}
+        return parser.parse_args(words, argparse.Namespace(command=self.name, json=False, **shared))
+
 
 def command(summary: str, *, indexes: bool = True) -> Callable[[Handler | Command], Command]:
     """Makes a function the command of its name. Its `args` also hold `store`, `json`, `usage_error` and `operator`."""

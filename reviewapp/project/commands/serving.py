@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -25,15 +26,21 @@ if TYPE_CHECKING:
 DEMO_STORE = "demo"
 
 
+class AlreadyRunning(DreamdeskError):
+    pass
+
+
 @command("Run the console, a worker and the schedule, and print a sign-in link.", indexes=False)
 @argument("--port", type=port, metavar="N", help=f"default: {DEFAULT_PORT}, or a free one if that is taken")
 @flag("--demo", "add a demo store with a dream to review")
 def up(args: Namespace) -> None:
+    serve(args)
+
+
+def serve(args: Namespace, when_ready: Callable[[str], None] = lambda link: None) -> None:
     import uvicorn
-    from django.urls import reverse
     from filelock import Timeout
 
-    from memoryapp.accounts.signin import issue_link
     from memoryapp.db.jobs import take_over
     from memoryapp.db.locks import exclusive
     from memoryapp.models import Job
@@ -43,7 +50,7 @@ def up(args: Namespace) -> None:
     try:
         running = exclusive("up").acquire(timeout=0)
     except Timeout:
-        raise DreamdeskError(
+        raise AlreadyRunning(
             f"It is already running, at {console_address()}. `dreamdesk login-link` prints a new sign-in link."
         ) from None
     signal.signal(signal.SIGTERM, _stop)
@@ -59,10 +66,19 @@ def up(args: Namespace) -> None:
             application, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=3
         )
         server = uvicorn.Server(config)
-        link = console_address() + reverse("redeem-link", args=[issue_link(args.operator.name)])
-        threading.Thread(target=_announce, args=(args, server, link, store), daemon=True).start()
+        link = sign_in_link(args)
+        threading.Thread(target=_announce, args=(args, server, link, store, when_ready), daemon=True).start()
         with Children():
             server.run([listener])
+
+
+def sign_in_link(args: Namespace) -> str:
+    from django.urls import reverse
+
+    from memoryapp.accounts.signin import issue_link
+    from reviewapp.installation.address import console_address
+
+    return console_address() + reverse("redeem-link", args=[issue_link(args.operator.name)])
 
 
 def _stop(*_: object) -> None:
@@ -125,7 +141,7 @@ def _dream_over(args: Namespace, store: Store, path: Path) -> None:
         finish_dream(dream)
 
 
-def _announce(args: Namespace, server: uvicorn.Server, link: str, store: Store) -> None:
+def _announce(args: Namespace, server: uvicorn.Server, link: str, store: Store, then: Callable[[str], None]) -> None:
     from django.conf import settings
 
     while not server.started:
@@ -136,3 +152,4 @@ def _announce(args: Namespace, server: uvicorn.Server, link: str, store: Store) 
         f"\n    {link}\n",
     ]
     show(args, {"url": link, "store": store.name}, lines)
+    then(link)
