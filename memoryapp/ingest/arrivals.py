@@ -2,7 +2,8 @@
 
 A session's own `#incognito` line or flag takes it whole, with what is stored of it. A blanket switch (the sender's
 option, a rule, a pause) never removes anything: it keeps out a new session whole, and the new turns of a stored one.
-This installation's handoff marker counts as the session's own flag. Another's, which anyone can write, is a switch.
+A handoff marker is such a switch, since no person has asked for anything to go. It takes a stored session whole only
+if that may hold the requests' text already.
 """
 
 import zipfile
@@ -14,9 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memoryapp.access.permissions import Actor, sources_of
+from memoryapp.core.handoff_marker import marked_turns
 from memoryapp.core.transcripts import DOCUMENT, INCOGNITO_LINE, MEMORY_IMPORT, Role, Transcript
 from memoryapp.ingest.filters import Selection
-from memoryapp.ingest.handoff_marker import markers_in, own_marker
+from memoryapp.ingest.handoff_marker import may_hold_requests
 from memoryapp.ingest.incognito_rules import Rules
 from memoryapp.ingest.project_detection import Project
 from memoryapp.ingest.project_names import ProjectNames
@@ -93,8 +95,7 @@ class Screening:
         """Returns None for one that is left out, and can be handed in later."""
         door, store = self.door, self.door.store
         untagged = _without_tag(transcript)  # so that a copy is the same session with the tag or without
-        markers = markers_in([transcript])
-        is_marked = transcript.incognito or untagged is not transcript or bool(markers and own_marker() in markers)
+        is_marked = transcript.incognito or untagged is not transcript
         identity = identify(store, untagged, door.project)
         # A page of memory lies in its project as any notes do.
         filed = replace(transcript, format=DOCUMENT) if transcript.format == MEMORY_IMPORT else transcript
@@ -115,9 +116,12 @@ class Screening:
         has_excluded_twin = any(is_out and format != transcript.format for _, format, is_out in placed)
         was_excluded = source.is_incognito if source else self._is_kept_out_elsewhere(copies, line)
         arrival.is_incognito = is_marked or was_excluded or (has_excluded_twin and not source)
+        handed_off = marked_turns(transcript)
+        if source and may_hold_requests(source, handed_off):
+            arrival.is_incognito = True
 
         is_wanted = door.selection.admits(project.name, day)
-        is_switched = door.incognito or has_excluded_twin or bool(markers) or self._has_excluded_parent(transcript)
+        is_switched = door.incognito or has_excluded_twin or bool(handed_off) or self._has_excluded_parent(transcript)
         is_switched = is_switched or (is_wanted and self._is_ruled_out(arrival, own))
         if not (is_wanted or is_switched or arrival.is_incognito):
             door.left_out.add(identity.name)

@@ -1,27 +1,24 @@
-"""Knowing a session that read or answered a dream's requests, by the marker that `prompts` and `answer` print.
+"""This installation's own handoff marker, which nobody else can write, and so the only one that may erase anything."""
 
-Such a session holds other sessions' words, which must not come back as its own. The marker carries a keyed hash, so
-neither a mention of the commands nor this file has one, and nobody can plant one that erases a stored session.
-"""
-
-import re
 from collections.abc import Iterable
 
 from django.utils.crypto import salted_hmac
 
-from memoryapp.core.transcripts import Role, Transcript
-
-OPENING, DIGITS = "[dreamdesk:handoff:", 24
-ANY_MARKER = re.compile(rf"{re.escape(OPENING)}[0-9a-f]{{{DIGITS}}}\]")
+from memoryapp.core.handoff_marker import DIGITS, OPENING
+from memoryapp.core.transcripts import Turn
+from memoryapp.models import Source
 
 
 def own_marker() -> str:
-    """Returns this installation's marker."""
     return f"{OPENING}{salted_hmac('handoff', 'marker', algorithm='sha256').hexdigest()[:DIGITS]}]"
 
 
-def markers_in(transcripts: Iterable[Transcript]) -> set[str]:
-    """Finds any installation's markers, also in turns that were taken back. One in a fetched page says nothing."""
-    turns = (turn for transcript in transcripts for turn in (*transcript.turns, *transcript.rewound))
-    marked = (turn.text for turn in turns if OPENING in turn.text and turn.role != Role.OUTSIDE)
-    return {marker for text in marked for marker in ANY_MARKER.findall(text)}
+def may_hold_requests(source: Source, marked: Iterable[Turn]) -> bool:
+    """Tells whether any of what is stored was said after this installation's requests were read.
+
+    That happens where a session has several logs, and one without the marker came first.
+    """
+    for turn in marked:
+        if own_marker() in turn.text:
+            return source.turns.filter(at__gte=turn.at).exists() if turn.at else bool(turn.thread)
+    return False

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from memoryapp.core.errors import DreamdeskError, describe
+from memoryapp.core.handoff_marker import OPENING, marked_turns
 from memoryapp.core.transcripts import INCOGNITO_LINE, Role, Transcript
-from memoryapp.ingest.handoff_marker import OPENING, markers_in
 from memoryapp.ingest.project_detection import find_project
 from memoryapp.readers import read
 from reviewapp.agents.connection import DOWN, PROBLEM, WAITING, Connection, is_started_incognito
@@ -86,7 +86,7 @@ class Outbox:
                 return
             if sessions:
                 sent.touch()
-                # The store keeps the whole session out at the first marker, so one of those logs is enough.
+                # One marked log tells the store to keep the session out, and the others must not get in before it.
                 self._send_session(Path(item["path"]), sessions[0], handoff_logs[:1] or logs)
             elif "until" in item:
                 self._send(_gap(item["format"], item["id"], item["until"]), Path("resumed.jsonl"), "", incognito=True)
@@ -142,7 +142,7 @@ def _subagent_logs(path: Path) -> list[tuple[Path, bytes]]:
 
 def _has_handoff_marker(path: Path, content: bytes) -> bool:
     with suppress(DreamdeskError):  # the store will say what is wrong with it
-        return OPENING.encode() in content and bool(markers_in(read(io.BytesIO(content), path.name)))
+        return OPENING.encode() in content and any(map(marked_turns, read(io.BytesIO(content), path.name)))
     return False
 
 

@@ -70,7 +70,7 @@ def waiting_lines(args: Namespace, store: Store) -> list[str]:
     return [
         waiting_words(store),
         f"Next: dreamdesk prompts --list{store_flag(args)}, and {answering} for each.",
-        "An agent's session that runs these is kept out of memory, whole.",
+        "An agent's session that runs these is kept out of memory.",
     ]
 
 

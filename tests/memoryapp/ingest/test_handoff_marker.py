@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from memoryapp.ingest import handoff_marker
-from memoryapp.ingest.handoff_marker import OPENING, own_marker
+from memoryapp.core import handoff_marker
+from memoryapp.core.handoff_marker import OPENING
+from memoryapp.ingest.handoff_marker import own_marker
 from memoryapp.models import Turn
 from reviewapp.agents.capture import Outbox
 from reviewapp.agents.connection import Connection
@@ -19,14 +20,15 @@ def lines(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 
 
-def claude_log(*outputs, tool="Bash", is_subagent=False):
+def claude_log(*outputs, tool="Bash", is_subagent=False, minute=0):
     records = [("user", OTHER_RULE)]
     for number, output in enumerate(outputs):
         call = {"type": "tool_use", "id": f"t{number}", "name": tool, "input": {"command": "dreamdesk prompts"}}
         result = {"type": "tool_result", "tool_use_id": f"t{number}", "content": output}
         records += [("assistant", [call]), ("user", [result])]
     common = {"sessionId": ID, "isSidechain": is_subagent}
-    return lines(*({"type": kind, "message": {"content": content}, **common} for kind, content in records))
+    times = ({"timestamp": f"2026-03-01T09:{minute + number:02}:00Z"} for number in range(len(records)))
+    return lines(*({"type": kind, "message": {"content": said}, **common, **next(times)} for kind, said in records))
 
 
 def codex_log(id, said, parent=None):
@@ -60,17 +62,26 @@ def test_a_mention_the_source_and_a_fetched_page_keep_nothing_out(cli, hand_in):
     assert states(hand_in(claude_log(*texts) + claude_log(ANOTHERS, tool="WebFetch"))) == ["grown"]
 
 
-def test_a_subagent_that_read_them_takes_its_session_with_it(hand_in):
-    hand_in(claude_log("ok"))
-    assert states(hand_in(claude_log(own_marker(), is_subagent=True))) == ["incognito"]
+def test_a_subagent_that_read_them_takes_with_it_a_session_that_heard_its_report(hand_in):
+    hand_in(claude_log("ok", "The subagent's report."))
+    assert states(hand_in(claude_log(own_marker(), is_subagent=True, minute=1))) == ["incognito"]
     assert states(hand_in(claude_log("Another subagent's.", is_subagent=True))) == ["incognito"]
     assert not Turn.objects.exists()
 
 
-def test_a_marker_that_anyone_could_write_erases_nothing(hand_in):
+def test_what_was_stored_before_the_reading_stays_and_nothing_joins_it(store, hand_in):
     hand_in(claude_log("ok"))
-    [result] = hand_in(claude_log("ok", f"{ANOTHERS} {RULE}"))
-    assert (result.turns_kept_out, result.source.turns.count()) == (2, 3)
+    hand_in(claude_log("ok", own_marker(), "The subagent's report."))
+    hand_in(claude_log(own_marker(), is_subagent=True, minute=3))
+    hand_in(claude_log("What it was told.", is_subagent=True, minute=4))
+    hand_in(claude_log("ok", own_marker(), "The subagent's report.", "And later."))
+    assert (Turn.objects.count(), store.erasures.count()) == (3, 0)
+
+
+def test_a_marker_that_anyone_could_write_erases_nothing(hand_in):
+    hand_in(claude_log("ok", "fine"))
+    [result] = hand_in(claude_log(ANOTHERS, is_subagent=True))
+    assert (result.turns_kept_out, result.source.turns.count()) == (3, 5)
     assert states(hand_in(codex_log("new", ANOTHERS))) == ["incognito"]
 
 

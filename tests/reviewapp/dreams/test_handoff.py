@@ -121,7 +121,7 @@ def test_starting_again_keeps_the_requests_and_takes_in_new_sessions(
     else:
         client.force_login(user_with("reviewer"))
         assert b"Add the new sources" in client.get("/s/default/dreams/").content
-        client.post("/s/default/dreams/now/")
+        client.post("/s/default/dream/")
     assert prompts(cli) == [left, holding(cli, "otters")]
     answer_all(cli)
     assert (store.dreams.count(), claims(store)) == (1, ["Always feed the otters first.", RULE, OTHER_RULE])
