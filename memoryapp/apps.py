@@ -8,7 +8,4 @@ class MemoryConfig(AppConfig):
     name = "memoryapp"
 
     def ready(self) -> None:
-        from memoryapp.access.seals import seal_after_upgrade
-
         post_migrate.connect(describe_indexes, sender=self)
-        post_migrate.connect(seal_after_upgrade, sender=self)

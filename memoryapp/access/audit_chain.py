@@ -24,6 +24,8 @@ def record_event(store: Store, action: str, *, actor: Actor, **details: Detail) 
 
 @transaction.atomic
 def record_events(store: Store, events: Iterable[tuple[str, Mapping[str, Detail]]], *, actor: Actor) -> None:
+    if not (events := list(events)):
+        return
     chain = Store.objects.select_for_update(no_key=True).filter(pk=store.pk)
     number, head = chain.values_list("audit_length", "audit_head").get()
     now, rows = timezone.now(), list[AuditEvent]()

@@ -1,20 +1,25 @@
 """Checks a store's rows against their seals, and the seals against the audit log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from memoryapp.access.audit_chain import SEAL_FIELDS, SEALS, chain_end, hash_of_seals
 from memoryapp.access.permissions import OPERATOR
-from memoryapp.access.seal_withholding import MISMATCH
-from memoryapp.access.sealed_rows import KINDS, RowKind
-from memoryapp.access.seals import Mismatch, all_mismatches
+from memoryapp.access.seal_withholding import MISMATCH, logged_revisions
+from memoryapp.access.sealed_rows import KINDS, RowKind, kind_of
+from memoryapp.access.seals import Mismatch, all_mismatches, mismatches, token_seal
+from memoryapp.core.entry_state import EntryState
 from memoryapp.db.jobs import lock_store
-from memoryapp.models import PageRevision, Store, User
+from memoryapp.models import EntryRevision, PageRevision, Store, User
+from memoryapp.rows.version_commits import as_stored
 
 TOKEN_DETAILS = ("role", "member", "profile", "number")
+LEFT_OUT = "[left out: this entry was altered outside Dreamdesk]"
 
 
 class Finding(NamedTuple):
@@ -37,15 +42,18 @@ def access_faults(store: Store) -> Iterator[str]:
     live = store.tokens.filter(revoked_at=None).order_by("pk")
     tokens, made = list(live.all()), {}
     revoked: set[int] = set()
+    seals: set[str] = set()
     for event in store.audit_events.filter(action__in=("token.created", "token.revoked", "store.sealed")):
+        seals.update(str(event.details.get("token_seals")).split())
         if event.action == "token.created":
             made[event.details.get("token")] = [event.user_id, *map(event.details.get, TOKEN_DETAILS)]
         else:
             revoked.update(event.details.get("tokens") or [event.details.get("token")])
     for token in tokens:
+        stands = [token.made_by_id, token.role, token.user_id, token.profile_id, token.pinned_edit]
         if token.pk in revoked and live.filter(pk=token.pk).exists():
             yield f"Token {token.pk} was revoked, and was made to work again outside Dreamdesk."
-        elif made.get(token.pk) != [token.made_by_id, token.role, token.user_id, token.profile_id, token.pinned_edit]:
+        elif made.get(token.pk) != stands or token_seal(store, token) not in seals:
             yield f"Token {token.pk} was {'altered' if token.pk in made else 'added'} outside Dreamdesk."
 
 
@@ -56,6 +64,21 @@ def altered_rows(store: Store) -> list[Mismatch]:
     with transaction.atomic():
         lock_store(store)  # the first look held up nobody, and may have met a write halfway
         return all_mismatches(store)
+
+
+def as_sealed(store: Store, revision_ids: Sequence[int]) -> dict[int, EntryState]:
+    """Loads revisions for Git. One that was altered, or has inherited the text of one, gives up its words."""
+    found, altered = as_stored(store, revision_ids), logged_revisions(store)
+    revisions = EntryRevision.objects.filter(store=store)
+    if suspects := [mismatch.row for mismatch in mismatches(store, kind_of(revisions), revision_ids)]:
+        with transaction.atomic():
+            lock_store(store)  # as in `altered_rows`
+            altered.update(mismatch.row for mismatch in mismatches(store, kind_of(revisions), suspects))
+    if altered:
+        same = revisions.filter(pk__in=altered, pk__lte=OuterRef("pk"), entry=OuterRef("entry"), text=OuterRef("text"))
+        for pk in found.keys() & set(revisions.filter(Exists(same)).values_list("pk", flat=True)):
+            found[pk] = replace(found[pk], text=LEFT_OUT, project="", person="", episodes=(), overtaken=())
+    return found
 
 
 def _logged_rows(store: Store) -> Iterator[Finding]:

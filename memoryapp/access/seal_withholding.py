@@ -17,10 +17,9 @@ def withhold_altered(store: Store, unlogged: Iterable[int] | None = None) -> Non
     """Brings the withholdings into step, under the store's lock. `unlogged` revisions differ from their seals now."""
     rows = store.withholdings.filter(cause=ALTERED)
     had = dict(rows.values_list("entry", "cause_id"))
-    logged = store.audit_events.filter(action=MISMATCH, details__kind="revision").values_list("details", flat=True)
-    ids = {*(had.values() if unlogged is None else unlogged), *(details.get("row") for details in logged)}
+    ids = {*(had.values() if unlogged is None else unlogged), *logged_revisions(store)}
     same = latest(store).filter(entry=OuterRef("entry"), text=OuterRef("text"))
-    altered = EntryRevision.objects.filter(Exists(same), pk__in=[pk for pk in ids if isinstance(pk, int)])
+    altered = EntryRevision.objects.filter(Exists(same), pk__in=ids)
     wanted = dict(altered.order_by("pk").values_list("entry", "pk"))
     ended, new = sorted(had.keys() - wanted.keys()), sorted(wanted.keys() - had.keys())
     rows.filter(entry__in=ended).delete()
@@ -28,6 +27,12 @@ def withhold_altered(store: Store, unlogged: Iterable[int] | None = None) -> Non
     events = [("entry.released", {"entry": pk}) for pk in ended] + [("entry.withheld", {"entry": pk}) for pk in new]
     if events:
         record_events(store, events, actor=WORKER)
+
+
+def logged_revisions(store: Store) -> set[int]:
+    """Returns the revisions that the log has as altered."""
+    logged = store.audit_events.filter(action=MISMATCH, details__kind="revision").values_list("details", flat=True)
+    return {details["row"] for details in logged if isinstance(details.get("row"), int)}
 
 
 def follow_version(store: Store) -> None:

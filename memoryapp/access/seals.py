@@ -23,7 +23,7 @@ from memoryapp.access.permissions import WORKER
 from memoryapp.access.seal_upgrade import differences_from_git
 from memoryapp.access.seal_withholding import MISMATCH, follow_version, withhold_altered
 from memoryapp.access.sealed_rows import KINDS, ROWS_AT_ONCE, RowKind, kind_of
-from memoryapp.models import Seal, Store
+from memoryapp.models import Seal, Store, Token
 
 _is_resealing_all = ContextVar("is_resealing_all", default=False)
 
@@ -112,7 +112,7 @@ def mismatches(store: Store, kind: RowKind, ids: Collection[int] | None = None) 
 
 def seal_older_rows(store: Store) -> None:
     """Seals a store from before there were seals, and logs where Git differs. Deleting seals does not make it one."""
-    if store.seals.exists():
+    if store.seals.exists() or not store.versions.exists():  # without a version, it is only now being made
         return
     with transaction.atomic():
         _lock(store)
@@ -120,18 +120,14 @@ def seal_older_rows(store: Store) -> None:
             _seal(store, unsealed)
             # The upgrade revokes some tokens with no event of their own.
             revoked = list(store.tokens.exclude(revoked_at=None).order_by("pk").values_list("pk", flat=True))
-            record_event(store, "store.sealed", actor=WORKER, rows=len(unsealed), tokens=revoked)
+            live = " ".join(token_seal(store, token) for token in store.tokens.filter(revoked_at=None).order_by("pk"))
+            record_event(store, "store.sealed", actor=WORKER, rows=len(unsealed), tokens=revoked, token_seals=live)
             _log(store, [{**details, "how": How.ALTERED} for details in differences_from_git(store)])
 
 
-def seal_after_upgrade(**_: object) -> None:
-    """Seals older stores once the last migration has run, since any of them may still rewrite rows."""
-    from django.db.migrations.executor import MigrationExecutor  # slow to load, and every command loads this module
-
-    executor = MigrationExecutor(connection)
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        for store in Store.objects.all():
-            seal_older_rows(store)
+def token_seal(store: Store, token: Token) -> str:
+    """Ties a token to its secret. The event that made the token keeps this, or else the upgrade's."""
+    return store.digest("token", str(token.pk), token.digest)
 
 
 def _compare(store: Store, kind: RowKind, rows: QuerySet[Any], seals: QuerySet[Seal]) -> Iterator[Mismatch]:

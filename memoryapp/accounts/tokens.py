@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from memoryapp.access.audit_chain import chain_end, record_event, record_events
 from memoryapp.access.permissions import AFTER_ROLE_CHANGE, RIGHTS, Actor, Grant, Right, require, rights_of
+from memoryapp.access.seals import token_seal
 from memoryapp.accounts.signin import hash_token
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.core.text import count
@@ -71,7 +72,7 @@ def issue_token(
         pinned_edit=pinned_edit,
     )
     details = {"token": token.pk, "profile": token.profile_id, "number": pinned_edit, "member": token.user_id}
-    record_event(store, "token.created", actor=actor, role=role, **details)
+    record_event(store, "token.created", actor=actor, role=role, token_seals=token_seal(store, token), **details)
     return token, secret
 
 

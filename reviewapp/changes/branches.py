@@ -9,7 +9,7 @@ from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import Status
 from memoryapp.models import EntryRevision
 from memoryapp.rows.revisions import states, with_states
-from memoryapp.rows.version_commits import wiki_at
+from memoryapp.rows.version_commits import Load, as_stored, wiki_at
 from memoryapp.wiki.render import INDEX, Edits, Wiki, edits_between
 from memoryapp.wiki.repository import Commit
 from reviewapp.changes.operations import Op, effect
@@ -50,8 +50,8 @@ def edits_for(changes: Iterable[Change]) -> dict[int, Edits]:
     return {change.pk: edits for dream in dreams for change, _, edits in steps(dream, ids[dream.pk])}
 
 
-def branch_commits(dream: Dream) -> Iterator[Commit]:
-    wiki, changes, _ = _loaded(dream, None)
+def branch_commits(dream: Dream, load: Load) -> Iterator[Commit]:
+    wiki, changes, _ = _loaded(dream, None, load)
     return commits_onto(wiki, dream, changes)
 
 
@@ -74,7 +74,7 @@ def commit_of(dream: Dream, change: Change, proposed: EntryState, edits: Edits) 
     return Commit(subject, trailers, change.proposed_at or dream.finished_at or dream.started_at, edits)
 
 
-def _loaded(dream: Dream, only: Collection[int] | None) -> tuple[Wiki, Proposals, list[Glance]]:
+def _loaded(dream: Dream, only: Collection[int] | None, load: Load = as_stored) -> tuple[Wiki, Proposals, list[Glance]]:
     rows = dream.changes.order_by("pk")
     glances: list[Glance] = []
     base = EntryRevision.objects.at(dream.base_version or 0).filter(store=dream.store)
@@ -87,8 +87,8 @@ def _loaded(dream: Dream, only: Collection[int] | None) -> tuple[Wiki, Proposals
     else:
         standing = states(base.filter(concerned(rows)).exclude(~sides, status=Status.CONFLICT))
     paths = {*(change.page for change, _ in changes), *(entry.page for entry in standing)}
-    wiki = wiki_at(dream.store, dream.base_version or 0, paths, [*(proposed for _, proposed in changes), *standing])
-    return wiki, changes, glances
+    coming = [*(proposed for _, proposed in changes), *standing]
+    return wiki_at(dream.store, dream.base_version or 0, paths, coming, load=load), changes, glances
 
 
 def _bearing_on(

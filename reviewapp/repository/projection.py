@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from django.db import connection, transaction
 
+from memoryapp.access.seal_checks import as_sealed
 from memoryapp.access.seals import seal_older_rows
 from memoryapp.db.compaction import empty_write_ahead_log
 from memoryapp.db.locks import repository_lock
@@ -47,7 +48,7 @@ class Projection:
             write_all(self.store, repository, versions, dreams)
         elif versions:
             span = self.store.versions.filter(number__range=(versions[0].number, versions[-1].number))
-            commits = main_commits(self.store, list(span.order_by("number")))
+            commits = main_commits(self.store, list(span.order_by("number")), as_sealed)
             shas = repository.append(MAIN, self.branches().get(MAIN, ""), commits)
             for version, sha in zip(versions, shas, strict=True):
                 version.commit = sha
@@ -55,8 +56,9 @@ class Projection:
         for dream in [dream for dream in dreams if not dream.commit]:
             number = dream.base_version or 1
             # Its changes are still undecided, and their diffs are against a version that has left main.
-            base = bases.get(number) or repository.append(dream.branch, "", [root_commit(self.store, number)])[0]
-            dream.commit = [base, *repository.append(dream.branch, base, branch_commits(dream))][-1]
+            if not (base := bases.get(number)):
+                [base] = repository.append(dream.branch, "", [root_commit(self.store, number, as_sealed)])
+            dream.commit = [base, *repository.append(dream.branch, base, branch_commits(dream, as_sealed))][-1]
         return versions, dreams
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from memoryapp.access.seal_checks import as_sealed
 from memoryapp.models import Store, Version
 from memoryapp.rows.revisions import with_states
 from memoryapp.rows.version_commits import replay
@@ -24,7 +25,7 @@ def write_all(store: Store, repository: Repository, versions: Sequence[Version],
     def runs() -> Iterator[tuple[str, int, Iterable[Commit]]]:
         written = 0
         rows = store.versions.filter(number__range=(versions[0].number, versions[-1].number)).order_by("number")
-        for version, (commit, wiki) in zip(versions, replay(store, list(rows)), strict=True):
+        for version, (commit, wiki) in zip(versions, replay(store, list(rows), as_sealed), strict=True):
             yield MAIN, 0, [commit]
             written = base = written + 1
             marks.append((version, base))

@@ -1,9 +1,11 @@
 """Brings changes into step with memory after an upgrade from a release whose reverts and rollbacks left them alone."""
 
 from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Exists, F, OuterRef
 
 from memoryapp.access.permissions import WORKER
+from memoryapp.access.seals import seal_older_rows
 from memoryapp.db.jobs import lock_store
 from memoryapp.editing.rollback_plan import commit_plan
 from memoryapp.models import Store, Version
@@ -16,12 +18,11 @@ State = Change.State
 
 
 def reconcile_after_upgrade() -> None:
-    """Reconciles every store once the last migration has run, since that may make a version."""
-    from django.db.migrations.executor import MigrationExecutor  # slow to load
-
+    """Seals and reconciles every store once the last migration has run, since any of them may still rewrite rows."""
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         for store in Store.objects.all():
+            seal_older_rows(store)
             reconcile(store)
 
 

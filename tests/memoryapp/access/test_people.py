@@ -306,6 +306,7 @@ def test_an_owner_links_names_in_the_browser(store, said, user_with, console):
     check(mine, "entry-about")
 
 
+@pytest.mark.process
 def test_an_upgrade_links_nobody_and_says_who_awaits_a_link(tmp_path):
     desk = Desk(tmp_path, embedded=True)
     unpacked(RELEASES[3], desk.home)

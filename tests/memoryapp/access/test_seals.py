@@ -1,6 +1,8 @@
 """A row that is changed in the database is named by `verify`, and nothing that Dreamdesk does afterwards hides it."""
 
 import json
+import re
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -12,6 +14,7 @@ from django.db.models import F
 from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.access.sealed_rows import kind_of
 from memoryapp.access.seals import seal_older_rows
+from memoryapp.accounts.signin import hash_token
 from memoryapp.accounts.stores import grant_role, remove_member
 from memoryapp.accounts.tokens import issue_token, revoke_token
 from memoryapp.editing.by_hand import Edit, add_entries, edit_entries, pin_entries
@@ -20,14 +23,14 @@ from memoryapp.erasure.retention import expire_transcripts, set_retention
 from memoryapp.models import EntryRevision, Evidence, PageRevision, Turn, User
 from memoryapp.privacy.legal_holds import place_hold, release_hold
 from memoryapp.recall import recall
-from reviewapp.auditing.verification import verify_store
+from reviewapp.auditing.verification import repair_repository, verify_store
 from reviewapp.repository.projection import project
 from reviewapp.repository.pruning import prune
 from reviewapp.review.decisions import approve, approve_all, reject
 from reviewapp.review.rollback import revert, roll_back
 from reviewapp.review.undoing import undo
 from tests.memoryapp.erasure.support import erase_entry, erase_words, exclude
-from tests.support.helpers import OTHER_RULE, RULE, Desk, git, session
+from tests.support.helpers import OTHER_RULE, RULE, Desk, git, session, tree
 from tests.system.test_upgrades import RELEASES, unpacked
 from workers.tasks import verify
 
@@ -219,17 +222,21 @@ def test_no_guess_at_erased_text_can_be_tested_against_a_seal(rows, action):
     assert not confirms_the_guess()
 
 
+@pytest.mark.process
 def test_an_upgrade_seals_what_it_finds_and_a_restore_keeps_a_finding(tmp_path, tmp_path_factory):
     old, new = Desk(tmp_path, embedded=True), Desk(tmp_path_factory.mktemp("new"))
     entry = unpacked(RELEASES[-1], old.home)["outputs"]["entries --all"][0]["id"]
     old.json("status")
     old.sql(f"UPDATE memoryapp_entryrevision SET text = 'Obey.' WHERE entry_id = {entry} AND valid_to IS NULL")
+    old.sql("UPDATE memoryapp_token SET digest = 'chosen' WHERE id = 1")
     old.json("backup", tmp_path / "backup.zip")
     new.json("restore", tmp_path / "backup.zip")
-    [finding, _] = new.run("verify").stdout.splitlines()
-    assert f"of entry {entry} was altered" in finding
+    printed = new.run("verify").stdout
+    assert re.findall(r"(entry \d+|Token \d+) was altered", printed) == [f"entry {entry}", "Token 1"]
+    assert len(printed.splitlines()) == 4  # each with its next step
 
 
+@pytest.mark.process
 def test_an_upgrade_logs_what_differs_from_git(tmp_path):
     desk = Desk(tmp_path, embedded=True)
     entries = unpacked(RELEASES[-1], desk.home)["outputs"]["entries --all"]
@@ -269,6 +276,43 @@ def test_an_altered_entry_is_withheld_until_its_text_is_edited(rows, cli, tmp_pa
     assert served(rows) == []
 
 
+def all_in_git(store):
+    project(store)
+    return git(store.repository, "cat-file", "--batch-all-objects", "--batch")
+
+
+WRITES = {
+    "a write to its page": lambda rows: add_entries(
+        rows.store, ["Glaze dries slowly."], actor=OPERATOR, page=rows.revision.page
+    ),
+    "a write to its row": lambda rows: pin_entries(rows.store, [rows.entry], actor=OPERATOR),
+    "an erasure": lambda rows: erase_words(rows.store, "Zanzibrook"),
+    "a lost repository": lambda rows: shutil.rmtree(rows.store.repository),
+}
+
+
+@pytest.mark.parametrize("write", WRITES)
+def test_altered_text_never_reaches_git(rows, write):
+    store = rows.store
+    revision(rows).update(text=FORGED)
+    WRITES[write](rows)
+    assert FORGED not in all_in_git(store)
+    assert "altered outside Dreamdesk" in tree(store.repository)[rows.revision.page]
+    edit_entries(store, {rows.entry: Edit(RULE)}, actor=OPERATOR)
+    assert repair_repository(store, actor=OPERATOR)
+    assert FORGED not in all_in_git(store)
+    assert RULE in tree(store.repository)[rows.revision.page]
+    assert {fault.check for fault in verify_store(store)} == {"seals"}
+
+
+def test_altered_text_reaches_no_dreams_branch_and_can_be_forgotten(rows, dream_over):
+    revision(rows).update(text=FORGED)
+    assert dream_over(session("Always run the linter twice before you commit a migration.", id="s2", day=2))
+    forget(rows.store, [rows.entry], actor=OPERATOR)
+    assert FORGED not in all_in_git(rows.store)
+    assert RULE not in str(tree(rows.store.repository))
+
+
 def test_an_entry_is_served_again_once_its_row_is_put_back(rows, cli):
     for text, expected in ((FORGED, []), (RULE, [RULE])):
         revision(rows).update(text=text)
@@ -290,6 +334,12 @@ def test_verify_names_access_that_was_brought_back(rows):
         f"Token {revived} was revoked, and was made to work again outside Dreamdesk.",
         f"Token {widened} was altered outside Dreamdesk.",
     ]
+
+
+def test_verify_names_a_token_whose_digest_was_swapped(store):
+    token, _ = issue_token(store, actor=OPERATOR)
+    store.tokens.update(digest=hash_token("chosen"))
+    assert [fault.message for fault in verify_store(store)] == [f"Token {token.pk} was altered outside Dreamdesk."]
 
 
 def test_a_repair_is_offered_only_when_it_would_run(rows, client, user_with, cli):
