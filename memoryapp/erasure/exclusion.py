@@ -8,7 +8,7 @@ from memoryapp.access.audit_chain import record_events
 from memoryapp.access.permissions import Actor
 from memoryapp.db.jobs import Task, request_job
 from memoryapp.erasure.removal import remove
-from memoryapp.erasure.requests import Kind, Request, accept
+from memoryapp.erasure.requests import accept, excluding
 from memoryapp.erasure.sources import blank_sources
 from memoryapp.models import Erasure, Source, Store
 
@@ -21,7 +21,7 @@ def make_incognito(store: Store, sources: Sequence[Source], *, actor: Actor) -> 
     """
     unstored, erasure = [source for source in sources if not source.turn_count], None
     if stored := [source for source in sources if source.turn_count]:
-        erasure = accept(Request(store, actor, Kind.EXCLUSION, source_ids=[source.pk for source in stored]))
+        erasure = accept(excluding(store, stored, actor))
         remove(erasure)
         request_job(store, Task.PROJECT)
         for source in stored:

@@ -1,7 +1,7 @@
 """What a request would remove, for the person who is about to confirm it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
@@ -108,7 +108,7 @@ def accept_as_seen(request: Request, stamp: str, shown: Request | None = None) -
     """Accepts an erasure, unless its preview has changed. `shown` is the request before the person's choices."""
     with transaction.atomic():
         lock_store(request.store)
-        if stamp and preview(replace(shown or request)).stamp != stamp:  # a copy, which looks again
+        if stamp and preview((shown or request).afresh()).stamp != stamp:
             raise Changed(f"Nothing was erased: what would go from {request.store.name} has changed. Look again.")
         return accept(request)
 

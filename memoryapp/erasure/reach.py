@@ -1,18 +1,18 @@
 """What an erasure comes to. A preview and the erasure itself both go by this."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import Finder
 from memoryapp.models import EntryRevision, Evidence, PageRevision, Source, Store, Turn, id_batches
 from memoryapp.privacy.legal_holds import held_sources, is_held
 from memoryapp.privacy.text_registry import tables
-from memoryapp.privacy.wording import contents, evidence_outside
+from memoryapp.privacy.wording import contents, evidence_outside, repeated_quotes
 
 
 @dataclass
@@ -22,6 +22,16 @@ class Reach:
     entry_ids: Collection[int] = ()
     source_ids: Collection[int] = ()  # those that go whole
     skipped_ids: Collection[int] = ()  # those that keep the words, as do the entries that rest on them alone
+    fork_turns: Mapping[int, Collection[int]] = field(default_factory=dict)  # by fork, the numbers of those that go
+
+    def leave_spared(self) -> None:
+        """Gives up the sources that are under a hold of their own."""
+        self.source_ids = [pk for pk in self.source_ids if pk not in self.spared]
+        self.fork_turns = {pk: numbers for pk, numbers in self.fork_turns.items() if pk not in self.spared}
+
+    @property
+    def _quotes_that_go(self) -> Q:
+        return Q(source__in=self.source_ids) | Q(pk__in=repeated_quotes(self.fork_turns))
 
     @cached_property
     def going(self) -> set[int]:
@@ -40,10 +50,10 @@ class Reach:
         return {*self.entry_ids, *worded}
 
     def resting_alone(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        return self.citing(rows).exclude(Exists(_evidence_of(rows).exclude(source__in=self.source_ids)))
+        return self.citing(rows).exclude(Exists(_evidence_of(rows).exclude(self._quotes_that_go)))
 
     def citing(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        return rows.filter(Exists(_evidence_of(rows).filter(source__in=self.source_ids)))
+        return rows.filter(Exists(_evidence_of(rows).filter(self._quotes_that_go)))
 
     @cached_property
     def matches(self) -> dict[type, list[int]]:
@@ -58,12 +68,14 @@ class Reach:
         for batch in id_batches(self.matches[Turn]):
             for pk, source in Turn.objects.filter(pk__in=batch).values_list("pk", "source"):
                 found.setdefault(source, []).append(pk)
+        for fork, numbers in self.fork_turns.items():
+            found[fork] = list(Turn.objects.filter(source=fork, number__in=numbers).values_list("pk", flat=True))
         return found
 
     @cached_property
     def touched(self) -> set[int]:
         """Every entry that would show an agent something of what is erased."""
-        quotes = set(self.matches[Evidence])
+        quotes = repeated_quotes(self.fork_turns).union(self.matches[Evidence])
         pages = set(PageRevision.objects.filter(pk__in=self.matches[PageRevision]).values_list("path", flat=True))
         sources, found = {*self.source_ids, *self.matches[Source]}, set(self.going)
         for rows in contents(self.store):
@@ -102,7 +114,7 @@ class Reach:
     def meets_a_hold(self) -> bool:
         if not self.spared or is_held(self.store):
             return is_held(self.store)
-        if self.spared.intersection(self.source_ids) or self.frozen & self.going:
+        if self.spared & {*self.source_ids, *self.fork_turns} or self.frozen & self.going:
             return True
         waiting = self.spared.difference(self.skipped_ids)
         held = ((table, table.rows_from(self.store, waiting)) for table in tables() if table.source)

@@ -15,7 +15,7 @@ from memoryapp.core.hashed_phrases import Finder, Mark, mark_of
 from memoryapp.core.transcripts import Role
 from memoryapp.db.jobs import Task, lock_store, take_over
 from memoryapp.editing.commit import commit_version
-from memoryapp.erasure import masking, pages
+from memoryapp.erasure import forks, masking, pages
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.sources import drop_overtaken_values, remove_sources
 from memoryapp.models import EntryRevision, Erasure, Job, PageRevision, Source, Turn, Version
@@ -35,7 +35,7 @@ def reach_of(erasure: Erasure) -> Reach:
     marks = store.blocks.filter(cause=Cause.ERASED, cause_id=erasure.pk).values_list("length", "hint", "seal")
     names = erasure.rare_names.filter(is_taken=True).values_list("length", "hint", "seal")
     find = Finder(store.key, (Mark(*fields) for fields in (*marks, *names, *erasure.sought)))
-    return Reach(store, find, erasure.entry_ids, erasure.source_ids, erasure.skipped_ids)
+    return Reach(store, find, erasure.entry_ids, erasure.source_ids, erasure.skipped_ids, forks.waiting(erasure))
 
 
 def hide(erasure: Erasure, entry_ids: Iterable[int]) -> None:
@@ -46,8 +46,9 @@ def hide(erasure: Erasure, entry_ids: Iterable[int]) -> None:
     rows.bulk_create(rows.model(store=store, entry_id=pk, **cause) for pk in entry_ids)
     # What a dream has read is void: its jobs can commit nothing, and start again from what is left.
     take_over(store.jobs.filter(task__in=(Task.ANALYZE, Task.ORGANIZE), state=Job.State.RUNNING))
+    reach = reach_of(erasure)
     for step in registry().on_hiding:
-        step(store, reach_of(erasure).find, erasure.source_ids)
+        step(store, reach.find, [*reach.source_ids, *reach.fork_turns])
 
 
 @transaction.atomic
@@ -80,7 +81,9 @@ def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
     if erasure.kind == Erasure.Kind.SECRET:
         return +masking.mask_secret(erasure.store, reach.find, {*reach.spared, *reach.skipped_ids}, erasure.pk)
     store, going = erasure.store, reach.going - reach.frozen
-    reach.source_ids = [pk for pk in reach.source_ids if pk not in reach.spared]
+    reach.leave_spared()
+    parts = [forks.split_off(store.sources.get(pk=pk), numbers) for pk, numbers in reach.fork_turns.items()]
+    reach.source_ids, reach.fork_turns = [*reach.source_ids, *parts], {}
     names, sentences = _traces_of(reach, going)
     removed = Counter(entries=reach.latest_going.exclude(entry__in=reach.frozen & reach.going).count())
     for step in registry().before_entries_go:
@@ -97,6 +100,7 @@ def _remove(erasure: Erasure, reach: Reach) -> Counter[str]:
     revisions = EntryRevision.objects.filter(store=store)
     if sources := list(store.sources.filter(pk__in=reach.source_ids, turn_count__gt=0)):
         removed += remove_sources(store, sources, reach.resting_alone(revisions))
+    store.sources.filter(pk__in=parts).delete()
     unopposed = revisions.filter(status=Status.CONFLICT).exclude(counterpart__in=revisions.values("entry"))
     unopposed.update(status=Status.ACTIVE, counterpart=None)
     removed[table_of(PageRevision).place] += pages.drop_unused(store)

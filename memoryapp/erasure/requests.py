@@ -1,13 +1,16 @@
 """Asking for an erasure. A request can be previewed, which changes nothing, and then carried out."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import F
+from django.db.models.functions import Greatest, Least
 
-from memoryapp.access.audit_chain import record_event, record_events
+from memoryapp.access.audit_chain import chain_end, record_event, record_events
 from memoryapp.access.permissions import (
     Actor,
     Right,
@@ -25,6 +28,7 @@ from memoryapp.core.hashed_phrases import MASK, Finder, letters
 from memoryapp.core.text import shorten
 from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.erasure.finishing import finish
+from memoryapp.erasure.forks import repeated_turns
 from memoryapp.erasure.names import Name, names_left, note_names
 from memoryapp.erasure.reach import Reach
 from memoryapp.erasure.removal import hide, reach_of
@@ -33,7 +37,7 @@ from memoryapp.privacy.blocklist import Cause, block_all
 from memoryapp.privacy.closures import close_sessions
 from memoryapp.privacy.wording import Wording, contents, entry_wordings, source_wording
 from memoryapp.rows.revisions import states
-from memoryapp.sources.forks import forks_of, note_lines
+from memoryapp.sources.forks import note_lines
 
 Kind = Erasure.Kind
 MOST_PHRASES, LONGEST_PHRASE, FEWEST_LETTERS = 100, 2000, 2
@@ -50,12 +54,20 @@ class Request:
     entry_ids: Collection[int] = ()
     source_ids: Collection[int] = ()
     skipped_ids: Collection[int] = ()
+    fork_turns: dict[int, list[int]] = field(default_factory=dict)
     names: Sequence[Name] = ()  # the rare ones that the words leave behind
     taken_names: Collection[str] = ()  # those that go too. They are not blocked: others may have cause to say them
 
+    def __post_init__(self) -> None:
+        self._made_at = chain_end(self.store)
+
+    def afresh(self) -> "Request":
+        """Returns a copy that looks again, if the store has been written since this was made."""
+        return self if chain_end(self.store) == self._made_at else replace(self)
+
     def reach(self) -> Reach:
         find = Finder.of(self.store.key, [*self.wording.phrases, *self.taken_names])
-        return Reach(self.store, find, self.entry_ids, self.source_ids, self.skipped_ids)
+        return Reach(self.store, find, self.entry_ids, self.source_ids, self.skipped_ids, self.fork_turns)
 
     foreseen = cached_property(reach)  # for the checks and the preview; accepting looks again, under the store's lock
 
@@ -132,18 +144,28 @@ def with_names(request: Request, words: Collection[str]) -> Request:
 
 def of_source(store: Store, source_id: int, *, actor: Actor) -> Request:
     """Builds a request to remove a source, and to keep what was learnt from it alone out of later sessions."""
-    ids = _with_forks(store, source_id, actor)
-    return Request(store, actor, Kind.SOURCE, source_wording(store, ids), source_ids=ids)
+    request = of_exclusion(store, source_id, actor=actor)
+    return replace(request, kind=Kind.SOURCE, wording=source_wording(store, request.source_ids, request.fork_turns))
 
 
 def of_exclusion(store: Store, source_id: int, *, actor: Actor) -> Request:
-    return Request(store, actor, Kind.EXCLUSION, source_ids=_with_forks(store, source_id, actor))
+    return excluding(store, [find_source(store, source_id, actor)], actor)
+
+
+def excluding(store: Store, sources: Sequence[Source], actor: Actor) -> Request:
+    """Builds a request to exclude sources that the actor has a say over, and their turns in such forks of them."""
+    ids, repeated = [source.pk for source in sources], defaultdict(set)
+    for fork, numbers in chain.from_iterable(map(repeated_turns, sources)):
+        if numbers and fork.pk not in ids and has_say_over_source(actor, store, fork):
+            repeated[fork.pk].update(numbers)
+    fork_turns = {pk: sorted(numbers) for pk, numbers in repeated.items()}
+    return Request(store, actor, Kind.EXCLUSION, source_ids=ids, fork_turns=fork_turns)
 
 
 def of_store(store: Store, *, actor: Actor) -> Request:
     require(actor, store, Right.MANAGE)
     ids = list(store.sources.filter(turn_count__gt=0).values_list("pk", flat=True))
-    return Request(store, actor, Kind.STORE, source_wording(store, ids), source_ids=ids)
+    return Request(store, actor, Kind.STORE, source_wording(store, ids, {}), source_ids=ids)
 
 
 def erase(request: Request) -> Erasure:
@@ -166,6 +188,7 @@ def accept(request: Request) -> Erasure:
         entry_ids=sorted(request.entry_ids),
         source_ids=sorted(request.source_ids),
         skipped_ids=sorted(request.skipped_ids),
+        fork_turns=sorted(request.fork_turns.items()),
     )
     block_all(store, request.wording.phrases, Cause.ERASED, erasure.pk, claims=request.wording.claims)
     note_names(erasure, request.names, request.taken_names)
@@ -185,8 +208,11 @@ def start_erasure(erasure: Erasure, actor: Actor) -> None:
     events = [("source.incognito", {"source": pk}) for pk in left]
     note_lines(store, left)
     leaving.update(is_incognito=True, turns_read=F("turn_count"))
+    for pk, numbers in reach.fork_turns.items():  # or a dream would read them while a hold defers this
+        store.sources.filter(pk=pk).update(turns_read=Greatest("turns_read", Least("turn_count", max(numbers) + 1)))
     ids = {"entries": erasure.entry_ids, "sources": erasure.source_ids}
     ids |= {"skipped": erasure.skipped_ids} if erasure.skipped_ids else {}
+    ids |= {"forks": sorted(reach.fork_turns)} if reach.fork_turns else {}
     record_event(store, "erasure.requested", actor=actor, erasure=erasure.pk, kind=erasure.kind, **ids)
     record_events(store, events, actor=actor)
     request_job(store, Task.ERASE)
@@ -210,11 +236,6 @@ def _checked(request: Request) -> Request:
     if not all(map(has_say, going.values())):
         raise Forbidden("Other people's entries have the same words, and would go too. Ask an owner, or forget it.")
     return request
-
-
-def _with_forks(store: Store, source_id: int, actor: Actor) -> list[int]:
-    source = find_source(store, source_id, actor)
-    return [source.pk, *(fork.pk for fork in forks_of(source) if has_say_over_source(actor, store, fork))]
 
 
 def find_source(store: Store, source_id: int, actor: Actor) -> Source:

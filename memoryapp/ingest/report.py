@@ -101,6 +101,8 @@ def _went(receipt: Receipt) -> str:
         return f"{start}. A legal hold keeps what was stored, which is hidden until its release. Receipt {erasure.pk}."
     turns, entries = erasure.removed.get(table_of(Turn).place, 0), erasure.removed.get("entries", 0)
     went = f"{count(turns, 'turn')} and {entries:,} {'entry' if entries == 1 else 'entries'}"
+    if erasure.fork_turns:
+        went += f", with those that {_sources(dict(erasure.fork_turns))} repeated from it"
     return f"{start}, so what was stored of it is erased: {went}. Receipt {erasure.pk}."
 
 

@@ -66,6 +66,7 @@ def _write_erasure(erasure: Erasure) -> Json:
         "entries": erasure.entry_ids,
         "sources": erasure.source_ids,
         "skipped": erasure.skipped_ids,
+        "forks": erasure.fork_turns,
         "blocks": [*blocks, *erasure.lifted_blocks.values_list("hashes", flat=True)],
         "names": list(erasure.rare_names.values(*NAME_FIELDS)),
     }
@@ -163,6 +164,7 @@ def _accept(restored: Restored, written: Json) -> None:
         entry_ids=sorted(entries.filter(pk__in=written["entries"]).values_list("pk", flat=True)),
         source_ids=sorted(sources.filter(pk__in=written["sources"]).values_list("pk", flat=True)),
         skipped_ids=sorted(sources.filter(pk__in=written.get("skipped", [])).values_list("pk", flat=True)),
+        fork_turns=[[pk, numbers] for pk, numbers in written.get("forks", []) if sources.filter(pk=pk).exists()],
     )
     Block.objects.bulk_create(_block(store, block, Block.Cause.ERASED, erasure.pk) for block in written["blocks"])
     RareName.objects.bulk_create(RareName(erasure=erasure, **name) for name in written.get("names", ()))

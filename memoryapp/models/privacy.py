@@ -69,6 +69,7 @@ class Erasure(models.Model):
 
     entry_ids = models.JSONField(default=list)
     source_ids = models.JSONField(default=list)  # those that go whole
+    fork_turns = models.JSONField(default=list)  # each fork of those, with the numbers of the turns that it repeats
     skipped_ids = models.JSONField(default=list)  # sources that keep the words, as a namesake's do
     sought = models.JSONField(default=list)  # marks of words that go without being blocked; kept until it is done
 

@@ -1,11 +1,11 @@
 """Which words go with an entry or a source."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import MASK, Finder, Span, letters
@@ -59,6 +59,15 @@ def evidence_outside(store: Store, source_ids: Collection[int]) -> QuerySet[Evid
     return Evidence.objects.filter(source__store=store).exclude(source__in=source_ids)
 
 
+def repeated_quotes(fork_turns: Mapping[int, Collection[int]]) -> set[int]:
+    """Returns the evidence in these turns of forks, and that of the forks' summaries, which retell them."""
+    ids: set[int] = set()
+    for fork, numbers in fork_turns.items():
+        summaries = Q(entryrevisions__kind=Kind.SESSION) | Q(changes__kind=Kind.SESSION)
+        ids.update(Evidence.objects.filter(Q(turn__in=numbers) | summaries, source=fork).values_list("pk", flat=True))
+    return ids
+
+
 def is_distinctive(text: str, shortest: int = SHORTEST_QUOTE) -> bool:
     return len(letters(text).replace(MASK, "").encode()) >= shortest
 
@@ -110,15 +119,17 @@ def _words_of(store: Store, entry_id: int) -> tuple[set[str], set[str], set[str]
     return said | {text for text in texts if is_distinctive(text, SHORTEST_TEXT)}, asides, texts
 
 
-def source_wording(store: Store, source_ids: Collection[int]) -> Wording:
-    """Returns the claims that rest on these sources alone, and that nothing else says."""
-    elsewhere = evidence_outside(store, source_ids)
+def source_wording(store: Store, source_ids: Collection[int], fork_turns: Mapping[int, Collection[int]]) -> Wording:
+    """Returns the claims that rest on these sources and turns alone, and that nothing else says."""
+    elsewhere = evidence_outside(store, source_ids).exclude(pk__in=repeated_quotes(fork_turns))
     own, others = set[str](), set[str]()
     for rows in contents(store):
         claims = rows.exclude(kind=Kind.SESSION)
         own.update(claims.exclude(evidence__in=elsewhere).values_list("text", flat=True))
         others.update(claims.filter(evidence__in=elsewhere).values_list("text", flat=True))
     turns = table_of(Turn).rows(store, source_ids).values_list("text")
+    for fork, numbers in fork_turns.items():
+        turns = turns.exclude(source=fork, number__in=numbers)
     phrases = absent(store, [text for text in own if is_distinctive(text, SHORTEST_TEXT)], [list(others)])
     phrases = absent(store, phrases, turns)
     return Wording(phrases, own - others - phrases)

@@ -1,6 +1,7 @@
 """Erasing: each page previews first, and ends on the receipt."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from django.contrib import messages
 from django.db import transaction
@@ -13,7 +14,7 @@ from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.previews import Changed, accept_as_seen, preview
-from memoryapp.models import Source, Store
+from memoryapp.models import Source
 from memoryapp.views.middleware import StoreRequest, ids_in, shows_and_takes, store_page
 
 
@@ -48,30 +49,29 @@ def erase_words(request: StoreRequest) -> HttpResponse:
         return render(request, "privacy/words.html")
     phrases = [line.strip() for line in typed.splitlines() if line.strip()]
     stores = [store for store in stores_of(request.actor) if Right.MANAGE in rights_of(request.actor, store)]
+    as_typed = partial(requests.of_phrases, phrases=phrases, actor=request.actor)
     try:
         if "confirm" not in request.POST:
-            previews = [preview(_as_typed(request, store, phrases), with_samples=True) for store in stores]
+            previews = [preview(as_typed(store), with_samples=True) for store in stores]
             return render(request, "privacy/matches.html", {"typed": typed, "phrases": phrases, "previews": previews})
         chosen = [store for store in stores if store.name in request.POST.getlist("store")]
         if not chosen:
             raise DreamdeskError("No store was ticked, so nothing was erased.")
-        asked = [(_of_phrases(request, store, phrases), _as_typed(request, store, phrases)) for store in chosen]
-        return _carry_out(request, asked)
+        return _carry_out(request, [(_as_chosen(request, shown, phrases), shown) for shown in map(as_typed, chosen)])
     except (NotFound, Forbidden):
         raise
     except DreamdeskError as error:
         return render(request, "privacy/words.html", {"typed": typed, "error": error}, status=400)
 
 
-def _as_typed(request: StoreRequest, store: Store, phrases: list[str]) -> requests.Request:
-    return requests.of_phrases(store, phrases, actor=request.actor)
-
-
-def _of_phrases(request: StoreRequest, store: Store, phrases: list[str]) -> requests.Request:
+def _as_chosen(request: StoreRequest, shown: requests.Request, phrases: list[str]) -> requests.Request:
+    store = shown.store
     whole, skipped = (
         list(Source.objects.filter(store=store, pk__in=ids_in(request.POST.getlist(name))).values_list("pk", flat=True))
         for name in ("whole", "skip")
     )
+    if not (whole or skipped):
+        return shown
     return requests.of_phrases(store, phrases, actor=request.actor, whole_sources=whole, skipped_sources=skipped)
 
 

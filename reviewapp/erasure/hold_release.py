@@ -145,7 +145,7 @@ def _foresee(erasure: Erasure) -> WaitingErasure:
     if is_held(store):
         return WaitingErasure(Receipt(erasure), [], [], [], 0, stays_held=True)
     stays_held = reach.meets_a_hold
-    reach.source_ids = [pk for pk in reach.source_ids if pk not in reach.spared]
+    reach.leave_spared()
     going = set() if erasure.kind == Erasure.Kind.SECRET else reach.going - reach.frozen
     leaving = reach.latest_going.exclude(entry__in=reach.going - going)
     pending = store.changes.filter(state=Change.State.PENDING)
