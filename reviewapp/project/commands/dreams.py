@@ -20,15 +20,9 @@ if TYPE_CHECKING:
 @flag("--again", "also read what was read before, and propose what is new")
 @flag("--dry-run", "only say how much would be read, and at what cost")
 def dream(args: Namespace) -> int:
-    from reviewapp.auditing.json_shapes import dream_json
-    from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream, to_read
-    from reviewapp.dreams.without_model import ran_without_model
-    from reviewapp.project.children import readers
-    from reviewapp.repository.projection import project
+    from reviewapp.dreams.lifecycle import to_read
     from reviewapp.spending.estimates import estimate_sources
     from reviewapp.spending.providers import BUILTIN
-    from workers.helper_processes import readers_for
-    from workers.runner import finish_dream
 
     store = store_of(args)
     estimate = estimate_sources(to_read(store, args.operator, again=args.again), again=args.again)
@@ -37,6 +31,19 @@ def dream(args: Namespace) -> int:
         return 0
     if estimate.sources and estimate.provider != BUILTIN:
         warn(str(estimate))
+    return dream_now(args, store)
+
+
+def dream_now(args: Namespace, store: Store) -> int:
+    """Dreams with progress, reports on it, and returns the exit status."""
+    from reviewapp.auditing.json_shapes import dream_json
+    from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream
+    from reviewapp.dreams.without_model import ran_without_model
+    from reviewapp.project.children import readers
+    from reviewapp.repository.projection import project
+    from workers.helper_processes import readers_for
+    from workers.runner import finish_dream
+
     started = start_dream(store, actor=args.operator, again=args.again)
     if started:
         with readers(started.pk, readers_for(started)):
