@@ -49,5 +49,5 @@ def _agrees(dialogue: Dialogue, store: Store, *, again: bool) -> bool:
 
 
 def _run(dialogue: Dialogue, store: Store, *flags: str) -> Dream | None:
-    dialogue.has_failed |= bool(dreams.dream.run(dreams.dream.called_from(dialogue.args, *flags)))
+    dialogue.has_failed |= bool(dreams.dream_now(dreams.dream.called_from(dialogue.args, *flags), store))
     return store.dreams.order_by("pk").last()
