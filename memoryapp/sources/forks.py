@@ -4,14 +4,13 @@ Two sessions count as one line if the first typed turn, and the next turn that c
 same instants. Words alone would not do: many sessions open alike.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import groupby, islice
 
 from django.db import connection
 
-from memoryapp.core.transcripts import TYPED, UNSAID, Transcript
+from memoryapp.core.transcripts import TYPED, Transcript
 from memoryapp.models import Place, Source, Store, Turn
 
 FIRST_TURNS = 50
@@ -43,24 +42,6 @@ def note_lines(store: Store, source_ids: Collection[int]) -> None:
 
 def stored_line(source: Source) -> str:
     return dict(stored_lines(source.store, [source.pk])).get(source.pk, "")
-
-
-def forks_of(source: Source) -> list[Source]:
-    """Returns the forks that hold all of it. Where two have gone their own ways, nothing tells the original."""
-    store = source.store
-    if not (line := stored_line(source)):
-        return []
-    typed = source.turns.filter(role__in=TYPED, thread="").earliest("number")
-    alike = Turn.objects.filter(source__store=store, number__lt=FIRST_TURNS, digest=typed.digest, at=typed.at)
-    others = set(alike.exclude(source=source).values_list("source", flat=True))
-    related = [pk for pk, theirs in stored_lines(store, others) if theirs == line]
-    stored, own = Source.objects.published().filter(pk__in=related, is_incognito=False), _spoken(source)
-    return [fork for fork in stored.order_by("pk") if own <= _spoken(fork)]
-
-
-def _spoken(source: Source) -> Counter[str]:
-    """Counts the main thread's spoken turns. A fork has neither the subagents' logs nor the same injected text."""
-    return Counter(source.published_turns().filter(thread="").exclude(role__in=UNSAID).values_list("digest", flat=True))
 
 
 def stored_lines(store: Store, source_ids: Collection[int]) -> Iterator[tuple[int, str]]:

@@ -31,6 +31,14 @@ class Commit:
     at: datetime
     edits: Edits
 
+    @property
+    def signature(self) -> str:
+        return f"Dreamdesk <dreamdesk@localhost> {int(self.at.timestamp())} +0000"
+
+    @property
+    def message(self) -> str:
+        return f"{self.subject}\n\n" + "".join(f"{name}: {value}\n" for name, value in self.trailers)
+
 
 @dataclass(frozen=True)
 class Repository:
@@ -103,10 +111,8 @@ def _stream(runs: Iterable[tuple[str, str, Iterable[Commit]]]) -> Iterable[bytes
     for start, branch, commits in runs:
         yield start.encode()
         for commit in commits:
-            trailers = "".join(f"{name}: {value}\n" for name, value in commit.trailers)
-            committer = f"committer Dreamdesk <dreamdesk@localhost> {int(commit.at.timestamp())} +0000"
-            yield f"commit refs/heads/{branch}\nmark :{next(marks)}\n{committer}\n".encode()
-            yield _data(f"{commit.subject}\n\n{trailers}")
+            yield f"commit refs/heads/{branch}\nmark :{next(marks)}\ncommitter {commit.signature}\n".encode()
+            yield _data(commit.message)
             for path, (_, text) in commit.edits.items():
                 yield f"M 100644 inline {path}\n".encode() + _data(text) if text else f"D {path}\n".encode()
     yield b"done\n"
