@@ -31,9 +31,13 @@ class Wiki:
         places: Mapping[int, str] | None = None,
         *,
         escapes_skills: bool = True,
+        as_of_0_4: bool = False,
     ) -> None:
-        """`places` has the page of each current entry that is linked to and not among `entries`."""
-        self._escapes_skills = escapes_skills
+        """`places` has the page of each current entry that is linked to and not among `entries`.
+
+        `as_of_0_4` renders as the releases up to that one did, to compare with what they put in Git.
+        """
+        self._escapes_skills, self._as_of_0_4 = escapes_skills and not as_of_0_4, as_of_0_4
         self.pages: dict[str, Page] = {}
         self.entries: dict[int, EntryState] = {}
         self._places = dict(places or {})

@@ -46,7 +46,7 @@ def _fold(slot: Slot, report: Report) -> None:
     weight = round(min(HEAVIEST, max(LIGHTEST, (before or live).weight * FACTORS[report.verdict])), 3)
     if report.verdict == "failed" and weight >= live.weight == LIGHTEST:
         weight = LIGHTEST - 0.001  # only a fall in weight keeps it from counting as a confirmation
-    brought = replace(live.with_episodes({}), evidence=(report.cited,), trust=report.trust, links=())
+    brought = replace(live.with_episodes({}).with_keys({}), evidence=(report.cited,), trust=report.trust, links=())
     if report.verdict == "wrong" or is_called_wrong:
         # A dispute has its own mark, which a stale one would wipe out.
         slot.tending = None if live.status == Status.CONFLICT else Op.STALE
