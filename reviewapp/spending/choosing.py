@@ -88,7 +88,7 @@ def without_password(url: str) -> str:
 def settings_stamp() -> int:
     """Returns a keyed hash of this process's model settings, which gives none of them away."""
     values = repr([getattr(settings.CONFIG, name) for name in MODEL_SETTINGS])
-    return int(salted_hmac("model settings", values, algorithm="sha256").hexdigest()[:15], 16)
+    return int(salted_hmac("model settings", values, algorithm="sha256").hexdigest()[:14], 16)  # as long as an id
 
 
 def require_operator(actor: Actor) -> None:

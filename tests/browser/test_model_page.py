@@ -13,6 +13,7 @@ from workers.runner import run_job
 def test_from_a_dream_without_a_model_to_a_tested_one(console, store, dream_over):
     dream_over(session(RULE))
     page = console.open(None, f"/sign-in/{issue_link(OPERATOR.name)}/")
+    check(page, "queue-without-model")
     page.get_by_role("link", name="Choose a model").click()
     expect(page.get_by_role("textbox")).to_have_count(0)
     page.get_by_role("radio", name="openai").check()

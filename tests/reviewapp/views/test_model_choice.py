@@ -10,6 +10,7 @@ from memoryapp.accounts.signin import issue_link
 from memoryapp.accounts.stores import ensure_store
 from memoryapp.core.errors import Forbidden
 from memoryapp.db.jobs import due_jobs
+from memoryapp.views.middleware import number_in
 from reviewapp.installation.model_settings import follow_file
 from reviewapp.spending.choosing import Choice, choose_provider, settings_stamp
 from tests.support.helpers import RULE, session, write
@@ -88,6 +89,12 @@ def test_a_form_from_before_the_file_changed_is_refused(operator, config):
     assert "nothing was done" in shown
     assert "Dreams use handoff" in shown
     assert config.read_text() == 'model_provider = "handoff"\n'
+
+
+def test_a_fresh_form_is_taken_whatever_the_settings_are(configure):
+    for number in range(100):
+        configure(analyze_model=f"model-{number}")
+        assert number_in({"stamp": str(settings_stamp())}, "stamp") == settings_stamp()
 
 
 def test_a_key_stays_with_its_provider_and_address(operator, config):
