@@ -36,7 +36,7 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_test_environment):
-    """Starts from a copy of an empty database, in place of migrating one."""
+    """Starts from a copy of the empty database that the command makes, in place of replaying the migrations."""
     if ON_POSTGRESQL:
         url = new_database(os.environ["TEST_SERVER_URL"], template=empty_postgresql())
         connection.settings_dict["NAME"] = url.rpartition("/")[2]

@@ -51,8 +51,10 @@ def _migrate() -> None:
     from django.core.management import call_command
 
     from memoryapp.db.locks import installation_lock
+    from memoryapp.db.schema import create_if_new
 
     with installation_lock("migrate"):
+        create_if_new(APPS)
         call_command("migrate", verbosity=0, skip_checks=True)
 
 

@@ -1,6 +1,5 @@
 """Helpers that the tests share."""
 
-import hashlib
 import json
 import os
 import re
@@ -15,9 +14,7 @@ from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
-import django
 import pytest
-from filelock import FileLock
 
 from tests.support.servers import free_port, new_database  # noqa: F401
 
@@ -78,7 +75,7 @@ class Desk:
             self.env["DREAMDESK_DATABASE_URL"] = new_database(server)
 
     def migrated(self):
-        """Starts from a copy of an empty database, since migrating takes most of a short test's time."""
+        """Starts from a copy of an empty database."""
         self.home.mkdir(mode=0o700)
         if "DREAMDESK_DATABASE_URL" in self.env:
             self.env["DREAMDESK_DATABASE_URL"] = new_database(
@@ -145,15 +142,8 @@ def empty_postgresql():
 
 @cache
 def empty_sqlite():
-    """A migrated database, to copy from. It is kept between runs, under a hash of what made it."""
-    makers = [*sorted(ROOT.glob("*app/migrations/*.py")), ROOT / "memoryapp/db/sqlite_statistics.py"]
-    made_by = repr([django.__version__, sqlite3.sqlite_version, *(path.read_bytes() for path in makers)])
-    file = ROOT / ".tools" / "databases" / f"{hashlib.sha256(made_by.encode()).hexdigest()[:16]}.sqlite3"
-    with FileLock(file.with_suffix(".lock")):
-        if not file.exists():
-            shutil.copy(_migrate(embedded=True).home / "dreamdesk.sqlite3", file.with_suffix(".partial"))
-            file.with_suffix(".partial").replace(file)
-    return file
+    """The file of a migrated database, to copy from."""
+    return _migrate(embedded=True).home / "dreamdesk.sqlite3"
 
 
 def _migrate(embedded):
