@@ -10,7 +10,7 @@ from reviewapp.project.commands import COMMANDS
 from reviewapp.project.commands.grammar import DEFAULT_STORE, Command, add_arguments
 
 FIRST_STEPS = (
-    "To look around, run `dreamdesk up --demo`. For your own sessions: `ingest PATH`, `dream`, and then `up` to review."
+    "Start with `dreamdesk setup`, which finds your own sessions. To look around first, run `dreamdesk up --demo`."
     " Each command has a --help of its own."
 )
 
