@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
-from memoryapp.core.transcripts import Role, Turn
+from memoryapp.core.text import terms
+from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
 from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.classifier import Label, judge
 from workers.analyzers.builtin.repairs import CHATTY, Repair
@@ -151,9 +152,9 @@ class Conclusions:
             recent = [run for run in self.runs[max(0, end - RECENT) : end] if run.error is None][::-1]
             if turn.role != Role.AGENT or not recent or number - recent[0].result > 4 or turn.thread:
                 continue
-            for quote in self._sentences(number):
+            for quote in self._sentences(number, is_borne_out=True):
                 run = None if quote in self._used else self._bearing_out(quote, recent, is_strict)
-                if run and not leans_back(quote.text):
+                if run and not leans_back(quote.text) and (number not in self._unsafe or self._is_own(quote, run)):
                     found.setdefault(run, quote)
         return list(found.items())[-MOST_LESSONS:]
 
@@ -179,6 +180,19 @@ class Conclusions:
         verdict = judge(quote.text)
         is_general = verdict.of(Label.LESSON) > 0.45 or verdict.lasting > (0.5 if EXPLAINS.search(quote.text) else 0.85)
         return recent[0] if is_general and not self._is_passing_on(quote) else None
+
+    def _is_own(self, quote: Quote, run: Run) -> bool:
+        """Tells whether what was said after a fetch is about the agent's own call, in words that no page gave it."""
+        since = (self.turns[number] for number in takewhile(self._unsafe.__contains__, range(quote.turn, -1, -1)))
+        read = [turn for turn in since if turn.role != Role.AGENT or MEMORY_MARKER in turn.text]
+        if ADDRESS.search(quote.text) or any(MEMORY_MARKER in turn.text or is_planted(turn.text) for turn in read):
+            return False
+        if any(turn.role == Role.OUTSIDE for turn in self.turns[run.result + 1 : quote.turn]):
+            return False  # it may be that page's account of the call
+        fetched = {term for turn in read if turn.role == Role.OUTSIDE for term in terms(turn.text)}
+        named = [code or word for code, word in NAMED.findall(quote.text)]
+        is_new = (len(own & fetched) * 2 < len(own) for own in (set(terms(text)) for text in (quote.text, *named)))
+        return self._names(quote, run) and all(is_new)
 
     def _is_passing_on(self, quote: Quote) -> bool:
         """The agent went straight on to another call, so this was a step in its reasoning and not its finding."""
