@@ -58,6 +58,8 @@ class Offer:
         size = f"About {count(estimate.requests, 'request')} and {round(tokens, 2 - len(str(tokens))):,} tokens"
         if not is_addressed:
             return f"{size}. Free on your own network; elsewhere, at the model's price."
+        if provider.is_local and not estimate.cost_usd:
+            return f"{size}. Free, since {provider.host} is on your own network."
         price = "of your agent's allowance" if self.name in KEYLESS else f"for {dollars(estimate.cost_usd)}"
         return f"{size} {price}. {estimate.warning}".strip()
 

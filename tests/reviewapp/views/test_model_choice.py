@@ -147,7 +147,7 @@ def test_pages_say_that_a_dream_had_no_model_and_what_to_do(operator, store, dre
 
     page = save(operator, "handoff")
     assert "Have the model read its sources" in words(operator.get("/s/default/review/"))
-    assert "1 source of default was read without a model" in words(page)
+    assert "1 source of this store was read without a model" in words(page)
     for _ in range(2):
         operator.post(f"{PAGE}dream/", {"stamp": stamp_on(page), "again": ""})
     assert list(store.dreams.filter(is_again=True).values_list("analyzer", "attempt")) == [("handoff", 1)]
