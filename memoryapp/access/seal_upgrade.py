@@ -27,7 +27,7 @@ def differences_from_git(store: Store) -> Iterator[dict[str, Detail]]:
     """Yields the details of an event for each revision that Git has otherwise, or else for its page or version."""
     kept, seen = _history(store), set[str]()
     versions = list(store.versions.filter(number__range=(min(kept), max(kept))).order_by("number")) if kept else []
-    commits = replay(store, versions, escapes_skills=False)  # as those releases rendered
+    commits = replay(store, versions, as_of_0_4=True)
     for version in versions:
         number, theirs = version.number, kept.get(version.number, Kept("", [], {}))
         whole: dict[str, Detail] = {"kind": "version", "row": version.pk, "version": number}

@@ -27,7 +27,7 @@ def wiki_at(
     only: Collection[str] | None = None,
     coming: Iterable[EntryState] = (),
     *,
-    escapes_skills: bool = True,
+    as_of_0_4: bool = False,
     load: Load = as_stored,
 ) -> Wiki:
     """Loads the wiki as of a version.
@@ -38,7 +38,7 @@ def wiki_at(
     listed = pages(PageRevision.objects.at(version).filter(store=store))
     ids = rows.values_list("pk", flat=True)
     if only is None:
-        return Wiki(listed, load(store, list(ids)).values(), escapes_skills=escapes_skills)
+        return Wiki(listed, load(store, list(ids)).values(), as_of_0_4=as_of_0_4)
     coming = list(coming)
     # A link shows its other end's page, so a page that links to a changing entry changes with it.
     changing = {entry.id for entry in coming}
@@ -47,7 +47,7 @@ def wiki_at(
     entries = load(store, list(ids.filter(page__in={*only, *linking}))).values()
     linked = {link.entry for entry in (*entries, *coming) for link in entry.links}
     places = dict(rows.filter(entry__in=linked, status__in=CURRENT).values_list("entry", "page"))
-    return Wiki(listed, entries, places, escapes_skills=escapes_skills)
+    return Wiki(listed, entries, places, as_of_0_4=as_of_0_4)
 
 
 def main_commits(store: Store, versions: Sequence[Version], load: Load = as_stored) -> Iterator[Commit]:
@@ -56,7 +56,7 @@ def main_commits(store: Store, versions: Sequence[Version], load: Load = as_stor
 
 
 def replay(
-    store: Store, versions: Sequence[Version], load: Load = as_stored, *, escapes_skills: bool = True
+    store: Store, versions: Sequence[Version], load: Load = as_stored, *, as_of_0_4: bool = False
 ) -> Iterator[tuple[Commit, Wiki]]:
     """Yields each commit beside the wiki as it then stands, which is whole if the versions begin with the oldest."""
     first, last = versions[0].number, versions[-1].number
@@ -76,7 +76,7 @@ def replay(
     paths = {state.page for state in found.values()}.union(*(revised[version.number] for version in versions))
     is_root = store.versions.filter(number=first - 1, is_pruned=True).exists()
     only = None if is_root else paths
-    wiki = wiki_at(store, first - 1, only, found.values(), escapes_skills=escapes_skills, load=load)
+    wiki = wiki_at(store, first - 1, only, found.values(), as_of_0_4=as_of_0_4, load=load)
     for version in versions:
         trailers = [("Change", change) for change in version.change_ids]
         trailers += [("Source", source) for source in version.source_ids]
