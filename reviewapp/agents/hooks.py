@@ -92,6 +92,8 @@ def _send_apart(connection: Connection, transcript: str) -> None:
 
 
 def main(event: str, folder: str) -> int:
+    if os.environ.get("DREAMDESK_DREAMING"):  # the agent is a dream's model, and this is no session of the user's
+        return 0
     os.umask(0o077)
     try:
         {"start": start, "end": end, "send": send, "mcp": mcp}[event](Connection.load(Path(folder)))

@@ -25,7 +25,7 @@ from memoryapp.privacy.typed_text import clean
 from memoryapp.serving.profiles import DEFAULT, find_profile, scope_of
 from memoryapp.serving.served_pages import ServedPages, served_stamp
 from reviewapp.agents.hosted_folder import HostedFolder, Pushed
-from reviewapp.spending.providers import ANTHROPIC_URL
+from reviewapp.spending.providers import anthropic_url
 
 if TYPE_CHECKING:  # the SDK is slow to load
     from anthropic import Anthropic
@@ -149,13 +149,15 @@ def _client(remote_id: str) -> Iterator["Anthropic"]:
 
     if not REMOTE_ID.fullmatch(remote_id):
         raise DreamdeskError(f"{remote_id!r} is not an id. They look like agent_01… and memstore_01….")
-    key, url = os.environ.get("ANTHROPIC_API_KEY"), os.environ.get("ANTHROPIC_BASE_URL")
-    if settings.CONFIG.model_provider == "anthropic" and settings.CONFIG.model_api_key:
-        key, url = settings.CONFIG.model_api_key, settings.CONFIG.model_base_url
+    config = settings.CONFIG
+    key, url = os.environ.get("ANTHROPIC_API_KEY"), anthropic_url(os.environ.get("ANTHROPIC_BASE_URL", ""))
+    if config.model_provider == "anthropic" and config.model_api_key:
+        key, url = config.model_api_key.strip(), anthropic_url(config.model_base_url)
+    headers = {"anthropic-workspace-id": config.model_workspace_id} if config.model_workspace_id else {}
     if not key:
         raise DreamdeskError("Managed Agents needs a key. Set ANTHROPIC_API_KEY.")
     try:
-        with anthropic.Anthropic(api_key=key, base_url=url or ANTHROPIC_URL, timeout=60) as client:
+        with anthropic.Anthropic(api_key=key, base_url=url, default_headers=headers, timeout=60) as client:
             yield client
     except anthropic.APIStatusError as error:  # its own message may quote what was sent
         remedies = {
@@ -164,9 +166,11 @@ def _client(remote_id: str) -> Iterator["Anthropic"]:
             404: "Check the id, and that it is in the key's workspace.",
         }
         remedy = remedies.get(error.status_code, "Run it again to go on from there.")
+        if "anthropic-workspace-id" in error.message:
+            remedy = "Set model_workspace_id to the workspace that the key is to act in."
         raise DreamdeskError(f"Managed Agents answered {error.status_code} for {remote_id}. {remedy}") from None
     except anthropic.APIError:
-        raise DreamdeskError(f"Managed Agents at {url or ANTHROPIC_URL} cannot be reached. Try again later.") from None
+        raise DreamdeskError(f"Managed Agents at {url} cannot be reached. Try again later.") from None
 
 
 def _push(client: "Anthropic", row: Hosted, actor: Actor, *, only_takes: bool) -> Pushed:

@@ -70,7 +70,7 @@ def _url(*schemes: str) -> Callable[[str], str]:
 
 
 def _server_url(*schemes: str) -> Callable[[str], str]:
-    """Returns a parser of a server's URL, which may name a socket and no host, or several sentinels."""
+    """Returns a parser of a server's URL, which may name a socket and no host."""
 
     def parse(text: str) -> str:
         first = urlsplit(text.partition(";")[0])
@@ -114,8 +114,8 @@ DatabaseUrl = Annotated[
 ]
 RedisUrl = Annotated[
     str,
-    _server_url("redis", "rediss", "redis+socket", "sentinel"),
-    "a URL such as redis://host:6379/0, with odd characters %-encoded",
+    _server_url("redis", "rediss", "redis+socket"),
+    "a URL such as redis://host:6379/0, with odd characters %-encoded (Sentinel is not supported)",
 ]
 SmtpUrl = Annotated[str, _url("smtp", "smtp+tls", "smtps"), "a URL such as smtp+tls://user:password@host:587"]
 Zone = Annotated[str, lambda text: ZoneInfo(text).key, "a time zone such as Europe/Stockholm"]

@@ -17,10 +17,13 @@ from memoryapp.models import Source, Store, WatchedFolder
 from memoryapp.models.privacy import Erasure, Verification
 from memoryapp.models.sources import PARKED_AFTER
 from memoryapp.search import embeddings
+from reviewapp.dreams.pauses import paused_stores
 from reviewapp.installation.config import PARSERS, variable_for
 from reviewapp.monitoring.health import PATIENCE, health, stores_behind
 from reviewapp.spending.estimates import estimate, month_spend
-from reviewapp.spending.providers import BUILTIN
+from reviewapp.spending.night_caps import night_use
+from reviewapp.spending.programs import why_not
+from reviewapp.spending.providers import BUILTIN, HANDOFF, PROGRAMS, configured_provider, installed_programs
 
 LEAST_FREE_BYTES = 500_000_000
 Findings = Iterator[tuple[str, str]]  # what was found, and the remedy if it is a problem
@@ -108,6 +111,16 @@ def _analyzer() -> Findings:
         yield "Built in; nothing is sent anywhere.", ""
     elif not trial.requests:
         yield f"{trial.provider} is not set up.", trial.warning
+    elif trial.provider == HANDOFF:
+        yield "handoff; nothing is sent, and a dream waits for `dreamdesk answer`.", ""
+    elif trial.provider in PROGRAMS:
+        provider = configured_provider()
+        reasons = dict.fromkeys(filter(None, (why_not(store, provider) for store in Store.objects.all())))
+        yield from ((f"{provider.name} cannot be used.", reason) for reason in reasons)
+        if path := installed_programs().get(provider.name):
+            yield f"{path}, not run by this check. {night_use(provider)}", ""
+        elif not reasons:
+            yield f"`{PROGRAMS[provider.name]}` is not on PATH.", "Install it, and sign in."
     else:
         spend = month_spend()
         remedy = "" if spend.left_usd else "Raise monthly_cap_usd, or wait for next month."
@@ -120,6 +133,8 @@ def _nights() -> Findings:
     yield f"The last good night {last}.", ""
     if behind := list(stores_behind().values_list("name", flat=True)):
         yield f"The night of {_some(behind)} failed or is overdue.", f"See `dreamdesk status`, and keep {run} running."
+    if paused := list(paused_stores().values_list("name", flat=True)):
+        yield f"The dream of {_some(paused)} is paused, and `dreamdesk status` says why.", ""
     if state.oldest_job_seconds >= PATIENCE.total_seconds():
         yield f"A job has waited {state.oldest_job_seconds // 3600} h.", f"Start {run}."
     if parked := Source.objects.unread().filter(failed_nights__gte=PARKED_AFTER).count():

@@ -15,10 +15,12 @@ from memoryapp.models import Source, Store
 from reviewapp.models import Dream, Reading
 from reviewapp.models.spending import ModelCall
 from reviewapp.spending.estimates import month_start, total_cost
+from reviewapp.spending.night_caps import has_room_tonight, stop_at_limit
 from reviewapp.spending.prices import Usage, dollars
-from reviewapp.spending.providers import NotNow
+from reviewapp.spending.providers import NotNow, Provider
 
 POLL_SECONDS = 0.2
+NO_TOKENS = Usage()
 
 
 class CapReached(NotNow):
@@ -40,20 +42,29 @@ class Account:
         # A deleted store's ids may be used again, while its ledger stays.
         return cls(dream.store, f"dream-{dream.pk}-{dream.started_at:%Y%m%d%H%M%S}", dream, source, kept_back)
 
-    def book(self, model: str, prompt_version: str, most: Decimal) -> ModelCall:
+    def book(
+        self,
+        model: str,
+        prompt_version: str,
+        most: Decimal,
+        tokens: Usage = NO_TOKENS,
+        provider: Provider | None = None,
+    ) -> ModelCall:
         """Books a request under the caps. It waits if only requests still out, which will cost less, are in the way."""
         while True:
             # The month's cap spans stores, so a store's own lock would not do.
             with installation_lock("spending"), transaction.atomic():
-                if not most or self._has_room(most):
+                if (not provider or self._fits_tonight(provider, tokens)) and (not most or self._has_room(most)):
                     return ModelCall.objects.create(
                         store=self.store,
                         dream=self.dream,
                         source=self.source,
                         run=self.run,
-                        model=model,
+                        model=provider.ledger_name(model) if provider else model,
                         prompt_version=prompt_version,
                         cost_usd=most,
+                        input_tokens=tokens.input,
+                        output_tokens=tokens.output,
                     )
             time.sleep(POLL_SECONDS)
 
@@ -70,6 +81,11 @@ class Account:
         if self.dream and self.source:
             reading = Reading.objects.filter(dream=self.dream, source=self.source)
             reading.update(**{name: F(name) + amount for name, amount in counts.items()})
+
+    def _fits_tonight(self, provider: Provider, tokens: Usage) -> bool:
+        if self.dream:  # a trial or a check ends at a limit, and only a person starts it again
+            stop_at_limit(provider, self.dream)
+        return has_room_tonight(provider, tokens.input + tokens.output, is_analysis=self.source is not None)
 
     def _has_room(self, most: Decimal) -> bool:
         config = settings.CONFIG

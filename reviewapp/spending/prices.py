@@ -52,8 +52,9 @@ def own_table() -> Path:
 def listed_price(model: str) -> Price | None:
     """Looks a model's price up. The tables are read each time, so that an edit needs no restart."""
     table = _read(SHIPPED) | _read(own_table())
-    # A gateway puts the vendor in front, and a snapshot has its date behind.
-    return table.get(model) or table.get(re.sub(r"^.*/|-\d{8}$", "", model))
+    # A gateway puts the vendor in front and writes 5.5 for 5-5, and a snapshot has its date behind.
+    bare = re.sub(r"^.*/|-\d{8}$", "", model)
+    return table.get(model) or table.get(bare) or table.get(bare.replace(".", "-"))
 
 
 def dollars(amount: Decimal) -> str:

@@ -24,7 +24,8 @@ VERBATIM_FORMATS = (SUGGESTION, "memory_import")  # claims already, so no analyz
 BYTES_PER_TOKEN = 3  # low for prose, and about right for code, logs and Chinese
 INSTRUCTION_TOKENS = 2_000
 LARGEST_CHUNK = 120_000  # bytes; a model that is given more overlooks more
-LONGEST_REPLY = 16_000  # tokens, thinking included
+LONGEST_REPLY = 32_000  # tokens, thinking included
+LONGEST_COMPATIBLE_REPLY = 16_000  # some models behind that API refuse to be offered more
 SMALLEST_CONTEXT = 4_096
 
 
@@ -49,6 +50,7 @@ class Provider:
     models: dict[ModelRole, tuple[str, ...]]  # the first choice, then any fallback
     context_tokens: int
     timeout_seconds: float
+    workspace: str = ""
 
     @property
     def host(self) -> str:
@@ -67,7 +69,7 @@ class Provider:
 
     @property
     def reply_tokens(self) -> int:
-        return min(LONGEST_REPLY, self.context_tokens // 4)
+        return min(LONGEST_COMPATIBLE_REPLY if self.name == OPENAI else LONGEST_REPLY, self.context_tokens // 4)
 
     @property
     def room(self) -> int:
@@ -78,6 +80,10 @@ class Provider:
     def chunk_bytes(self) -> int:
         """A transcript's share of the room. The rest is for what the store knows."""
         return min(LARGEST_CHUNK, self.room * 3 // 4)
+
+    def ledger_name(self, model: str) -> str:
+        """A program's requests are told apart in the ledger, since they count toward the night's caps."""
+        return f"{self.name}/{model}" if self.name in PROGRAMS else model
 
     def price(self, model: str) -> Price:
         if self.name in KEYLESS:
@@ -110,8 +116,7 @@ def configured_provider(config: Config | None = None) -> Provider:
     if name == ANTHROPIC:
         analyze = (config.analyze_model or "claude-haiku-5-5", config.analyze_fallback or "claude-haiku-4-5")
         organize = (config.organize_model or "claude-sonnet-5-5", config.organize_fallback or "claude-sonnet-5")
-        # The SDK adds /v1 itself, and people who know the other provider write it anyway.
-        base_url = base_url.rstrip("/").removesuffix("/v1") or ANTHROPIC_URL
+        base_url = anthropic_url(base_url)
     else:
         analyze = (config.analyze_model or config.organize_model or ANY_MODEL, config.analyze_fallback)
         organize = (config.organize_model or analyze[0], config.organize_fallback)
@@ -122,7 +127,13 @@ def configured_provider(config: Config | None = None) -> Provider:
         models={ModelRole.ANALYZE: _choices(*analyze), ModelRole.ORGANIZE: _choices(*organize)},
         context_tokens=config.model_context_tokens or (200_000 if name == ANTHROPIC else 32_768),
         timeout_seconds=config.model_timeout_seconds,
+        workspace=config.model_workspace_id,
     )
+
+
+def anthropic_url(base_url: str) -> str:
+    """Returns the base URL for Anthropic's SDK. That adds /v1 itself, and people write it anyway."""
+    return base_url.rstrip("/").removesuffix("/v1") or ANTHROPIC_URL
 
 
 def installed_programs() -> dict[str, str]:

@@ -29,6 +29,7 @@ def send(provider: Provider, request: Request) -> Answer:
             messages=[{"role": "user", "content": request.data}],
             output_config={"format": {"type": "json_schema", "schema": anthropic.transform_schema(request.schema)}},
             stream=True,
+            workspace_id=provider.workspace or anthropic.omit,
             timeout=provider.timeout_seconds,
         )
         answer.status = stream.response.status_code

@@ -20,10 +20,24 @@ from memoryapp.privacy.typed_text import clean
 from reviewapp.models import Reading
 from reviewapp.models.spending import ModelCall, SavedReply
 from reviewapp.spending.caps import Account
+from reviewapp.spending.night_caps import UsedUp, limit_reached
 from reviewapp.spending.prices import Usage
-from reviewapp.spending.providers import BYTES_PER_TOKEN, HANDOFF, ModelRole, NotNow, Provider, configured_provider
+from reviewapp.spending.programs import why_not
+from reviewapp.spending.providers import (
+    BYTES_PER_TOKEN,
+    CLAUDE_CODE,
+    CODEX,
+    HANDOFF,
+    PROGRAMS,
+    ModelRole,
+    NotNow,
+    NotSetUp,
+    Provider,
+    configured_provider,
+)
 from workers.llm.clients import sender_for
 from workers.llm.handoff import hand_off
+from workers.llm.pausing import Paused
 from workers.llm.wire import Answer, Ending, Request
 from workers.prompts import Prompt, R
 
@@ -38,7 +52,8 @@ TRIES = {
 }
 FIRST_WAIT, LONGEST_WAIT = 1.0, 120.0  # seconds
 PASSING = (Ending.BUSY, Ending.UNREACHABLE, Ending.CUT_OFF, Ending.TIMED_OUT)
-PROVIDER_FAULTS = (*PASSING, Ending.DENIED, Ending.NOT_FOUND)
+SET_UP_FAULTS = (Ending.NO_WORKSPACE, Ending.SIGNED_OUT, Ending.BROKEN)  # any other request would end the same way
+PROVIDER_FAULTS = (*PASSING, *SET_UP_FAULTS, Ending.DENIED, Ending.NOT_FOUND)
 DOWN_AFTER = 5  # requests in a row that the provider failed
 UNCOUNTED_TOKENS = 1_000  # what a provider wraps around a request
 PATIENCE = 900  # seconds for which a reply waits for the database
@@ -58,7 +73,18 @@ CAUSES = {
     Ending.UNREACHABLE: "{host} cannot be reached. Check model_base_url, and that the server is running.",
     Ending.CUT_OFF: "The reply from {host} broke off, or was not a stream of {provider}'s kind. Check model_base_url"
     " and model_provider.",
+    Ending.NO_WORKSPACE: "{host} needs to be told the key's workspace (HTTP 400{said}). Set model_workspace_id.",
 }
+PROGRAM_CAUSES = CAUSES | {
+    Ending.REJECTED: "{host}'s request to {model} was turned down (HTTP {status}{said}). Check {setting}.",
+    Ending.DENIED: "The account of {host} may not use {model} (HTTP {status}{said}). Check {setting}.",
+    Ending.NOT_FOUND: "{host} does not know {model} (HTTP 404{said}). Check {setting}.",
+    Ending.CUT_OFF: "{host} stopped without a reply{said}. Check that `{command}` works in a terminal.",
+    Ending.USED_TOOL: "{host} tried to use a tool, so it was stopped and its reply was not used.",
+    Ending.SIGNED_OUT: "{host} is not signed in{said}. Run `{sign_in}`.",
+    Ending.BROKEN: "`{command}` could not be run as a model{said}. Update it, and try `dreamdesk models --check`.",
+}
+SIGN_IN = {CLAUDE_CODE: "claude auth login", CODEX: "codex login -c cli_auth_credentials_store=file"}
 
 
 class ModelFailed(DreamdeskError):
@@ -133,20 +159,46 @@ class Asker:
                 save=lambda reply: self._save(digest, HANDOFF, reply.model_dump_json()),
             )
             return Replied(handed_in, HANDOFF)
+        if reason := why_not(store, self.provider):
+            raise NotSetUp(reason)
         self._stop_if_down()
+        request = Request(models[0], prompt.text, data, prompt.schema, limit)
+        try:
+            return self._send(role, request, prompt, objection, digest, can_split)
+        except UsedUp as reason:
+            if self.account.dream:
+                raise Paused(str(reason)) from None
+            raise
+
+    def _send(
+        self,
+        role: ModelRole,
+        first: Request,
+        prompt: Prompt[R],
+        objection: Callable[[R], str],
+        digest: str,
+        can_split: bool,
+    ) -> Replied[R]:
         causes = []
-        for model in models:
-            request = Request(model, prompt.text, data, prompt.schema, limit)
+        for model in self.provider.models[role]:
+            request = replace(first, model=model)
             for tries in range(1, max(TRIES.values()) + 1):
                 answer, reply = self._attempt(request, prompt, objection, digest)
                 if reply is not None:
                     return Replied(reply, model)
-                if can_split and answer.ending in (Ending.TRUNCATED, Ending.TOO_LONG):
+                if answer.ending == Ending.LIMITED:
+                    raise limit_reached(self.provider, self._said(answer, request))
+                if answer.ending in SET_UP_FAULTS:
+                    raise NotSetUp(self._cause(answer, request, role))
+                if answer.ending == Ending.TRUNCATED and request.reply_tokens < self.provider.reply_tokens:
+                    # Thinking counts toward the limit, and a smaller question need not take less of it.
+                    request = replace(request, reply_tokens=self.provider.reply_tokens)
+                elif can_split and answer.ending in (Ending.TRUNCATED, Ending.TOO_LONG):
                     raise TooMuch
                 if tries >= TRIES.get(answer.ending, 1) or not _wait(answer, tries):
                     break
                 if answer.ending not in PASSING:
-                    request = replace(request, data=f"{data}\n\n{_correction(answer)}")
+                    request = replace(request, data=f"{first.data}\n\n{_correction(answer)}")
             causes.append(self._cause(answer, request, role))
             if answer.status == 401 or answer.ending == Ending.UNREACHABLE:
                 break  # the fallback has the same key and address
@@ -159,7 +211,7 @@ class Asker:
         most_input = request.size + UNCOUNTED_TOKENS
         bounds = Usage(most_input, request.reply_tokens), Usage(0, request.reply_tokens, cache_write=most_input)
         self.before_sending()
-        call = account.book(request.model, prompt.version, max(map(price.of, bounds)))
+        call = account.book(request.model, prompt.version, max(map(price.of, bounds)), bounds[0], self.provider)
         try:
             self.before_sending()  # booking may have waited
             # Under a legal hold, erased words still stand in the rows.
@@ -208,15 +260,22 @@ class Asker:
         if given_up.filter(source__in=calls.filter(pk__gt=last_good).values("source")).count() >= DOWN_AFTER:
             raise ProviderDown(f"It was not tried: {self.provider.host} had failed {DOWN_AFTER} requests in a row.")
 
-    def _cause(self, answer: Answer, request: Request, role: ModelRole) -> str:
+    def _said(self, answer: Answer, request: Request) -> str:
+        """The provider's own words, if they are fit for a log."""
         provider = self.provider
         said = answer.detail.replace(provider.api_key, "…") if len(provider.api_key) > 3 else answer.detail
         said = shorten(clean(self.account.store, said), 160).rstrip(".")
         # Messages are logged, and a server may quote the request in its error.
         sent = " ".join(request.data.split())
         if answer.ending != Ending.INVALID and any(said[at : at + 16] in sent for at in range(len(said) - 15)):
-            said = ""
-        return CAUSES[answer.ending].format(
+            return ""
+        return said
+
+    def _cause(self, answer: Answer, request: Request, role: ModelRole) -> str:
+        provider, said = self.provider, self._said(answer, request)
+        return (PROGRAM_CAUSES if provider.name in PROGRAMS else CAUSES)[answer.ending].format(
+            command=PROGRAMS.get(provider.name),
+            sign_in=SIGN_IN.get(provider.name),
             model=request.model,
             host=provider.host,
             provider=provider.name,
@@ -236,6 +295,8 @@ def _read(text: str, prompt: Prompt[R], objection: Callable[[R], str]) -> tuple[
         reply = prompt.reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
         fault = error.errors()[0]
+        if fault["type"] == "json_invalid" and "{" in text and "}" in text:
+            return None, f"it is not a JSON object ({fault['ctx']['error']}, counted from its first brace)"
         place = ".".join(map(str, fault["loc"]))
         return None, f"{place} is missing or of the wrong type" if place else "it is not a JSON object"
     return (None, why) if (why := objection(reply)) else (reply, "")

@@ -6,7 +6,8 @@ A new provider is a module beside `anthropic_api` with a `send`, and a branch he
 
 from collections.abc import Callable
 
-from reviewapp.spending.providers import ANTHROPIC, OPENAI, Provider
+from reviewapp.spending.providers import ANTHROPIC, CLAUDE_CODE, CODEX, OPENAI, Provider
+from workers.llm import claude_code, codex
 from workers.llm.wire import Answer, Request
 
 
@@ -20,4 +21,8 @@ def sender_for(provider: Provider) -> Callable[[Provider, Request], Answer]:
         from workers.llm import openai_api
 
         return openai_api.send
+    if provider.name == CLAUDE_CODE:
+        return claude_code.send
+    if provider.name == CODEX:
+        return codex.send
     raise ValueError(f"There is no client for the provider {provider.name}.")

@@ -12,6 +12,7 @@ from reviewapp.spending.providers import Provider
 from workers.llm.wire import NO_KEY, Answer, Ending, Request, ambient_headers, deadline
 
 ENDINGS: dict[str, Ending] = {"length": Ending.TRUNCATED, "content_filter": Ending.REFUSED}
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # kana and Chinese characters
 
 
 def send(provider: Provider, request: Request) -> Answer:
@@ -81,4 +82,10 @@ def _take(chunk: ChatCompletionChunk, answer: Answer) -> None:
 def _was_cut_to_fit(request: Request, tokens_read: int) -> bool:
     """Whether the server silently dropped what its context cannot hold, as Ollama does, leaving a round count."""
     is_round = tokens_read > 2000 and (tokens_read + 16) % 1024 <= 32
-    return is_round and tokens_read < len(re.findall(r"[^\W_]+", f"{request.instructions} {request.data}"))
+    return is_round and tokens_read < _fewest_tokens(f"{request.instructions} {request.data}")
+
+
+def _fewest_tokens(text: str) -> int:
+    """No tokenizer needs fewer: one for a word, and one for two characters of a script that has no spaces."""
+    spaced, unspaced = UNSPACED.subn(" ", text)
+    return len(re.findall(r"[^\W_]+", spaced)) + unspaced // 2

@@ -7,6 +7,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.db.jobs import Lease
 from reviewapp.models.trials import TrialTask
 from reviewapp.spending.caps import CapReached
+from reviewapp.spending.night_caps import UsedUp
 from reviewapp.trials.running import advance, stop_trial
 from reviewapp.trials.tasks import readable
 from workers.trials.answering import answer_all
@@ -19,8 +20,8 @@ def run(lease: Lease) -> None:
         try:
             with suppress(Interrupted):  # the task still waits, and is handed out again when the trial runs
                 _do(lease, task)
-        except CapReached as error:
-            raise DreamdeskError(f"{str(error).partition(', or ')[0]}, and resume the trial.") from None
+        except (CapReached, UsedUp) as error:
+            raise DreamdeskError(f"{str(error).rpartition(', or ')[0]}, and resume the trial.") from None
     with lease.commit():
         advance(lease.job.store)
 

@@ -20,8 +20,9 @@ def models(args: Namespace) -> int:
     from django.conf import settings
 
     from reviewapp.spending.estimates import month_spend
+    from reviewapp.spending.night_caps import night_use
     from reviewapp.spending.prices import dollars
-    from reviewapp.spending.providers import BUILTIN, configured_provider
+    from reviewapp.spending.providers import BUILTIN, KEYLESS, PROGRAMS, configured_provider
 
     name, faults = settings.CONFIG.model_provider, {}
     if args.check:
@@ -31,11 +32,16 @@ def models(args: Namespace) -> int:
     provider = None if name == BUILTIN else configured_provider()
     chosen, used, spend = list(_chosen(provider, faults)) if provider else [], _used(), month_spend()
 
-    lines = [f"Provider: {name}, at {provider.host}" if provider else "The built-in analyzer dreams, at no cost."]
+    lines = [_heading(provider) if provider else "The built-in analyzer dreams, at no cost."]
     lines += [
         f"  {choice['setting']:<18} {choice['model']:<28} {_about(choice, provider)}" for choice in chosen if provider
     ]
-    lines += [f"{spend} A dream stops at {dollars(settings.CONFIG.dream_cap_usd)}."] if provider or used else []
+    tonight = night_use(provider) if provider and name in PROGRAMS else None
+    lines += [str(tonight)] if tonight else []
+    if name not in KEYLESS and (provider or used):
+        lines.append(f"{spend} A dream stops at {dollars(settings.CONFIG.dream_cap_usd)}.")
+    elif used:
+        lines.append("This month:")
     for usage in used:
         tokens = f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out"
         lines.append(
@@ -43,10 +49,22 @@ def models(args: Namespace) -> int:
         )
     month = {"spent_usd": float(spend.spent_usd), "cap_usd": float(spend.cap_usd)}
     used_json = [usage | {"cost_usd": float(usage["cost_usd"])} for usage in used]
-    show(args, {"provider": name, "models": chosen, "month": month | {"models": used_json}}, lines)
+    data = {"provider": name, "models": chosen, "month": month | {"models": used_json}}
+    show(args, data | {"night": tonight and vars(tonight)}, lines)
     for fault in dict.fromkeys(filter(None, faults.values())):
         warn(f"dreamdesk: {fault}")
     return int(any(faults.values()))
+
+
+def _heading(provider: Provider) -> str:
+    from reviewapp.spending.providers import HANDOFF, PROGRAMS, installed_programs
+
+    if provider.name in PROGRAMS:
+        path = installed_programs().get(provider.name, f"`{PROGRAMS[provider.name]}`, which is not on PATH")
+        return f"Provider: {provider.name}, through {path}"
+    if provider.name == HANDOFF:
+        return "Provider: handoff, through `dreamdesk prompts` and `dreamdesk answer`"
+    return f"Provider: {provider.name}, at {provider.host}"
 
 
 def _chosen(provider: Provider, faults: dict[str, str]) -> Iterator[dict[str, Any]]:
@@ -54,7 +72,7 @@ def _chosen(provider: Provider, faults: dict[str, str]) -> Iterator[dict[str, An
 
     for role, names in provider.models.items():
         for model, setting in zip(names, (f"{role}_model", f"{role}_fallback"), strict=False):
-            price = listed_price(model)
+            price = listed_price(model) if provider.base_url else None
             rates = {name: float(rate) for name, rate in vars(price).items()} if price else None
             yield {"setting": setting, "model": model, "price": rates, "error": faults.get(model)}
 
@@ -62,6 +80,8 @@ def _chosen(provider: Provider, faults: dict[str, str]) -> Iterator[dict[str, An
 def _about(chosen: dict[str, Any], provider: Provider) -> str:
     if price := chosen["price"]:
         cost = f"${price['input']:.2f} in, ${price['output']:.2f} out, per million tokens"
+    elif not provider.base_url:
+        cost = "no key and no price"
     else:
         cost = "no price; counts as free" if provider.is_local else "no price; add one to prices.toml"
     return cost + {None: "", "": ": it answers"}.get(chosen["error"], ": it FAILS")

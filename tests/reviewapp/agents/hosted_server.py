@@ -26,6 +26,7 @@ class HostedServer:
     def __init__(self):
         self.sessions, self.events, self.threads, self.memories, self.versions = {}, {}, {}, {}, []
         self.script = []  # the inputs with which the model calls the memory tool, before it ends its turn
+        self.workspace = None  # that the last request named
         self.tool_results, self.requests, self.refusing, self._ids = [], [], "", count(1)
         self.most_memories = 2000  # beyond which a new one is refused
 
@@ -132,6 +133,7 @@ class HostedServer:
             def handle_any(self):
                 url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length") or 0))
                 hosted.requests.append(request := f"{self.command} {url.path}")
+                hosted.workspace = self.headers["anthropic-workspace-id"]
                 status, answer = 401 if self.headers["Authorization"] != f"Bearer {KEY}" else 400, None
                 is_full = len(hosted.memories) >= hosted.most_memories and re.fullmatch("POST .*/memories", request)
                 if status != 401 and not is_full and not (hosted.refusing and request.startswith(hosted.refusing)):

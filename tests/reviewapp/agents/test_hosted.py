@@ -1,3 +1,4 @@
+import os
 from datetime import timedelta
 
 import pytest
@@ -211,3 +212,10 @@ def test_what_the_memory_tool_cannot_do_is_told_to_the_model(model_uses, store, 
     assert [failed for _, failed in results] == [True] * 6
     assert "cannot be reached" in results[-1][0]
     assert not store.sources.unread().exists()
+
+
+def test_push_takes_the_address_and_workspace_as_a_dream_does(anthropic_api, cli, known, configure):
+    key, url = os.environ["ANTHROPIC_API_KEY"], f"{os.environ['ANTHROPIC_BASE_URL']}/v1/"
+    configure(model_provider="anthropic", model_api_key=key, model_base_url=url, model_workspace_id="wrkspc_01AB")
+    assert len(cli("push", STORE, "--json").json["created"]) == 5
+    assert anthropic_api.workspace == "wrkspc_01AB"

@@ -118,6 +118,7 @@ def test_the_deployment_check_is_clean_behind_a_tls_proxy(desk):
         ("DREAMDESK_DATABASE_URL", "mysql://a:hunter2@b/c"),
         ("DREAMDESK_REDIS_URL", "hunter2"),
         ("DREAMDESK_REDIS_URL", "redis://127.0.0.1/hunter2"),
+        ("DREAMDESK_REDIS_URL", "sentinel://:hunter2@127.0.0.1:26379"),
         ("DREAMDESK_SECRET_KEY", "hunter2"),
     ],
 )

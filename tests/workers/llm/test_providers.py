@@ -17,7 +17,7 @@ def provider(request):
 
 
 def test_a_dream_is_read_by_the_model_and_booked_per_source(server, dream, provider):
-    done = dream(session(RULE), session(OTHER_RULE, id="s2", day=2))
+    done = dream(session(RULE), session(OTHER_RULE, id="s2", day=2, project="other"))
     assert (done.state, done.analyzer, claims(done)) == ("done", provider, [RULE, OTHER_RULE])
     assert done.changes.filter(op="record").count() == 2
     first, second = done.model_calls.exclude(source=None).order_by("pk")
@@ -103,7 +103,7 @@ def test_the_fallback_answers_when_the_first_choice_cannot(server, dream, fault)
         ),
         (Fails(429), 8, "overloaded or rate-limited (HTTP 429"),
         (Fails(529), 8, "Its fallback failed too: claude-haiku-4-5 is overloaded"),
-        (Fails(400, "Your credit balance is too low"), 2, "credit balance is too low"),
+        (Fails(400, "The schema is too complex"), 2, "down (HTTP 400: The schema is too complex)"),
         (Fails(422, f"Bad input: {RULE}"), 2, "down (HTTP 422)"),
         (Fails(400, "prompt is too long"), 2, "Set model_context_tokens"),
         (Fails(307, headers={"location": "/elsewhere"}), 2, "HTTP 307"),
@@ -115,7 +115,7 @@ def test_the_fallback_answers_when_the_first_choice_cannot(server, dream, fault)
 )
 def test_a_lasting_fault_leaves_that_source_unread_with_a_plain_message(server, dream, store, fault, requests, words):
     server.answer = lambda asked: fault if RULE in asked.data else plain_reader(asked)
-    done = dream(session(RULE), session(OTHER_RULE, id="s2", day=2))
+    done = dream(session(RULE), session(OTHER_RULE, id="s2", day=2, project="other"))
     assert claims(done) == [OTHER_RULE]
     failed = done.readings.get(state="failed")
     assert words in failed.error
@@ -127,7 +127,7 @@ def test_a_lasting_fault_leaves_that_source_unread_with_a_plain_message(server, 
 
 def test_a_server_that_is_down_is_not_tried_for_every_source(server, dream, configure):
     configure(model_base_url=f"http://user:hunter2@127.0.0.1:{free_port()}/v1")
-    done = dream(*(session(RULE, id=f"s{number}") for number in range(7)))
+    done = dream(*(session(RULE, id=f"s{number}", project=f"p{number}") for number in range(7)))
     errors = dict(done.readings.values_list("state", "error"))
     assert "cannot be reached" in errors["failed"]
     assert "hunter2" not in str(errors)
