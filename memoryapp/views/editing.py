@@ -8,7 +8,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access.permissions import Right, acting_member, adds_about_self
 from memoryapp.core.entry_state import EntryState
@@ -29,7 +28,6 @@ from memoryapp.views.middleware import (
     number_in,
     posted,
     refusal_shown,
-    shows_and_takes,
     store_page,
 )
 
@@ -114,8 +112,7 @@ class EditForm(forms.Form):
         }
 
 
-@shows_and_takes
-@store_page(Right.INGEST)
+@store_page(Right.INGEST, "GET", "POST")
 def add(request: StoreRequest) -> HttpResponse:
     store, directory = request.store, directory_for(request.store, actor=request.actor)
     page = directory.get(f"{request.GET.get('to')}.md")
@@ -138,8 +135,7 @@ def add(request: StoreRequest) -> HttpResponse:
     return form_page(request, "memory/add.html", form, is_member=is_member, **_suggestions(request, directory))
 
 
-@shows_and_takes
-@store_page(Right.READ)
+@store_page(Right.READ, "GET", "POST")
 def edit(request: StoreRequest) -> HttpResponse:
     store, back = request.store, _back(request)
     if not (entries := _selected(request)):
@@ -162,8 +158,7 @@ def edit(request: StoreRequest) -> HttpResponse:
     return form_page(request, "memory/edit.html", form, **context)
 
 
-@require_POST
-@store_page(Right.READ)
+@store_page(Right.READ, "POST")
 def pin(request: StoreRequest, pinned: bool) -> HttpResponse:
     with refusal_shown(request):
         wanted = ids_in(request.POST.getlist("entry"))
@@ -174,8 +169,7 @@ def pin(request: StoreRequest, pinned: bool) -> HttpResponse:
     return redirect(_back(request))
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def confirm_forget(request: StoreRequest) -> HttpResponse:
     if not (entries := _selected(request, to_correct=False)):
         return redirect(_back(request))

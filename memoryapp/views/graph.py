@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.permissions import Right
 from memoryapp.views.graph_layout import MOST_NODES, Focus, Graph, Key, graph, month_label
@@ -45,8 +44,7 @@ class Node:
         return self.side * 18
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def show(request: StoreRequest) -> HttpResponse:
     asked = {name: request.GET[name] for name in ("project", "month", "page", "source") if name in request.GET}
     focus = Focus(**asked, part=(ids_in(request.GET.getlist("part")) or [1])[0])

@@ -4,12 +4,11 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
 from memoryapp.erasure.retention import MOST_DAYS, set_retention
 from memoryapp.ingest import incognito_rules
-from memoryapp.views.middleware import StoreRequest, form_page, posted, refusal_shown, shows_and_takes, store_page
+from memoryapp.views.middleware import StoreRequest, form_page, posted, refusal_shown, store_page
 from memoryapp.views.submissions import StampedForm, locked
 
 MOST_MATCHES = 20
@@ -30,8 +29,7 @@ class Keeping(StampedForm):
     )
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 @locked
 def privacy_settings(request: StoreRequest) -> HttpResponse:
     store = request.store
@@ -50,16 +48,14 @@ def privacy_settings(request: StoreRequest) -> HttpResponse:
     return form_page(request, "settings/privacy.html", form, **context)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def pause(request: StoreRequest) -> HttpResponse:
     is_paused = "resume" not in request.POST
     incognito_rules.set_paused(request.store, is_paused, actor=request.actor)
     return _done(request, "Learning is paused." if is_paused else "Learning has resumed.")
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def add_rule(request: StoreRequest) -> HttpResponse:
     kind, pattern = (request.POST.get(name, "") for name in ("kind", "pattern"))
     with refusal_shown(request):
@@ -68,8 +64,7 @@ def add_rule(request: StoreRequest) -> HttpResponse:
     return redirect("privacy-settings", request.store.name)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def remove_rule(request: StoreRequest, rule_id: int) -> HttpResponse:
     incognito_rules.remove_rule(request.store, rule_id, actor=request.actor)
     return _done(request, "The rule is gone. What it kept out stays out.")

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right, rights_of
 from memoryapp.accounts import invitations
@@ -19,7 +18,6 @@ from memoryapp.views.middleware import (
     own_address,
     posted,
     refusal_shown,
-    shows_and_takes,
     store_page,
 )
 from memoryapp.views.submissions import locked, sent_once
@@ -45,8 +43,7 @@ class InviteForm(forms.Form):
     )
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 @sent_once("That invitation was made already, so nothing changed. If you lack its link, invite them again.")
 def members(request: StoreRequest) -> HttpResponse:
     store, form, invited = request.store, InviteForm(posted(request)), None
@@ -65,8 +62,7 @@ def members(request: StoreRequest) -> HttpResponse:
     return form_page(request, "settings/members.html", form, **context)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 @locked
 def member(request: StoreRequest, member_id: int) -> HttpResponse:
     store = request.store
@@ -86,8 +82,7 @@ def member(request: StoreRequest, member_id: int) -> HttpResponse:
     return redirect("members", store.name) if Right.MANAGE in rights_of(request.actor, store) else redirect("home")
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def withdraw(request: StoreRequest, invitation_id: int) -> HttpResponse:
     invitations.withdraw(request.store, invitation_id, actor=request.actor)
     messages.success(request, "The invitation is withdrawn, and its link no longer works.")

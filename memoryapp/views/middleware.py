@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, Literal, ParamSpec
 
 from django import forms
 from django.conf import settings
@@ -86,9 +86,10 @@ def actor_of(request: HttpRequest) -> Actor:
 
 
 def store_page(
-    right: Right,
+    right: Right, *methods: Literal["GET", "POST"]
 ) -> Callable[[Callable[Concatenate[StoreRequest, P], HttpResponse]], Callable[..., HttpResponse]]:
-    """Opens the store that the URL names, for those who have this right in it."""
+    """Opens the store that the URL names, for those who have this right in it, and takes only these methods."""
+    allowed = sorted({*methods, "HEAD"} if "GET" in methods else methods)
 
     def decorate(view: Callable[Concatenate[StoreRequest, P], HttpResponse]) -> Callable[..., HttpResponse]:
         @wraps(view)
@@ -100,7 +101,7 @@ def store_page(
             timezone.activate(request.store.tzinfo)
             return view(request, *args, **kwargs)
 
-        return scoped
+        return require_http_methods(allowed)(scoped) if allowed else scoped
 
     return decorate
 

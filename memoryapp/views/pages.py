@@ -8,7 +8,6 @@ from django import forms
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.permissions import Right, sources_of
 from memoryapp.core.entry_state import Page
@@ -61,8 +60,7 @@ class FilterForm(forms.Form):
         ]
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def memory(request: StoreRequest, path: str = "") -> HttpResponse:
     """Shows all current entries by page, or one page with its history and links, searched and filtered."""
     store, directory = request.store, entry_search.directory_for(request.store, actor=request.actor)
@@ -95,8 +93,7 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
     return render(request, "memory/memory.html", context)
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def page_index(request: StoreRequest) -> HttpResponse:
     directory = entry_search.directory_for(request.store, actor=request.actor)
     counts = entry_search.entries_by_page(request.store, directory)

@@ -10,7 +10,6 @@ from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.errors import DreamdeskError
@@ -28,7 +27,6 @@ from memoryapp.views.middleware import (
     next_url,
     page_of,
     refusal_shown,
-    shows_and_takes,
     store_page,
 )
 from memoryapp.views.submissions import sent_once
@@ -36,8 +34,7 @@ from memoryapp.views.submissions import sent_once
 PER_PAGE = 50
 
 
-@require_POST
-@store_page(Right.READ)
+@store_page(Right.READ, "POST")
 def forget(request: StoreRequest) -> HttpResponse:
     if ids := ids_in(request.POST.getlist("entry")):
         with refusal_shown(request):
@@ -49,14 +46,12 @@ def forget(request: StoreRequest) -> HttpResponse:
     return redirect(next_url(request, reverse("forgotten", args=[request.store.name])))
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def forgotten(request: StoreRequest) -> HttpResponse:
     return _listing(request, "forgotten", forgetting.forgotten(request.store, actor=request.actor))
 
 
-@require_POST
-@store_page(Right.READ)
+@store_page(Right.READ, "POST")
 def restore(request: StoreRequest, entry_id: int) -> HttpResponse:
     with refusal_shown(request):
         forgetting.restore(request.store, entry_id, actor=request.actor, seen=seen_version(request))
@@ -64,8 +59,7 @@ def restore(request: StoreRequest, entry_id: int) -> HttpResponse:
     return redirect("forgotten", request.store.name)
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 def blocks(request: StoreRequest) -> HttpResponse:
     """Lists blocks. A search is a POST, since an address would put erased words in the browser's history."""
     words = request.POST.get("words", "").strip()
@@ -73,8 +67,7 @@ def blocks(request: StoreRequest) -> HttpResponse:
     return _listing(request, "blocks", found, words=words)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def lift_block(request: StoreRequest, block_id: int) -> HttpResponse:
     with refusal_shown(request):
         unblock.lift_block(request.store, block_id, actor=request.actor)
@@ -82,8 +75,7 @@ def lift_block(request: StoreRequest, block_id: int) -> HttpResponse:
     return redirect("blocks", request.store.name)
 
 
-@shows_and_takes
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "GET", "POST")
 @sent_once("That hold was placed already. No second one was placed.")
 def holds(request: StoreRequest) -> HttpResponse:
     store, error = request.store, None
@@ -101,14 +93,12 @@ def holds(request: StoreRequest) -> HttpResponse:
     return _listing(request, "holds", rows, error=error, typed=request.POST or request.GET, waiting=waiting)
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def receipts(request: StoreRequest) -> HttpResponse:
     return _listing(request, "receipts", [Receipt(erasure) for erasure in erasures_of(request.actor, request.store)])
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def receipt(request: StoreRequest, erasure_id: int) -> HttpResponse:
     found = find_receipt(request.store, erasure_id, actor=request.actor)
     if "json" not in request.GET:

@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right, sources_of
 from memoryapp.models import Sharing, Source
@@ -25,8 +24,7 @@ def audience_of(request: StoreRequest, source: Source) -> dict[str, object]:
     }
 
 
-@require_POST
-@store_page(Right.READ)
+@store_page(Right.READ, "POST")
 def share(request: StoreRequest, source_id: int, is_shared: bool) -> HttpResponse:
     source = get_object_or_404(sources_of(request.actor, request.store), pk=source_id)
     with refusal_shown(request):
@@ -38,8 +36,7 @@ def share(request: StoreRequest, source_id: int, is_shared: bool) -> HttpRespons
     return redirect("source", request.store.name, source_id)
 
 
-@require_POST
-@store_page(Right.READ)
+@store_page(Right.READ, "POST")
 def reopen(request: StoreRequest, source_id: int) -> HttpResponse:
     source = get_object_or_404(sources_of(request.actor, request.store), pk=source_id)
     with refusal_shown(request):

@@ -10,7 +10,6 @@ from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
 from memoryapp.accounts.schedule import set_schedule
@@ -91,8 +90,7 @@ def new_store(request: HttpRequest) -> HttpResponse:
     return form_page(request, "memory/new_store.html", form)
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 @locked
 def dreaming(request: StoreRequest) -> HttpResponse:
     store = request.store
@@ -110,8 +108,7 @@ def dreaming(request: StoreRequest) -> HttpResponse:
     return form_page(request, "settings/dreaming.html", form, zones=_zones())
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 def folders(request: StoreRequest) -> HttpResponse:
     store, form = request.store, FolderForm(posted(request))
     if form.is_valid():
@@ -133,8 +130,7 @@ def folders(request: StoreRequest) -> HttpResponse:
     return form_page(request, "settings/folders.html", form, **context)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def unwatch(request: StoreRequest, folder_id: int) -> HttpResponse:
     folder = get_object_or_404(request.store.watched_folders, pk=folder_id)
     watched_folders.unwatch(request.store, Path(folder.path), actor=request.actor)

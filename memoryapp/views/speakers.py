@@ -4,15 +4,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
 from memoryapp.accounts.speakers import link_speaker, unlink_speaker
 from memoryapp.views.middleware import StoreRequest, refusal_shown, store_page
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def link(request: StoreRequest) -> HttpResponse:
     change = unlink_speaker if "unlink" in request.POST else link_speaker
     with refusal_shown(request):

@@ -9,7 +9,6 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right, has_say_over_source
 from memoryapp.core.text import count
@@ -38,8 +37,7 @@ class Outcome:
     is_kept_out: bool = False  # all that was new in it, as incognito
 
 
-@require_POST
-@store_page(Right.INGEST)
+@store_page(Right.INGEST, "POST")
 def upload(request: StoreRequest) -> HttpResponse:
     files = request.FILES.getlist("files")
     beside = [*request.POST.getlist("beside"), *(file.name or "" for file in files)]

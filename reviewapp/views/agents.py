@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
 from memoryapp.accounts import tokens
@@ -24,7 +23,6 @@ from memoryapp.views.middleware import (
     own_address,
     posted,
     refusal_shown,
-    shows_and_takes,
     store_page,
 )
 from memoryapp.views.submissions import StampedForm, locked, sent_once
@@ -82,8 +80,7 @@ class ProfileForm(StampedForm):
     allows_deep = forms.BooleanField(label="Allow deep recall, which quotes approved sessions", required=False)
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 @sent_once("That token was made already, and cannot be shown again. If you lack it, revoke it and make another.")
 def agent_settings(request: StoreRequest) -> HttpResponse:
     store, made, secret = request.store, None, ""
@@ -110,16 +107,14 @@ def agent_settings(request: StoreRequest) -> HttpResponse:
     return form_page(request, "settings/agents.html", form, **context)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def revoke_token(request: StoreRequest, token_id: int) -> HttpResponse:
     tokens.revoke_token(request.store, token_id, actor=request.actor)
     messages.success(request, f"Token {token_id} is revoked.")
     return redirect("agent-settings", request.store.name)
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 @locked
 def edit_profile(request: StoreRequest, profile_id: int | None = None) -> HttpResponse:
     edits = ProfileEdit.objects.filter(profile__store=request.store, profile=profile_id or 0).select_related("profile")
@@ -142,8 +137,7 @@ def edit_profile(request: StoreRequest, profile_id: int | None = None) -> HttpRe
     return form_page(request, "settings/profile.html", form, name=name, history=described)
 
 
-@require_POST
-@store_page(Right.READ)
+@store_page(Right.READ, "POST")
 def entry_feedback(request: StoreRequest, entry_id: int) -> HttpResponse:
     entry, note = find_entry(request.store, entry_id), request.POST.get("note", "")
     with refusal_shown(request):

@@ -10,7 +10,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access.audit_chain import SEALS, chain_head, head_faults
 from memoryapp.access.audit_queries import Filter, events_of, export_log, find_events, naming
@@ -19,7 +18,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.models import AuditEvent
 from memoryapp.models.privacy import Verification
 from memoryapp.views.entry_search import held_entries
-from memoryapp.views.middleware import Day, StoreRequest, attachment, page_of, shows_and_takes, store_page
+from memoryapp.views.middleware import Day, StoreRequest, attachment, page_of, store_page
 from reviewapp.auditing import packs, provenance
 from reviewapp.auditing.verification import NOT_REBUILT, REBUILD, check_store, repair_repository
 
@@ -43,8 +42,7 @@ class Period(forms.Form):
     until = Day(label="To")
 
 
-@require_safe
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "GET")
 def log(request: StoreRequest) -> HttpResponse:
     store, form = request.store, LogFilter(request.GET)
     events = store.audit_events.none()
@@ -62,8 +60,7 @@ def log(request: StoreRequest) -> HttpResponse:
     return render(request, "audit/log.html", context, status=400 if form.errors else 200)
 
 
-@shows_and_takes
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "GET", "POST")
 def checks(request: StoreRequest) -> HttpResponse:
     """A POST checks a chain head that was kept elsewhere."""
     store, today = request.store, timezone.localdate()
@@ -85,8 +82,7 @@ def checks(request: StoreRequest) -> HttpResponse:
     return render(request, "audit/checks.html", context)
 
 
-@require_POST
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "POST")
 def verify(request: StoreRequest) -> HttpResponse:
     """A repair changes no memory: Git is only built again from the database."""
     if "repair" in request.POST and not repair_repository(request.store, actor=request.actor):
@@ -95,8 +91,7 @@ def verify(request: StoreRequest) -> HttpResponse:
     return redirect("checks", request.store.name)
 
 
-@require_safe
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "GET")
 def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
     store = request.store
     if "pack" in request.GET:
@@ -110,8 +105,7 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
     return render(request, "audit/entry.html", context | _events(request, packs.entry_events(store, entry_id)))
 
 
-@require_safe
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "GET")
 def source(request: StoreRequest, source_id: int) -> HttpResponse:
     found = provenance.source_provenance(request.store, source_id)
     events = events_of(request.store).filter(naming("source", [source_id]))
@@ -120,8 +114,7 @@ def source(request: StoreRequest, source_id: int) -> HttpResponse:
     )
 
 
-@require_safe
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "GET")
 def period_pack(request: StoreRequest) -> HttpResponse:
     form = Period(request.GET)
     try:
@@ -135,8 +128,7 @@ def period_pack(request: StoreRequest) -> HttpResponse:
     return _download(request, f"{since}-to-{until}", "zip", pack)
 
 
-@shows_and_takes
-@store_page(Right.READ)
+@store_page(Right.READ, "GET", "POST")
 def my_data(request: StoreRequest) -> HttpResponse:
     if request.method == "POST":
         is_whole = "whole" in request.POST

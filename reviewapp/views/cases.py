@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access.permissions import Right, require
 from memoryapp.core.errors import BadFile, DreamdeskError, NotFound
@@ -20,7 +19,6 @@ from memoryapp.views.middleware import (
     page_of,
     posted,
     refusal_shown,
-    shows_and_takes,
     store_page,
 )
 from reviewapp.cases import files
@@ -50,20 +48,17 @@ class CaseForm(forms.Form):
         return Draft(data["question"], files.lines_of(data["expect"]), files.lines_of(data["forbid"]), data["project"])
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def start(request: StoreRequest) -> HttpResponse:
     return redirect("cases", request.store.name)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def listing(request: StoreRequest) -> HttpResponse:
     return _listing(request)
 
 
-@shows_and_takes
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "GET", "POST")
 def add(request: StoreRequest) -> HttpResponse:
     form = CaseForm(posted(request), initial={name: request.GET.get(name) for name in ("question", "project")})
     if form.is_valid():
@@ -74,8 +69,7 @@ def add(request: StoreRequest) -> HttpResponse:
     return form_page(request, "evaluation/case.html", form)
 
 
-@shows_and_takes
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET", "POST")
 def case(request: StoreRequest, case_id: int) -> HttpResponse:
     store = request.store
     if request.method == "POST":
@@ -97,8 +91,7 @@ def case(request: StoreRequest, case_id: int) -> HttpResponse:
     return form_page(request, "evaluation/case.html", form, **context)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def from_entry(request: StoreRequest) -> HttpResponse:
     """Saves a case for an entry. The button is named `expect`, `forbid`, or `entry` to go by the entry's status."""
     store, data = request.store, request.POST
@@ -118,16 +111,14 @@ def from_entry(request: StoreRequest) -> HttpResponse:
     return redirect(next_url(request, reverse("cases", args=[store.name])))
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def delete(request: StoreRequest, case_id: int) -> HttpResponse:
     delete_cases(request.store, [case_id], actor=request.actor)
     messages.success(request, f"Deleted case {case_id}.")
     return redirect("cases", request.store.name)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def upload(request: StoreRequest) -> HttpResponse:
     try:
         if (file := request.FILES.get("file")) is None:
@@ -139,8 +130,7 @@ def upload(request: StoreRequest) -> HttpResponse:
     return redirect("cases", request.store.name)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def download(request: StoreRequest) -> HttpResponse:
     if (format := request.GET.get("format", "csv")) not in ("csv", "jsonl"):
         raise NotFound

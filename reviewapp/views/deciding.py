@@ -6,7 +6,6 @@ from typing import Any
 
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
@@ -34,8 +33,7 @@ RESOLVED: dict[str, str] = {
 }
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def approve(request: StoreRequest, change_id: int) -> HttpResponse:
     text = request.POST.get("text")
 
@@ -46,14 +44,12 @@ def approve(request: StoreRequest, change_id: int) -> HttpResponse:
     return _decide_one(request, change_id, "Approved" if text is None else "Edited and approved", decide)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def reject(request: StoreRequest, change_id: int) -> HttpResponse:
     return _decide_one(request, change_id, "Rejected", lambda: _reject(request, [change_id]))
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def resolve(request: StoreRequest, change_id: int) -> HttpResponse:
     keep, text = request.POST.get("keep", ""), request.POST.get("text")
 
@@ -65,8 +61,7 @@ def resolve(request: StoreRequest, change_id: int) -> HttpResponse:
     return _decide_one(request, change_id, RESOLVED.get(keep, ""), decide)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def preview(request: StoreRequest, change_id: int) -> HttpResponse:
     change = get_object_or_404(request.store.changes, pk=change_id)
     context: dict[str, Any]
@@ -80,8 +75,7 @@ def preview(request: StoreRequest, change_id: int) -> HttpResponse:
     return change_page(request, change_id, **context)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def bulk(request: StoreRequest) -> HttpResponse:
     """Asks first, and then acts on exactly the changes that it listed."""
     store, post = request.store, request.POST
@@ -102,8 +96,7 @@ def bulk(request: StoreRequest) -> HttpResponse:
     return _decide_lot(request, ids, "Approved" if is_approval else "Rejected", decide)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def undo(request: StoreRequest) -> HttpResponse:
     ids = ids_in(request.POST, "ids")
     if not ids:
@@ -113,8 +106,7 @@ def undo(request: StoreRequest) -> HttpResponse:
     )
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def settle(request: StoreRequest, entry_id: int) -> HttpResponse:
     apart = "apart" in request.POST
 
@@ -128,8 +120,7 @@ def settle(request: StoreRequest, entry_id: int) -> HttpResponse:
     return _on_dispute(request, act)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def reopen(request: StoreRequest) -> HttpResponse:
     def act() -> Outcome:
         disputes.reopen(request.store, number_in(request.POST, "ids"), actor=request.actor)

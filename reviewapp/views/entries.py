@@ -1,7 +1,6 @@
 from django.db.models import Count, Max, Q
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.permissions import Right, has_say_over_entry, own_sources, say_over_entries
 from memoryapp.core.entry_state import Citation, EntryState
@@ -30,8 +29,7 @@ RESTS_ON = {
 }
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
     store, directory = request.store, directory_for(request.store, actor=request.actor)
     found = find_entry(store, entry_id)

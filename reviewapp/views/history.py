@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.permissions import Right, require
 from memoryapp.core.enums import CURRENT
@@ -18,7 +17,7 @@ from memoryapp.editing.rollback_plan import Plan, difference, edits_of, pages_at
 from memoryapp.entries.version_window import find_version, oldest_restorable, version_at, what_made
 from memoryapp.models import EntryRevision, Version
 from memoryapp.rows.revisions import states
-from memoryapp.views.middleware import Day, StoreRequest, number_in, page_of, shows_and_takes, store_page
+from memoryapp.views.middleware import Day, StoreRequest, number_in, page_of, store_page
 from reviewapp.changes.diffs import file_diffs
 from reviewapp.models import Change
 from reviewapp.review import rollback
@@ -37,8 +36,7 @@ class Pair(forms.Form):
     new = forms.IntegerField(min_value=1, max_value=LAST_NUMBER)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def history(request: StoreRequest) -> HttpResponse:
     store = request.store
     shown = store.versions.all() if "audit" in request.may else store.versions.filter(is_pruned=False)
@@ -58,8 +56,7 @@ def history(request: StoreRequest) -> HttpResponse:
     )
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def version(request: StoreRequest, number: int) -> HttpResponse:
     store, shown = request.store, _open(request, number)
     # The version before the oldest has been pruned, and the diff would show its text.
@@ -78,8 +75,7 @@ def version(request: StoreRequest, number: int) -> HttpResponse:
     return render(request, "history/version.html", _about(request, shown) | _diffs(request, plan) | context)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def compare(request: StoreRequest) -> HttpResponse:
     form = Pair(request.GET)
     try:
@@ -93,8 +89,7 @@ def compare(request: StoreRequest) -> HttpResponse:
     return render(request, "history/compare.html", {"old": old, "new": new, **_diffs(request, plan)})
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def as_of(request: StoreRequest) -> HttpResponse:
     """Goes to the version of a given moment. A day without a time means its end."""
     store, form = request.store, Moment(request.GET)
@@ -109,8 +104,7 @@ def as_of(request: StoreRequest) -> HttpResponse:
     return redirect("history", store.name)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def version_memory(request: StoreRequest, number: int) -> HttpResponse:
     """Shows what agents could recall in that version."""
     shown, known = _open(request, number), pages_at(request.store, number)
@@ -129,8 +123,7 @@ def version_memory(request: StoreRequest, number: int) -> HttpResponse:
     return render(request, "history/memory.html", _about(request, shown) | context)
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 def roll_back(request: StoreRequest, number: int) -> HttpResponse:
     store = request.store
     return _confirm(
@@ -141,8 +134,7 @@ def roll_back(request: StoreRequest, number: int) -> HttpResponse:
     )
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 def revert(request: StoreRequest, dream_id: int | None = None, change_id: int = 0) -> HttpResponse:
     store = request.store
     which = (Version.Cause.REVERT_CHANGE, change_id) if dream_id is None else (Version.Cause.REVERT_DREAM, dream_id)

@@ -5,12 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from memoryapp.access.permissions import Right
-from memoryapp.views.middleware import StoreRequest, refusal_shown, shows_and_takes, store_page
+from memoryapp.views.middleware import StoreRequest, refusal_shown, store_page
 from reviewapp.erasure.hold_release import preview_release, release_as_previewed
 
 
-@shows_and_takes
-@store_page(Right.AUDIT)
+@store_page(Right.AUDIT, "GET", "POST")
 def release(request: StoreRequest, hold_id: int) -> HttpResponse:
     store, actor = request.store, request.actor
     if store.holds.filter(pk=hold_id).exclude(released_at=None).exists():

@@ -4,7 +4,6 @@ from decimal import Decimal
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.enums import KIND_LABELS
@@ -28,8 +27,7 @@ FIRST_FEW, PER_PAGE = 5, 50
 Context = dict[str, object]
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def insights(request: StoreRequest) -> HttpResponse:
     store = request.store
     chosen = wanted if (wanted := request.GET.get("period", "")) in PERIODS else next(iter(PERIODS))
@@ -52,8 +50,7 @@ def insights(request: StoreRequest) -> HttpResponse:
     return render(request, "evaluation/insights.html", context)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def never_recalled(request: StoreRequest) -> HttpResponse:
     store, directory = request.store, Directory.of(request.store)
     ids = figures.never_recalled(store).values_list("entry", flat=True)

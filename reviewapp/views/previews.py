@@ -2,7 +2,6 @@
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.permissions import Right
 from memoryapp.recall import notice
@@ -16,8 +15,7 @@ RECALLS_SHOWN = 10
 MOST_SHIFTS = 50
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def preview(request: StoreRequest) -> HttpResponse:
     store, dream = request.store, _dream(request)
     question, project = (request.GET.get(name, "").strip()[:LONGEST_QUESTION] for name in ("q", "project"))
@@ -29,8 +27,7 @@ def preview(request: StoreRequest) -> HttpResponse:
     return render(request, "evaluation/preview.html", context)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def effects(request: StoreRequest) -> HttpResponse:
     """Shows what approval would do to the cases, as a page or as the part that another page fetches."""
     store, dream = request.store, _dream(request)

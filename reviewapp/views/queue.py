@@ -9,7 +9,6 @@ from django.conf import settings
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.utils.html import format_html_join
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.enums import KIND_LABELS, LONGEST_TEXT
@@ -60,8 +59,7 @@ class Group:
         return ",".join(card.seen for card in self.cards)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def review(request: StoreRequest) -> HttpResponse:
     store, filters = request.store, filters_in(request.GET)
     [morning] = queues([store])
@@ -88,8 +86,7 @@ def review(request: StoreRequest) -> HttpResponse:
     return render(request, "review/queue.html", {**context, **UNSET, **_frame(store)})
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def decided(request: StoreRequest) -> HttpResponse:
     store = request.store
     rows = store.changes.filter(state__in=(Change.State.APPROVED, Change.State.REJECTED, Change.State.REVERTED))
@@ -106,14 +103,12 @@ def decided(request: StoreRequest) -> HttpResponse:
     return render(request, "review/decided.html", {**context, "dream_id": dream, **_frame(store)})
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def disputes(request: StoreRequest) -> HttpResponse:
     return render(request, "review/disputes.html", dispute_context(request))
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def change(request: StoreRequest, change_id: int) -> HttpResponse:
     if request.headers.get("HX-Request"):  # a card asks for its page's diff when that is opened
         row = get_object_or_404(request.store.changes, pk=change_id)

@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.errors import DreamdeskError
-from memoryapp.views.middleware import StoreRequest, shows_and_takes, store_page
+from memoryapp.views.middleware import StoreRequest, store_page
 from memoryapp.views.submissions import StampedForm, locked
 from reviewapp.models.policy import Digest, Policy
 from reviewapp.monitoring.digests import (
@@ -97,8 +97,7 @@ def _checked(check: Callable[[T], T], value: T) -> T:
         raise forms.ValidationError(str(error)) from None
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 @locked
 def review_settings(request: StoreRequest) -> HttpResponse:
     store, posted = request.store, request.POST.get("form")

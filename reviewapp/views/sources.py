@@ -5,7 +5,6 @@ from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
 
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import Right, has_say_over_source, own_sources, sources_of
@@ -50,8 +49,7 @@ TABS = {
 }
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def sources(request: StoreRequest) -> HttpResponse:
     store, tab, words = request.store, request.GET.get("state", ""), storable(request.GET.get("q", "")).split()
     if tab not in TABS:
@@ -89,8 +87,7 @@ def sources(request: StoreRequest) -> HttpResponse:
     return render(request, "memory/sources.html", context)
 
 
-@require_safe
-@store_page(Right.READ)
+@store_page(Right.READ, "GET")
 def transcript(request: StoreRequest, source_id: int) -> HttpResponse:
     store = request.store
     source = get_object_or_404(with_is_held(sources_of(request.actor, store)), pk=source_id)
