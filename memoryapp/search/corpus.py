@@ -17,6 +17,7 @@ from memoryapp.serving.visibility import Scope
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.float32]
 HALF_UNDERSTOOD = 0.6  # of the closeness of a text in a language that the model does not know; names still tell
+BY_KEYS = 0.85  # of the closeness of an entry's keys, so that a text which itself answers comes first
 PLACES = 2**PLACE_BITS
 SATURATION, LENGTH_PENALTY = 0.8, 0.4  # BM25's k1 and b
 
@@ -37,7 +38,7 @@ class Match:
 
     words: Scores  # concepts by items: about 1 where the text has the concept, and 0 where not
     labels: Scores  # likewise for the item's project, subject or speaker
-    hints: Scores  # and for its session's title, or the entry that it replaced
+    hints: Scores  # and for its keys, its session's title, or the entry that it replaced
     closeness: Scores  # of meaning: about 0 for unrelated texts, and 1 for the same
 
 
@@ -53,7 +54,11 @@ class Corpus:
         is_first = np.diff(self.sources, prepend=-1) != 0
         self.session_starts, self.sessions = np.flatnonzero(is_first), np.cumsum(is_first) - 1
         self.has_vector = np.array([bool(raw) for raw in packed], bool)
-        self.vectors = unpack(packed, model.dimensions) if model else None
+        if model:
+            size = model.dimensions
+            self._keyed = np.flatnonzero([len(raw) > size for raw in packed])
+            self._vectors = unpack([raw[:size] for raw in packed], size)
+            self._key_vectors = unpack([packed[place][size:] for place in self._keyed], size)
         stored = np.frombuffer(b"".join(terms), np.uint64)
         places = np.repeat(np.arange(len(items)), np.array([len(raw) // 8 for raw in terms], np.int64))
         self.lengths = np.bincount(places[stored & np.uint64(TRAIT) == BODY], minlength=len(items))
@@ -134,12 +139,18 @@ class Corpus:
         return np.asarray(self._postings[start:end].view(np.int64) & PLACES - 1)
 
     def _closeness(self, vector: Vectors | None) -> Scores:
-        if vector is None or self.vectors is None or self.model is None:
+        if vector is None or self.model is None:
             return np.zeros(len(self), np.float32)
-        # Not `@`, whose threads fight with the server's over the cores.
-        cosines = np.einsum("ij,j->i", self.vectors, vector)
-        closeness = (cosines - self.model.baseline) / (1 - self.model.baseline) * self.has_vector
-        return np.asarray(np.where(self.is_understood, closeness, HALF_UNDERSTOOD * closeness), np.float32)
+        closeness = _nearness(self._vectors, vector, self.model) * self.has_vector
+        closeness = np.where(self.is_understood, closeness, HALF_UNDERSTOOD * closeness)
+        by_keys = BY_KEYS * _nearness(self._key_vectors, vector, self.model)
+        closeness[self._keyed] = np.maximum(closeness[self._keyed], by_keys)
+        return np.asarray(closeness, np.float32)
+
+
+def _nearness(rows: Vectors, vector: Vectors, model: Embedder) -> Scores:
+    # Not `@`, whose threads fight with the server's over the cores.
+    return np.asarray((np.einsum("ij,j->i", rows, vector) - model.baseline) / (1 - model.baseline))
 
 
 def best_places(scores: Scores, most: int) -> list[int]:

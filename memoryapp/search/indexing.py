@@ -47,6 +47,7 @@ def make(store: Store, sort: str, ids: Sequence[int], model: Embedder | None, ef
 
 def features_of(store: Store, materials: Sequence[Material], model: Embedder | None, effort: Effort) -> list[Features]:
     packed: dict[str, bytes] = {}
+    of_keys: dict[vectors.Keys, bytes] = {}
     if model:
         packed = vectors.stored(store, {material.entry for material in materials if material.entry}, model)
         fresh = list(dict.fromkeys(material.text for material in materials if material.text not in packed))[
@@ -55,10 +56,15 @@ def features_of(store: Store, materials: Sequence[Material], model: Embedder | N
         packed.update(zip(fresh, vectors.pack(model(fresh)), strict=True))
         if effort.vectors is not None:
             effort.vectors -= len(fresh)
+        keyed = {material.entry: material.keys for material in materials if material.keys and material.text in packed}
+        of_keys = vectors.of_keys(store, keyed, model)
     features = []
     for material in materials:
-        terms = terms_of(f"{material.text}\n{material.more}", material.labels, material.hints)
-        features.append(Features(terms, packed.get(material.text, b""), material.standing, material.day))
+        terms = terms_of(f"{material.text}\n{material.more}", material.labels, material.hints, material.keys)
+        vector = packed.get(material.text, b"")
+        features.append(
+            Features(terms, vector and vector + of_keys.get(material.keys, b""), material.standing, material.day)
+        )
     return features
 
 

@@ -51,10 +51,12 @@ class Concept:
     kin: tuple[int, ...] = ()  # other words for it
 
 
-def terms_of(body: str, labels: str = "", hints: str = "") -> bytes:
+def terms_of(body: str, labels: str = "", hints: str = "", keys: Sequence[str] = ()) -> bytes:
     """Returns a text's hashed terms, with repeats, and sorted so that no sentence can be read back."""
     hashes = [_hash(term) for term in _terms(body)]
-    hashes += [_hash(term) | field for field, text in ((LABELS, labels), (HINTS, hints)) for term in set(_terms(text))]
+    hashes += [_hash(term) | LABELS for term in set(_terms(labels))]
+    # One at a time, since each may be in a language of its own.
+    hashes += [_hash(term) | HINTS for term in {term for text in (hints, *keys) for term in _terms(text)}]
     lowered = body[:LONGEST_QUESTION].lower()
     hashes += [trait for trait, pattern in TRAITS.items() if pattern.search(lowered)]
     hashes += [] if is_english(body) else [FOREIGN]

@@ -145,7 +145,7 @@ class Snapshot:
             known.update(zip(read, self.limits.masks.applied(list(read.values())), strict=True))
         pending = {entry.id: entry for entry in self.view.pending}
         found = {place: known.get(item.id) if item.id else pending[item.entry] for place, item in items.items()}
-        return {place: entry for place, entry in found.items() if entry}
+        return {place: entry.with_keys({}) if entry.keys else entry for place, entry in found.items() if entry}
 
     def rivals(self, entry: EntryState) -> list[int]:
         """Returns the other sides of an entry's dispute, the one that it names first."""
