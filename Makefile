@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test quick histories lint install model wheel
+.PHONY: run test quick histories lint install model agents wheel
 
 run: ONLY := --no-dev --inexact
 run: install
@@ -32,6 +32,11 @@ model: install
 	@test -f .tools/model/onnx/model_quantized.onnx || HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_IMPLICIT_TOKEN=1 \
 		$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model_quantized.onnx \
 		--revision 751bff37182d3f1213fa05d7196b954e230abad9 --local-dir .tools/model || true
+
+# The real Claude Code and Codex, for one test that runs them with no network. Without them, it is skipped.
+agents:
+	npm install --prefix .tools/agents --save-exact --no-package-lock --ignore-scripts --no-audit --no-fund \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
 
 wheel: $(UV)
 	$(UV) build --wheel

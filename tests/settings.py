@@ -11,7 +11,7 @@ from tests.support.servers import PostgreSQL
 
 gc.set_threshold(50_000, 20, 20)  # as in a command
 
-FOREIGN = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "DREAMDESK_", "PG", "CELERY_")
+FOREIGN = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX", "DREAMDESK_", "PG", "CELERY_")
 for name in [name for name in os.environ if name.startswith(FOREIGN)]:
     del os.environ[name]
 os.environ["DREAMDESK_HOME"] = _home = tempfile.mkdtemp(prefix="dreamdesk-tests-")
