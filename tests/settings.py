@@ -31,5 +31,6 @@ from reviewapp.project.settings import *  # noqa: E402, F403
 
 SECRET_KEY = "only for tests"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # for speed
+WHITENOISE_AUTOREFRESH = True  # or each test client would first list every static file
 if "DREAMDESK_DATABASE_URL" not in os.environ:
     DATABASES["default"]["NAME"] = f"{_home}/test.sqlite3"  # noqa: F405 - apart from a process's on the same home
