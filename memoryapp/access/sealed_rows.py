@@ -13,11 +13,13 @@ from itertools import islice
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Model, Q, QuerySet
+from django.db.models import F, JSONField, Model, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from memoryapp.models import Content
 
 ROWS_AT_ONCE = 2000
+EMPTY: tuple[object, ...] = (None, "", [])
 CONTENT = " ".join(field.name for field in Content._meta.fields)
 CITATION = [f"evidence__{name}" for name in ("source", "turn", "start", "end", "quote")]
 DECISION = "state decided_by decided_at edited_text reason is_private kept version reverted_in"
@@ -47,11 +49,16 @@ class RowKind:
         """Yields the id, the subject and the text to digest of each of these rows that needs a seal."""
         names = self.columns.split()
         wanted = rows.filter(self.only or Q()).order_by("pk")
-        stream = wanted.values_list("pk", self.subject, *names).iterator(ROWS_AT_ONCE)
+        # JSON comes as text, since most of it is empty and need not be parsed.
+        as_text = {field.name for field in self.model._meta.fields if isinstance(field, JSONField)}.intersection(names)
+        columns = [Cast(name, TextField()) if name in as_text else F(name) for name in names]
+        stream = wanted.values_list("pk", self.subject, *columns).iterator(ROWS_AT_ONCE)
         while batch := list(islice(stream, ROWS_AT_ONCE)):
             citations = self._citations([row[0] for row in batch])
             for pk, subject, *values in batch:
-                fields = {name: value for name, value in zip(names, values, strict=True) if not _is_empty(value)}
+                fields = dict(zip(names, values, strict=True))
+                fields |= {name: None if fields[name] in (None, "[]") else json.loads(fields[name]) for name in as_text}
+                fields = {name: value for name, value in fields.items() if value is not False and value not in EMPTY}
                 text = _encode([subject, fields, sorted(citations[pk])])
                 yield pk, subject, text.replace("\\u0000", "\\ufffd")  # as a restore into PostgreSQL does
 
@@ -79,10 +86,6 @@ KINDS = (
 
 def kind_of(rows: QuerySet[Any]) -> RowKind:
     return next(kind for kind in KINDS if kind.label == rows.model._meta.label)
-
-
-def _is_empty(value: object) -> bool:
-    return value is None or value is False or value == "" or value == []
 
 
 def _plain(value: object) -> str:
