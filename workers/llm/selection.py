@@ -4,6 +4,7 @@ People's own words go whole, each with the end of what it answers. The room that
 tool work, so that no one kind crowds the others out, and each kind gives its best first.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from workers.llm.tool_work import Call, Purpose, calls_in
 Numbered = Sequence[tuple[int, Turn]]
 
 GAP = "\n[…]\n"
+PARTED_START, PARTED_END = re.compile(r"\A[!-~]{0,80}\s?"), re.compile(r"\s?[!-~]{0,80}\Z")
 # In characters.
 CALL, OUTPUT, ERROR, REPLY, ANSWER, DOCUMENT = 300, 400, 300, 250, 600, 1_500
 RECURS = 2  # sessions
@@ -116,7 +118,9 @@ class _Choice:
             return None
         text = piece.text.strip()
         if len(text) > cut.head + cut.tail + len(GAP):
-            head, tail = text[: cut.head], text[len(text) - cut.tail :]
+            # Half a word could pass for another: --force is the start of --force-with-lease.
+            head = PARTED_END.sub("", text[: cut.head + 1])
+            tail = PARTED_START.sub("", text[len(text) - cut.tail - 1 :]) if cut.tail else ""
             text = GAP.join([head, *([] if cut.line in head or cut.line in tail else [cut.line]), tail]).strip()
         return Piece(cut.number, f"{piece.label}{cut.note}", text)
 

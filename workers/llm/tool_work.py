@@ -13,10 +13,11 @@ from workers.analyzers.builtin.shell import failure, is_shell, main_command
 ASKS = re.compile(r"ask|question", re.IGNORECASE)
 NAMED_PATH = re.compile(r"^\w*path: .*", re.IGNORECASE | re.MULTILINE)
 DOCUMENT_PATH = re.compile(
-    r"[\w./-]{0,200}(?:\.(?:mdc?|rst|adoc|txt|toml|ya?ml|ini|cfg|conf|env|json|tf)|\b(?:Make|Docker|[Jj]ust)file)\b"
+    r"[\w./-]*(?:\.(?:mdc?|rst|adoc|txt|toml|ya?ml|ini|cfg|conf|env|tf)|\b(?:Make|Docker|[Jj]ust)file"
+    r"|(?:package|config|settings)\.json)\b"  # most other JSON is data
 )
 VERB = re.compile(r"[a-z][a-z:_-]*")
-OPENING = 200  # characters of a call in which it names its file
+OPENING = 200  # characters of the line in which a call names its file
 
 
 class Purpose(Enum):
@@ -71,6 +72,6 @@ def _call(number: int, call: Turn, result_number: int | None, result: Turn | Non
     if name := command_name(call.tool, call.text):
         return Call(number, result_number, Purpose.COMMAND, name, failure(result) if result else None)
     named = NAMED_PATH.search(call.text)
-    if path := DOCUMENT_PATH.search((named[0] if named else call.text)[:OPENING]):
+    if path := DOCUMENT_PATH.search((named[0] if named else call.text.partition("\n")[0])[:OPENING]):
         return Call(number, result_number, Purpose.DOCUMENT, path[0], is_write=is_edit(call))
     return Call(number, result_number, Purpose.FILES)

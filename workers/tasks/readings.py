@@ -31,7 +31,7 @@ def transcript_of(reading: Reading) -> Transcript:
     """Loads the source up to the reading's end, without what is off the record, rewound or erased."""
     transcript = _transcript(reading)
     if covered := covered_turns(transcript.turns):
-        close_for_request(reading.source)  # again, for what a dream in flight has proposed since
+        close_for_request(reading.source, covered)  # again, for what a dream in flight has proposed since
         return _without(transcript, covered)
     return transcript
 
