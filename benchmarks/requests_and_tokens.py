@@ -1,20 +1,24 @@
-"""Counts the requests and tokens of a dream over 11 generated transcripts, of 283 KB in all.
+"""Counts what a dream sends to a model, beside the text that it had and the estimate that it gave.
 
-    python -m benchmarks.requests_and_tokens
+    python -m benchmarks.requests_and_tokens [FOLDER...]
 
-The real SDKs talk to the tests' loopback server. Requests and bytes are exact. Tokens are that server's count, a token
-for four bytes; its replies hold no thinking, so the dollars are a floor.
+Each folder is one project's history. With none, it uses 11 generated transcripts of 283 KB in all. The real SDK talks to
+the tests' loopback server, so requests and bytes are exact. Its stand-in for a model makes a claim of each session's
+first typed sentences, which gives the organizer about as much to do as a real one would.
 """
 
 import json
 import random
+import sys
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 from benchmarks.home import fresh_home
 from tests.support.large_stores import NAMES, THINGS
 
 SIZES_KB = (4, 7, 9, 12, 15, 18, 22, 28, 36, 52, 77)
-MOST_REQUESTS = 25
+MOST_REQUESTS = 60
 
 
 def transcript(number, size):
@@ -38,44 +42,74 @@ def transcript(number, size):
     return {"id": f"session-{number}", "started_at": f"2026-03-{number + 1:02}T09:00:00Z", "messages": messages}
 
 
-def measure(provider, paths):
+def stand_in(asked):
+    from tests.support.model_server import analysis, claim, plain_reader
+
+    if asked.is_judging:
+        return plain_reader(asked)
+    claims = []
+    for place, turns in enumerate(asked.sessions):
+        typed = [(number, text.split("\n")[0][:200]) for number, label, text in turns if label.startswith("person")]
+        sentences = [(number, text) for number, text in typed if len(text) > 40][: 1 + place % 2]
+        claims += (claim(number, text, kind="fact") for number, text in sentences)
+    return analysis(asked, *claims)
+
+
+def measure(name, paths):
     from django.conf import settings
     from django.db.models import Sum
 
     from memoryapp.access.permissions import OPERATOR
     from memoryapp.accounts.stores import ensure_store
     from memoryapp.ingest.files import ingest
+    from memoryapp.models import Turn
     from reviewapp.dreams.lifecycle import start_dream
     from reviewapp.spending.estimates import estimate_unread
+    from reviewapp.spending.grouping import Bytes
+    from reviewapp.spending.providers import BYTES_PER_TOKEN
     from tests.support.model_server import ModelServer
     from workers.runner import finish_dream
 
-    store = ensure_store(provider)
-    ingest(store, paths, actor=OPERATOR)
-    with ModelServer() as server:
-        settings.CONFIG = replace(settings.CONFIG, **server.settings(provider))
+    store = ensure_store(name)
+    ingest(store, paths, actor=OPERATOR, project=name)
+    with ModelServer(stand_in) as server:
+        settings.CONFIG = replace(settings.CONFIG, **server.settings("anthropic"))
         estimate = estimate_unread(store)
         dream = start_dream(store, actor=OPERATOR)
         finish_dream(dream)
-    assert dream.readings.filter(state="read").count() == len(paths), dream.error
-    sums = dream.model_calls.aggregate(Sum("input_tokens"), Sum("cached_tokens"), Sum("output_tokens"))
-    sent = sum(len(f"{asked.instructions}{asked.data}".encode()) for asked in server.asked)
-    print(
-        f"{provider}: {len(server.asked)} requests, {len(server.readings)} of them to analyze; {sent // 1000} KB sent"
+    assert not dream.readings.exclude(state="read").exists(), dream.error
+    return Counter(
+        sessions=dream.readings.count(),
+        text=Turn.objects.filter(source__store=store).aggregate(size=Sum(Bytes("text")))["size"],
+        requests=len(server.asked),
+        sent=sum(len(f"{asked.instructions}{asked.data}{asked.schema}".encode()) for asked in server.asked),
+        estimated_requests=estimate.requests,
+        estimated=estimate.input_tokens * BYTES_PER_TOKEN,
     )
-    print("  {:,} tokens in, {:,} of them from the cache; {:,} out".format(*sums.values()))
-    print(f"  {dream.changes.count()} changes for ${dream.cost_usd:.4f}\n  Estimated beforehand: {estimate}")
-    return len(server.asked)
+
+
+def report(name, counts):
+    share, ratio = counts["sent"] / counts["text"], counts["estimated"] / counts["sent"]
+    print(
+        f"{name}: {counts['sessions']} sessions of {counts['text'] // 1000:,} KB. {counts['requests']} requests of"
+        f" {counts['sent'] // 1000:,} KB ({share:.1%}). Estimated: {counts['estimated_requests']} requests, and"
+        f" {ratio:.2f} times the bytes."
+    )
 
 
 def main():
     with fresh_home() as home:
-        paths = [home / f"{number}.json" for number in range(len(SIZES_KB))]
-        for number, (path, size) in enumerate(zip(paths, SIZES_KB, strict=True)):
-            path.write_text(json.dumps(transcript(number, size * 1000)))
-        print(f"{len(paths)} transcripts, {sum(path.stat().st_size for path in paths) // 1000} KB")
-        most = max(measure(provider, paths) for provider in ("anthropic", "openai"))
-    return int(most > MOST_REQUESTS)
+        generated = home / "generated"
+        generated.mkdir()
+        for number, size in enumerate(SIZES_KB):
+            (generated / f"{number}.json").write_text(json.dumps(transcript(number, size * 1000)))
+        total = Counter()
+        for number, folder in enumerate(map(Path, sys.argv[1:] or [generated])):
+            counts = measure(f"history-{number}", sorted(path for path in folder.rglob("*") if path.is_file()))
+            report(folder.name, counts)
+            total += counts
+        report("In all", total)
+    return int(total["requests"] > MOST_REQUESTS)
 
 
 if __name__ == "__main__":

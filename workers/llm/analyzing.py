@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 
+from django.conf import settings
+
 from memoryapp.core.enums import Kind
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import shorten
@@ -11,7 +13,7 @@ from memoryapp.core.transcripts import MEMORY_MARKER, Role
 from reviewapp.spending.grouping import EARLIER_BYTES, KNOWN_BYTES, SESSION_HEADER, WRITTEN
 from reviewapp.spending.providers import ModelRole, NotNow
 from workers.claims.claim import Claim, Quote
-from workers.claims.verifier import SHORTEST_QUOTE, Dropped, Fault, Verifier
+from workers.claims.verifier import Dropped, Fault, Verifier, is_too_short
 from workers.llm.asking import Asker, ModelFailed, Replied, TooMuch
 from workers.llm.attribution import WORTH, Attribution, Outcome, Session
 from workers.llm.briefing import json_line, section
@@ -106,7 +108,7 @@ class Analyzer:
         briefing = self.brief(turns, min(KNOWN_BYTES, spare // 2))
         # A saved reply is good although a review or a newer session has since changed what goes with people's words.
         ranges = [(session.source, session.verifier.first_unread, session.end) for session in sessions]
-        key = f"{part} {ranges} {typed}"
+        key = f"{settings.CONFIG.model_reads} {part} {ranges} {typed}"
         replied = self._ask(briefing + turns, key, can_split=can_split)
 
         inside = (piece.text for piece in shown if not piece.label.startswith(Role.OUTSIDE))
@@ -185,7 +187,7 @@ def summaries_of(session: Session) -> list[Claim]:
     # A session without a record could never be opened to deep recall.
     for number, turn in session.unread:
         is_said = turn.role in (*WRITTEN, Role.AGENT) and MEMORY_MARKER not in turn.text
-        if is_said and len(opening := turn.text.strip()[:24]) >= SHORTEST_QUOTE:
+        if is_said and not is_too_short(opening := turn.text.strip()[:24]):
             quote = Quote(number - session.base, opening)
             return [*session.summaries[-1:], Claim(Kind.SESSION, NO_SUMMARY, (quote,), session.transcript.title)]
     return session.summaries[-1:]

@@ -15,7 +15,7 @@ from memoryapp.core.text import shorten, terms
 from memoryapp.core.transcripts import Transcript, Turn
 from workers.claims.claim import Claim, Hints, Quote
 from workers.claims.literals import first_unsupported
-from workers.claims.verifier import SHORTEST_QUOTE, Dropped, Fault, Verifier
+from workers.claims.verifier import Dropped, Fault, Verifier, is_too_short
 from workers.llm.chunks import Piece
 from workers.llm.recurrence import Earlier
 from workers.prompts.analyze import Proposed, Quoted
@@ -80,7 +80,7 @@ class Attribution:
 
     def quotes(self, quoted: Sequence[Quoted]) -> dict[Session, list[Quote]]:
         """Sorts quotes by session. One as short as "yes" is left out: it shows nothing, and should cost nothing."""
-        telling = [quote for quote in quoted if len(quote.text.strip()) >= SHORTEST_QUOTE]
+        telling = [quote for quote in quoted if not is_too_short(quote.text)]
         by_session = defaultdict(list)
         for quote in telling or quoted:
             session = self.session_of(number := self._number(quote))

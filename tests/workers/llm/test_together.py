@@ -4,7 +4,7 @@ import pytest
 
 from memoryapp.access.permissions import OPERATOR
 from memoryapp.erasure.exclusion import make_incognito
-from memoryapp.erasure.requests import Kind, Request, accept
+from memoryapp.erasure.requests import accept, of_phrases
 from memoryapp.models import Membership, User
 from reviewapp.dreams.lifecycle import start_dream
 from reviewapp.review.decisions import approve, reject
@@ -154,7 +154,7 @@ def test_an_erasure_has_a_read_group_asked_again_once(server, dream, store, hand
     hand_in(*sessions("Always ask Zebulon Quist first.", "Never wake Zebulon Quist early.", RULE))
     start_dream(store, actor=OPERATOR)
     run_next(store, "analyze")
-    accept(Request(store, OPERATOR, Kind.PHRASE, phrase="Zebulon Quist"))
+    accept(of_phrases(store, ["Zebulon Quist"], actor=OPERATOR))
     assert claims(dream()) == [RULE]
     assert [len(asked.sessions) for asked in server.readings] == [3, 2]
     assert "Zebulon" not in server.readings[1].data
@@ -176,7 +176,9 @@ def test_a_dropped_claim_loses_its_words_with_any_session_of_its_request(server,
 
 
 def test_keys_people_and_a_pages_description_reach_the_change(server, dream):
-    keyed = claim(0, RULE, kind="decision", subject="Commits", about=["Ines"], keys=["what to check before saving work"])
+    keyed = claim(
+        0, RULE, kind="decision", subject="Commits", about=["Ines"], keys=["what to check before saving work"]
+    )
     pages = [{"subject": "commits", "description": "How work is committed."}]
     server.script = [lambda asked: analysis(asked, keyed, pages=pages)]
     change = dream(session(RULE)).changes.get(text=RULE)
