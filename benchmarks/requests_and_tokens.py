@@ -2,9 +2,9 @@
 
     python -m benchmarks.requests_and_tokens [FOLDER...]
 
-Each folder is one project's history. With none, it uses 11 generated transcripts of 283 KB in all. The real SDK talks to
-the tests' loopback server, so requests and bytes are exact. Its stand-in for a model makes a claim of each session's
-first typed sentences, which gives the organizer about as much to do as a real one would.
+Each folder is one project's history. With none, it uses 11 generated transcripts of 283 KB in all. The real SDK talks
+to the tests' loopback server, so requests and bytes are exact. Its stand-in for a model makes claims of each session's
+first typed sentences, so that the organizer has work too.
 """
 
 import json

@@ -17,6 +17,7 @@ from memoryapp.models.sources import PARKED_AFTER
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
 from reviewapp.changes.operations import Op
 from reviewapp.dreams import ageing
+from reviewapp.dreams.unjudged import take_over_findings
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.spending.grouping import grouped, sizes_of
 from reviewapp.spending.providers import HANDOFF, NotSetUp, configured_provider
@@ -57,6 +58,7 @@ def start_dream(store: Store, *, actor: Actor, again: bool = False) -> Dream | N
 
     # A source that has grown since an earlier attempt is read again, or this dream would leave turns unread.
     dream.readings.filter(end_turn__lt=F("source__turn_count")).delete()
+    take_over_findings(dream)
     _plan(dream, sources.exclude(readings__dream=dream), again)
     sources.update(turns_taken=F("turn_count"))
     record_event(store, "dream.started", actor=actor, dream=dream.pk, attempt=dream.attempt)

@@ -31,9 +31,9 @@ from reviewapp.spending.providers import (
 )
 
 # Assumed, for want of the replies.
-CLAIMS_PER_SOURCE, CLAIMS_PER_JUDGEMENT = 1.5, 60
+CLAIMS_PER_SOURCE, CLAIMS_PER_JUDGEMENT = 1.5, 200
 ANALYZE_TOKENS, THINKING_TOKENS, SUMMARY_TOKENS, CLAIM_TOKENS = 3_500, 1_000, 100, 300
-JUDGED_TOKENS, VERDICT_TOKENS = 200, 40  # for each claim
+JUDGED_TOKENS, VERDICT_TOKENS = 100, 40  # for each claim
 ENTRY_BYTES = 250
 # Assumed of sessions that are not stored yet.
 TYPED_SHARE, TYPED_TURN, OTHER_TURN = 0.01, 200, 1_000

@@ -38,7 +38,7 @@ class Bytes(Func):
     function = "OCTET_LENGTH"
     output_field = IntegerField()
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+    def as_sqlite(self, compiler: Any, connection: Any, **extra_context: Any) -> Any:
         return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))")
 
 
@@ -125,7 +125,8 @@ def sizes_of(sources: QuerySet[Source], *, again: bool = False) -> Iterator[Size
     measured = {row[0]: row[1:] for row in sums}
     oldest_first = sources.order_by(F("started_at").asc(nulls_last=True), "external_id", "pk")
     for source, circle in circles(first.store, oldest_first).items():
-        yield Size(*measured.get(source, (0, 0, 0, 0)), source, circle)
+        written, written_turns, other, other_turns = measured.get(source, (0, 0, 0, 0))
+        yield Size(written, written_turns, other, other_turns, source, circle)
 
 
 def circles(store: Store, sources: QuerySet[Source]) -> dict[int, Hashable]:

@@ -50,7 +50,7 @@ class Recurrence:
         sources = defaultdict(set)
         for source, tool, text in self._turns(Role.TOOL_CALL, LONGEST_LINE).values_list("source", "tool", "text"):
             sources[tool, text].add(source)
-        named = defaultdict(set)
+        named: dict[str, set[int]] = defaultdict(set)
         for (tool, text), ids in sources.items():
             named[command_name(tool, text)] |= ids
         return {name: len(ids) for name, ids in named.items() if name}

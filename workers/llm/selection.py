@@ -184,7 +184,7 @@ def _failures(sessions: Sequence[Sequence[Call]]) -> Iterator[Wish]:
 def _outputs(sessions: Sequence[Sequence[Call]], turns: Mapping[int, Turn]) -> Iterator[Wish]:
     """Yields the ends of commands' output: first a run of every command, then a second of each, and so on."""
     seen: Counter[str] = Counter()
-    ranked = []
+    ranked: list[tuple[int, int, Call]] = []
     for call in (call for calls in reversed(sessions) for call in calls):
         if call.result and call.error is None and turns[call.result].role != Role.OUTSIDE:
             seen[call.name] += 1
