@@ -11,7 +11,7 @@ IN_PROSE = re.compile(f"`[^`]*`|({PLACEHOLDER.pattern})")
 GAP = "\ufdd0"  # a noncharacter; it stands in for a placeholder, whose brackets a shell would take for operators
 OPERATOR = re.compile(r"\d?[<>][<>&]*|[;|&\n()`]+")
 # A quote may end inside a string, so the closing mark is optional.
-ARGUMENT = r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\$\([^)]*+\)|\\.|[^\s;|&<>()`"'])++"""
+ARGUMENT = r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\$\([^()]*+\)|\\.|[^\s;|&<>()`"'])++"""
 TOKEN = re.compile(f"{OPERATOR.pattern}|{ARGUMENT}", re.DOTALL)
 FLAG = re.compile(r"--?[^\s=]+=|--?\S+$")
 # What may stand before the program, so that the next word is still one.
@@ -21,7 +21,7 @@ PRELUDE = re.compile(
     re.DOTALL,
 )
 SHELL = re.compile(r"(?:\S*/)?(?:ba|z|da)?sh")
-ENCLOSED = re.compile(r"""`([^`]+)`|"([^"]+)"|(?<!\w)'([^']+)'|“([^”]+)”""")
+ENCLOSED = re.compile(r"""`([^`]+)`|"([^"]+)"|(?<!\w)'([^']+)'|“([^“”]+)”""")
 PROSE_MARKS = re.compile(r"(?<=\w)'(?=\w)|(?<=\w)[.,:!?]+(?=\s|$)|[。，：！？]")
 
 
