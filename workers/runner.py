@@ -21,7 +21,9 @@ from reviewapp.dreams.handoff import withdraw_requests
 from reviewapp.dreams.lifecycle import dream_jobs
 from reviewapp.models import Dream, Reading
 from reviewapp.spending.providers import BUILTIN
+from workers.llm.enclosure import interruption
 from workers.llm.handoff import awaiting_answers
+from workers.llm.pausing import pausing
 from workers.tasks.table import handler_for
 
 MOST_TRIES = 3
@@ -54,7 +56,7 @@ def _try(lease: Lease) -> None:
     try:
         if lease.job.tries > MOST_TRIES:
             raise DreamdeskError(f"Its worker died {MOST_TRIES} times. It may need more memory.")
-        with _renewing(lease), awaiting_answers(lease):
+        with _renewing(lease), awaiting_answers(lease), pausing(lease):
             handler.run(lease)
     except Exception as error:  # one job's fault must not end the night
         if isinstance(error, LeaseLost) or outage(error):
@@ -109,10 +111,12 @@ def run_all(job_ids: list[int], threads: int) -> Iterator[Job | None]:
     if threads == 1:
         yield from map(run_job, job_ids)
         return
-    pool = ThreadPoolExecutor(threads)
+    ended = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=interruption.set, initargs=(ended,))
     try:
         yield from pool.map(run_apart, job_ids)
     finally:
+        ended.set()  # which ends the programs that are running as models
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not start what is still queued
 
 

@@ -72,9 +72,9 @@ class Lease:
     def retry(self, delay: timedelta, error: str) -> None:
         self._held().update(state=Job.State.QUEUED, due_at=timezone.now() + delay, error=error)
 
-    def set_aside(self) -> None:
+    def set_aside(self, reason: str = "") -> None:
         """Leaves the job to wait for as long as it takes, at no cost in tries. `take_over` queues it again."""
-        if not self._held().update(state=Job.State.WAITING, tries=0, error=""):
+        if not self._held().update(state=Job.State.WAITING, tries=0, error=reason):
             raise LeaseLost
 
     @transaction.atomic
@@ -155,6 +155,6 @@ def take_over(jobs: QuerySet[Job]) -> None:
     """Queues unfinished jobs again at once, whoever holds them."""
     unfinished = jobs.filter(state__in=UNFINISHED)
     first = list(foremost(unfinished).values_list("pk", "task"))  # before the update, if `jobs` goes by their state
-    unfinished.update(state=Job.State.QUEUED, attempt=F("attempt") + 1, tries=0, due_at=timezone.now())
+    unfinished.update(state=Job.State.QUEUED, attempt=F("attempt") + 1, tries=0, due_at=timezone.now(), error="")
     for job_id, task in first:
         announce(job_id, task)

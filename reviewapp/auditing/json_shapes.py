@@ -10,6 +10,7 @@ from reviewapp.auditing.traces import Step
 from reviewapp.changes.overruling import told
 from reviewapp.changes.recurrence import sessions_of
 from reviewapp.dreams.handoff import is_waiting, open_requests
+from reviewapp.dreams.pauses import why_paused
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.review.stamps import stamps_of
 
@@ -53,16 +54,17 @@ def dream_json(dream: Dream | None) -> Json:
         return {"id": None, "state": "idle", "branch": None, **counts, "cost_usd": 0.0, "errors": []}
     failed = dream.readings.filter(state=Reading.State.FAILED).order_by("source")
     errors: list[Json] = [{"source": reading.source_id, "message": reading.error} for reading in failed]
+    pause = why_paused(dream)
     return {
         "id": dream.pk,
-        "state": "waiting" if is_waiting(dream) else dream.state,
+        "state": "paused" if pause else "waiting" if is_waiting(dream) else dream.state,
         "waiting": open_requests(dream.store).count() if dream.state == Dream.State.RUNNING else 0,
         "branch": dream.branch if dream.state == Dream.State.DONE else None,
         "sources": dream.readings.filter(state=Reading.State.READ).count(),
         "changes": dream.changes.count(),
         "dropped": sum(dream.dropped.values()),
         "cost_usd": float(dream.cost_usd),
-        "errors": errors + ([{"source": None, "message": dream.error}] if dream.error else []),
+        "errors": errors + ([{"source": None, "message": dream.error or pause}] if dream.error or pause else []),
     }
 
 

@@ -35,7 +35,7 @@ def open_requests(store: Store) -> QuerySet[HandoffRequest]:
 
 def waiting_stores() -> QuerySet[Store]:
     """Selects the stores whose dream cannot end until someone answers."""
-    return Store.objects.filter(pk__in=Job.objects.filter(state=Job.State.WAITING).values("store"))
+    return Store.objects.filter(pk__in=Job.objects.filter(state=Job.State.WAITING, error="").values("store"))
 
 
 def is_waiting(dream: Dream) -> bool:

@@ -13,6 +13,7 @@ from memoryapp.core.text import count
 from memoryapp.models import AuditEvent, Store
 from reviewapp.changes.operations import Op, Risk
 from reviewapp.dreams.handoff import waiting_stores
+from reviewapp.dreams.pauses import paused_stores
 from reviewapp.models import Change, Dream, Night, Reading
 from reviewapp.models.dreams import WAITS_FROM
 from reviewapp.models.policy import Policy
@@ -81,7 +82,12 @@ def mornings(stores: Sequence[Store]) -> list[Morning]:
     found = queues(stores)
     _tell_of_nights({morning.store.pk: morning for morning in found}, timezone.now())
     waiting = set(waiting_stores().filter(pk__in=[store.pk for store in stores]).values_list("pk", flat=True))
+    paused = set(paused_stores().filter(pk__in=[store.pk for store in stores]).values_list("pk", flat=True))
     for morning in found:
+        if morning.store.pk in paused:
+            is_the_nights = morning.dream and morning.dream.state == Dream.State.RUNNING
+            morning.night = "" if is_the_nights else morning.night
+            morning.alerts.append("A dream is paused at a cap or a usage limit, and goes on next night.")
         morning.awaits_answers = morning.store.pk in waiting
         if morning.awaits_answers:
             is_the_nights = morning.dream and morning.dream.state == Dream.State.RUNNING

@@ -16,6 +16,7 @@ from memoryapp.models import Source
 from memoryapp.views.middleware import StoreRequest, page_of, store_page
 from reviewapp.dreams.handoff import is_waiting, open_requests
 from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream
+from reviewapp.dreams.pauses import why_paused
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.monitoring.store_status import mornings
 from reviewapp.spending.estimates import estimate_unread, month_spend
@@ -31,8 +32,9 @@ class Progress:
     readings: Counter[str]  # by state
     changes: Counter[str]  # likewise
     readers: str  # the analyzers or models that ran
-    state: str  # the dream's, or "waiting" while it waits for answers
+    state: str  # the dream's, or "waiting" while it waits for answers, or "paused"
     requests: int  # that are open
+    pause: str  # why it is paused
 
     @property
     def sources(self) -> int:
@@ -124,7 +126,7 @@ def dream_now(request: StoreRequest) -> HttpResponse:
     try:
         started = store.dreams.filter(state=Dream.State.RUNNING).first()
         # Asking again would take a running dream over, and do its sources in flight twice. One that waits has none.
-        if started is None or is_waiting(started):
+        if started is None or is_waiting(started) or why_paused(started):
             started = start_dream(store, actor=request.actor)
     except DreamdeskError as error:
         messages.warning(request, str(error))
@@ -153,8 +155,10 @@ def _progress(dreams: list[Dream]) -> dict[int, Progress]:
     }
 
 
-def _standing(dream: Dream) -> tuple[str, int]:
-    return ("waiting", open_requests(dream.store).count()) if is_waiting(dream) else (dream.state, 0)
+def _standing(dream: Dream) -> tuple[str, int, str]:
+    if pause := why_paused(dream):
+        return "paused", 0, pause
+    return ("waiting", open_requests(dream.store).count(), "") if is_waiting(dream) else (dream.state, 0, "")
 
 
 def _named(dream: Dream, readers: set[str]) -> str:

@@ -12,6 +12,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.db.jobs import UNFINISHED, Lease, Task, lock_store
 from memoryapp.models import Store
 from reviewapp.dreams.handoff import is_waiting
+from reviewapp.dreams.pauses import why_paused
 from reviewapp.models import Dream
 from reviewapp.models.policy import Digest
 from reviewapp.monitoring.digests import Channel, channels_of, end_orphaned_destinations, request_digest
@@ -76,5 +77,5 @@ def _is_night(store: Store) -> bool:
     return (
         store.next_night_at <= now
         or store.jobs.filter(task=Task.NIGHT, state__in=UNFINISHED).exists()
-        or any(not is_waiting(dream) for dream in running)
+        or any(not (is_waiting(dream) or why_paused(dream)) for dream in running)
     )

@@ -82,11 +82,14 @@ def waiting_lines(args: Namespace, store: Store) -> list[str]:
 
 
 def _problems(dream: Dream) -> Iterator[str]:
+    from reviewapp.dreams.pauses import why_paused
     from reviewapp.models import Reading
 
     for reading in dream.readings.filter(state=Reading.State.FAILED).select_related("source").order_by("source"):
         note = " It is parked: nights pass it over until `dreamdesk dream` has read it." * reading.source.is_parked
         yield f"source {reading.source_id} stays unread: {reading.error}{note}"
+    if pause := why_paused(dream):
+        yield f"the dream is paused: {pause}"
     if dream.error:
         yield f"the dream failed: {dream.error}"
         return
@@ -99,6 +102,7 @@ def _problems(dream: Dream) -> Iterator[str]:
 def report(args: Namespace, dream: Dream) -> Iterator[str]:
     from reviewapp.dreams.handoff import is_waiting
     from reviewapp.dreams.lifecycle import kept_nothing
+    from reviewapp.dreams.pauses import why_paused
     from reviewapp.dreams.without_model import without_model
     from reviewapp.models import Reading
     from reviewapp.spending.prices import dollars
@@ -107,6 +111,11 @@ def report(args: Namespace, dream: Dream) -> Iterator[str]:
         yield from waiting_lines(args, dream.store)
         return
     sources, changes = dream.readings.filter(state=Reading.State.READ).count(), dream.changes.count()
+    if why_paused(dream):
+        planned = count(dream.readings.count(), "source")
+        yield f"Read {sources} of {planned}, and proposed {count(changes, 'change')} so far."
+        yield f"The next night goes on from there, and so does `dreamdesk dream{store_flag(args)}`."
+        return
     if not sources and not changes and (dream.error or dream.readings.exists()):
         yield "Nothing was proposed, and every source stays unread."
         return

@@ -74,6 +74,7 @@ def status(args: Namespace) -> None:
     from memoryapp.accounts.speakers import awaiting_links
     from memoryapp.models import Source
     from reviewapp.dreams.handoff import open_requests, waiting_stores
+    from reviewapp.dreams.pauses import why_paused
     from reviewapp.repository.projection import project
     from reviewapp.review.decisions import pending_changes
 
@@ -99,6 +100,8 @@ def status(args: Namespace) -> None:
     if night:
         lines.append(f"Last night  {night.at.astimezone(store.tzinfo):%Y-%m-%d %H:%M}, {night.outcome}")
         lines += [f"            {problem['path']} {problem['message']}" for problem in night.problems]
+    if (last := store.dreams.order_by("pk").last()) and (pause := why_paused(last)):
+        lines.append(f"The dream is paused: {pause}")
     if waiting_stores().contains(store):
         lines += waiting_lines(args, store)
     lines += [_link_hint(args, name) for name in awaiting_links(store)]
