@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.db.models import Case, Count, F, Min, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.errors import DreamdeskError
@@ -58,8 +57,7 @@ def progress_of(dream: Dream) -> Progress:
     return _progress([dream])[dream.pk]
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def dreams(request: StoreRequest) -> HttpResponse:
     store = request.store
     paged = page_of(request, store.dreams.order_by("-pk"), PER_PAGE)
@@ -86,8 +84,7 @@ def dreams(request: StoreRequest) -> HttpResponse:
     return render(request, "review/dreams.html", context)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
     found = get_object_or_404(request.store.dreams, pk=dream_id)
     context = {"dream": found, "progress": progress_of(found), "dropped": sum(found.dropped.values())}
@@ -119,8 +116,7 @@ def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
     return render(request, "review/dream.html", context)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def dream_now(request: StoreRequest) -> HttpResponse:
     store = request.store
     try:

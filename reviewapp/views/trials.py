@@ -8,7 +8,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.errors import BadFile, DreamdeskError
@@ -23,7 +22,6 @@ from memoryapp.views.middleware import (
     page_of,
     posted,
     refusal_shown,
-    shows_and_takes,
     store_page,
 )
 from memoryapp.views.submissions import sent_once
@@ -84,16 +82,14 @@ class TrialForm(forms.Form):
             raise BadFile(f"{file.name}: {error}") from None
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def trials(request: StoreRequest) -> HttpResponse:
     paged = page_of(request, request.store.trials.order_by("-pk"), TRIALS_PER_PAGE)
     rows = [(trial, figures_of(trial)) for trial in paged]
     return render(request, "evaluation/trials.html", {"paged": paged, "rows": rows, "not_set_up": _not_set_up()})
 
 
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 @sent_once("That trial was started already, and is listed under Trials. No second one was started.")
 def start(request: StoreRequest) -> HttpResponse:
     store, form = request.store, TrialForm(posted(request), request.FILES or None)
@@ -109,8 +105,7 @@ def start(request: StoreRequest) -> HttpResponse:
     return form_page(request, "evaluation/trial_start.html", form, **context)
 
 
-@require_safe
-@store_page(Right.INSPECT)
+@store_page(Right.INSPECT, "GET")
 def trial(request: StoreRequest, trial_id: int) -> HttpResponse:
     found = find_trial(request.store, trial_id, actor=request.actor)
     done = found.task_count - found.tasks.filter(state=TrialTask.State.WAITING).count()
@@ -140,23 +135,20 @@ def trial(request: StoreRequest, trial_id: int) -> HttpResponse:
     return render(request, "evaluation/trial.html", context)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def stop(request: StoreRequest, trial_id: int) -> HttpResponse:
     stop_trial(find_trial(request.store, trial_id, actor=request.actor), actor=request.actor)
     return redirect("trial", request.store.name, trial_id)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def resume(request: StoreRequest, trial_id: int) -> HttpResponse:
     with refusal_shown(request):
         resume_trial(find_trial(request.store, trial_id, actor=request.actor), actor=request.actor)
     return redirect("trial", request.store.name, trial_id)
 
 
-@require_POST
-@store_page(Right.DECIDE)
+@store_page(Right.DECIDE, "POST")
 def save_failures(request: StoreRequest, trial_id: int) -> HttpResponse:
     """Saves the named failed task as a case, or else all that have patterns of their own."""
     failed = failures(find_trial(request.store, trial_id, actor=request.actor))
