@@ -1,6 +1,6 @@
 """The one function that changes live memory."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
 
@@ -10,11 +10,12 @@ from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import Actor
 from memoryapp.access.seals import resealing
 from memoryapp.core.entry_state import EntryState, Page
-from memoryapp.core.enums import SHOWN
+from memoryapp.core.enums import CURRENT, SHOWN
 from memoryapp.db.jobs import Task, lock_store, request_job
 from memoryapp.models import EntryRevision, PageRevision, Store, Version
-from memoryapp.rows.revisions import content_fields, latest, pages, save_with_evidence
+from memoryapp.rows.revisions import content_fields, latest, pages, save_with_evidence, states
 from memoryapp.search import invalidation
+from memoryapp.wiki.descriptions import losses, redescribed, words_of
 from memoryapp.wiki.page_moves import Move, Revised, settle, shown_on
 
 # What `reviewapp.apps` adds to each version, inside its transaction.
@@ -45,7 +46,8 @@ def commit_version(
     store.save(update_fields=["version"])
     entry_ids = [*(entry.id for entry in entries), *removed]
     ending = latest(store).filter(entry__in=entry_ids)
-    was_on = {entry: shown_on(page, status) for entry, page, status in ending.values_list("entry", "page", "status")}
+    before = states(ending)
+    was_on = {entry.id: shown_on(entry.page, entry.status) for entry in before}
     with resealing(store, store.versions.filter(number=number), ending):
         version = store.versions.create(
             number=number,
@@ -61,7 +63,10 @@ def commit_version(
     invalidation.index(revisions)
 
     is_on = {entry.id: shown_on(entry.page, entry.status) for entry in entries}
-    _revise_pages(store, new_pages, [(was_on.get(pk, ""), is_on.get(pk, "")) for pk in entry_ids], revised_pages or {})
+    moves = [(was_on.get(pk, ""), is_on.get(pk, "")) for pk in entry_ids]
+    # A rollback brings back the descriptions that went with its entries.
+    lost = {} if cause == Version.Cause.ROLLBACK else losses(before, {entry.id: entry for entry in entries})
+    _revise_pages(store, new_pages, moves, revised_pages or {}, lost)
     record_event(store, "version.created", actor=actor, version=number, entries=entry_ids, cause=cause)
     request_job(store, Task.PROJECT)
     for step in AFTER_VERSION:
@@ -69,7 +74,9 @@ def commit_version(
     return version
 
 
-def _revise_pages(store: Store, new_pages: Sequence[Page], moves: list[Move], fixed: Revised) -> None:
+def _revise_pages(
+    store: Store, new_pages: Sequence[Page], moves: list[Move], fixed: Revised, lost: Mapping[str, list[str]]
+) -> None:
     rows = PageRevision.objects.filter(store=store)
     known = {page.path: page for page in pages(rows.filter(valid_to=None))}
     missing = {new for _, new in moves if new and new not in known}
@@ -81,7 +88,13 @@ def _revise_pages(store: Store, new_pages: Sequence[Page], moves: list[Move], fi
     revised = {path: page for path, page in offered.items() if path not in known} | settle(
         known, moves, occupied.__contains__
     )
-    revised = {path: page for path, page in (revised | fixed).items() if page != known.get(path)}
+    revised |= fixed
+
+    def kept(path: str) -> Iterable[str]:
+        return map(words_of, states(latest(store).filter(page=path, status__in=CURRENT)))
+
+    revised |= redescribed((known | revised).get, new_pages, lost, kept)
+    revised = {path: page for path, page in revised.items() if page != known.get(path)}
     if not revised:
         return
     ending = rows.filter(valid_to=None, path__in=revised)

@@ -1,6 +1,7 @@
 """Pages by the names that people give them: in a [[link]], or as the place for an entry."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from memoryapp.core.entry_state import Page
 from memoryapp.core.enums import Kind
@@ -8,6 +9,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import shorten, slug
 from memoryapp.models import PageRevision, Store
 from memoryapp.rows.revisions import pages
+from memoryapp.wiki.descriptions import description_of
 from memoryapp.wiki.page_moves import LONGEST_NAME, NOTES, clear_of, differ_in_symbols, page_slug, skill_page
 
 
@@ -22,7 +24,8 @@ class Directory(dict[str, Page]):
 
     @classmethod
     def of(cls, store: Store) -> "Directory":
-        return cls(pages(PageRevision.objects.filter(store=store, valid_to=None)))
+        listed = pages(PageRevision.objects.filter(store=store, valid_to=None))
+        return cls(replace(page, description=description_of(page)) for page in listed)
 
     def named(self, name: str) -> Page | None:
         """Finds a page by path, name or file name, in any case. One that has moved gives the page that it moved to."""
@@ -47,7 +50,7 @@ class Directory(dict[str, Page]):
         if kind == Kind.PROCEDURE:
             return self._as_known(skill_page(name))
         domain = "notes" if kind in NOTES else "knowledge"
-        return self._as_known(Page(f"{domain}/{page_slug(name)}.md", name, f"What is known about {name}"))
+        return self._as_known(Page(f"{domain}/{page_slug(name)}.md", name, ""))
 
     def _as_known(self, page: Page) -> Page:
         """Returns the stored page of this name, if any. Its path need not be the one that the name would get now."""

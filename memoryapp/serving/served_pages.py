@@ -18,6 +18,7 @@ from memoryapp.rows.revisions import latest, pages, states
 from memoryapp.serving.newer_values import outdated_sessions
 from memoryapp.serving.visibility import EVERYTHING, Scope, servable
 from memoryapp.serving.withheld_text import mask_summaries
+from memoryapp.wiki.descriptions import DESCRIBED, description_of
 from memoryapp.wiki.render import INDEX, Wiki
 
 GREP_SECONDS = 5  # of processor time, for the whole store
@@ -44,8 +45,7 @@ class ServedPages:
                 self.places[entry] = page
         is_all, unserved = history and scope == EVERYTHING, partial - self.entries.keys()
         self._pages = [
-            # A description may be in the words of an entry that is not served.
-            replace(page, description=page.name) if page.path in partial else page
+            replace(page, description=_served_description(page, page.path in partial))
             for page in pages(PageRevision.objects.filter(store=store, valid_to=None))
             if page.path in self.entries
             or (is_all and not {page.path, page.moved_to} & unserved)
@@ -78,6 +78,13 @@ class ServedPages:
         # Only a folder can be loaded as skills. A tool's answer is no template, and keeps commands as they are.
         wiki = Wiki(listed, entries, self.places, escapes_skills=self._history)
         return wiki.files(None if path is None else [path])
+
+
+def _served_description(page: Page, is_partial: bool) -> str:
+    """A description may be in the words of an entry that is not served."""
+    if is_partial:
+        return "" if page.path.startswith(DESCRIBED) else page.name
+    return description_of(page)
 
 
 def served_stamp(store: Store, *more: object) -> str:

@@ -1,9 +1,9 @@
 """What becomes of pages when entries come, go and move. Main and the dreams' branches both follow this."""
 
 import re
-import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 
 from memoryapp.core.entry_state import Page
 from memoryapp.core.enums import SHOWN, Kind
@@ -52,19 +52,28 @@ def differ_in_symbols(name: str, other: str) -> bool:
 
 
 def clear_of(page: Page, known: Mapping[str, Page]) -> Page:
-    """Returns a new page at another path if its own is taken, as c.md is by a page "C++" from before release 0.5."""
-    if page.path not in known or not differ_in_symbols(page.name, known[page.path].name):
-        return page
+    """Numbers a new page whose path is another's, as c.md can be that of a page "C++" from before release 0.5."""
     stem, ending = re.split(r"(?=/SKILL\.md$|(?<!/SKILL)\.md$)", page.path)
-    return replace(page, path=f"{stem}-{zlib.crc32(page_slug(page.name).encode()):08x}{ending}")
+    paths = (page.path if number == 1 else f"{stem}-{number}{ending}" for number in count(1))
+    return replace(page, path=next(path for path in paths if path not in known or not _is_other(page, known[path])))
 
 
-def skill_page(name: str) -> Page:
-    """Makes a skill's page. Agent Skills allow only a-z, digits and single hyphens, reserve two words, and ban tags."""
-    folder = page_slug(name)
-    plain = "-".join(re.findall("[a-z0-9]+", re.sub("anthropic|claude", "-", folder)))
-    if plain != folder:
-        plain = f"{plain[:48].strip('-') or 'skill'}-{zlib.crc32(folder.encode()):08x}"
-    about = re.sub("[<>]", "", name)
-    description = f"What has worked for {about}, and what failed first. Use it when a task involves {about}."
-    return Page(f"skills/{plain}/SKILL.md", name, description)
+def skill_page(name: str, command: str = "") -> Page:
+    """Makes a skill's page. Agent Skills allow only a-z, digits and single hyphens, and reserve two words.
+
+    A name in another script leaves none of those, so the folder is then called after the command.
+    """
+    words = _plain_words(name)
+    if not slug(name).isascii():
+        words += [word for word in _plain_words(command) if word not in words]
+    return Page(f"skills/{slug('-'.join(words)) or 'skill'}/SKILL.md", name, "")
+
+
+def _plain_words(name: str) -> list[str]:
+    return re.findall("[a-z0-9]+", re.sub("anthropic|claude", "-", page_slug(name)))
+
+
+def _is_other(page: Page, holder: Page) -> bool:
+    if page.path.startswith("skills/"):
+        return page_slug(page.name) != page_slug(holder.name)
+    return differ_in_symbols(page.name, holder.name)

@@ -29,7 +29,9 @@ def opening_note(store: Store, scope: Scope, user: User | None) -> tuple[str, li
     )
     pages = [page for page in served.pages(("notes/", "knowledge/", "skills/")) if not page.moved_to]
     pages.sort(key=lambda page: -len(served.entries[page.path]))
-    index = _within(INDEX_CHARACTERS, (f"- {page.path}: {shorten(page.description, 80)}" for page in pages))
+    index = _within(
+        INDEX_CHARACTERS, (f"- {page.path}: {shorten(page.description, 80)}".rstrip(": ") for page in pages)
+    )
     if not index:
         return "", []
     more = [f"- and {len(pages) - len(index)} more"] if len(index) < len(pages) else []

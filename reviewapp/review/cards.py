@@ -24,6 +24,7 @@ from reviewapp.changes.overruling import told
 from reviewapp.changes.recurrence import in_words, sessions_of
 from reviewapp.models import Change
 from reviewapp.review.approvals import WORDED, is_as_proposed, proposing
+from reviewapp.review.describing import offers_of
 from reviewapp.review.stamps import as_field, stamps_of
 from reviewapp.review.withholding import CAUSE
 
@@ -72,6 +73,8 @@ class Card:
     since: tuple[SafeString, SafeString] | None = None  # the target's words as the dream saw them, and now
     links: list[tuple[Link, EntryState]] = field(default_factory=list)  # the new ones, with their other ends
     on_page: int = 0  # the entries that a merge would move
+    description: str | None = None  # that it would give its page; None where it can give none
+    opens_page: bool = False
     recurrence: str = ""  # such as "said in 12 sessions"
     overruled: list[tuple[str, EntryState | None]] = field(
         default_factory=list
@@ -120,7 +123,9 @@ def cards_for(store: Store, change_ids: Collection[int], *, old_days: int, whole
     shown = [card for card in cards.values() if whole or card.change.is_pending]
     _relate(store, shown)
     sessions = sessions_of(store, [(card.change, card.proposed) for card in shown])
+    offers = offers_of(store, [(card.change, card.proposed) for card in shown if card.change.is_pending])
     for card in shown:
+        card.opens_page, card.description = offers.get(card.change.pk, (False, None))
         card.sides = _sides(card)
         card.recurrence = in_words(card.change.kind, sessions.get(card.change.pk, 0))
     add_excerpts([side for card in shown for side in card.sides], None if whole else MOST_QUOTES)

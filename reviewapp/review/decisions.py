@@ -20,9 +20,11 @@ from memoryapp.models import Store
 from memoryapp.privacy.blocklist import blocked_in
 from memoryapp.privacy.typed_text import clean
 from memoryapp.rows.revisions import latest, states, with_states
+from memoryapp.wiki.descriptions import DESCRIBED
 from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
 from reviewapp.review.approvals import WORDED, Keep, Lot, Proposal, is_as_proposed, plan_approval, proposing
+from reviewapp.review.describing import checked_description, drop_echoes, lapsing, without_echoes
 from reviewapp.review.stamps import Seen, rejection_of_target, stale_among, stamps_of
 from reviewapp.review.standing import begin_approvals
 from reviewapp.review.turning_down import closed_by, keep_out_original, keep_out_rejected
@@ -82,24 +84,26 @@ def approve(
     *,
     actor: Actor,
     text: str | None = None,
+    description: str | None = None,
     in_bulk: bool = False,
     seen: Seen | None = None,
 ) -> Decision:
-    """Approves changes, with one version for the lot. With `text`, the one change is edited first.
+    """Approves changes, with one version for the lot. With `text` or its page's `description`, the one is edited first.
 
     A quarantined change passes only if a person names it alone, and not `in_bulk`. Here and in every
     other decision, a change whose stamp is no longer the one in `seen` is skipped.
     """
     proposals, decision = _undecided(store, change_ids, actor, seen)
     is_alone = len(set(change_ids)) == 1
-    if text is not None and not is_alone:
+    if (text is not None or description is not None) and not is_alone:
         raise DreamdeskError("An edit applies to one change. Name exactly one.")
     if text is not None and proposals:
         _edit(store, proposals[0][0], text)
+    is_described = bool(proposals) and _describe(store, proposals[0][0], description)
     lot = plan_approval(
         store, proposals, deliberate=_deliberate(actor, change_ids[0]) if is_alone and not in_bulk else None
     )
-    return _commit(store, lot, decision, actor)
+    return _commit(store, lot, decision, actor, change_ids[0] if is_described else None)
 
 
 def foresee(store: Store, change_ids: Sequence[int], *, actor: Actor) -> Decision:
@@ -136,6 +140,8 @@ def reject(
     _mark(store, decision, Change.State.REJECTED, actor, reason=reason, is_private=private)
     how = {"private": 1} if private else {}
     record_events(store, [("change.rejected", {"change": pk, **how}) for pk in decision.decided], actor=actor)
+    drop_echoes(store, [change for change, _ in proposals], actor=actor)
+    decision.version = store.version
     withhold_replaced(store, actor=actor)
     return decision
 
@@ -148,6 +154,7 @@ def resolve(
     *,
     actor: Actor,
     text: str | None = None,
+    description: str | None = None,
     reason: str = "",
     seen: Seen | None = None,
 ) -> Decision:
@@ -166,10 +173,11 @@ def resolve(
     change.kept = keep
     if text is not None:
         _edit(store, change, text)
+    is_described = _describe(store, change, description)
     lot = plan_approval(store, _load(store, earlier)[0] + proposals, deliberate=_deliberate(actor, change_id))
     if change_id in lot.skipped:  # then the other side waits too
         lot = Lot(skipped=lot.skipped)
-    return _commit(store, lot, decision, actor)
+    return _commit(store, lot, decision, actor, change_id if is_described else None)
 
 
 def says_private(reason: str) -> bool:
@@ -254,7 +262,19 @@ def _edit(store: Store, change: Change, text: str) -> None:
     change.edited_text = "" if text == change.text else text
 
 
-def _commit(store: Store, lot: Lot, decision: Decision, actor: Actor) -> Decision:
+def _describe(store: Store, change: Change, description: str | None) -> bool:
+    """Puts a reviewer's description on the change, and returns whether it is another than the one proposed.
+
+    It is never saved there, since the branch keeps the proposal.
+    """
+    if description is None or not (description or change.page.startswith(DESCRIBED)):
+        return False
+    proposed, change.page_description = change.page_description, checked_description(store, change, description)
+    return change.page_description != proposed
+
+
+def _commit(store: Store, lot: Lot, decision: Decision, actor: Actor, described: int | None) -> Decision:
+    """Carries an approval out. `described` is the change whose page's description is the reviewer's own."""
     decision.decided = sorted(change.pk for change, _ in lot.approved)
     decision.skipped |= lot.skipped
     store.changes.filter(pk__in=lot.outdated).update(state=Change.State.OUTDATED)
@@ -268,16 +288,21 @@ def _commit(store: Store, lot: Lot, decision: Decision, actor: Actor) -> Decisio
                 change.page_name = change.page_description = f"Session {entry.sources[0]}"
             events.append(("change.edited", {"change": change.pk}))
         how = {"kept": change.kept} if change.kept else {}
+        how |= {"description": "edited"} if change.pk == described else {}
         events.append(("change.approved", {"change": change.pk, "entry": change.entry_id, **how}))
     record_events(store, events + [("change.outdated", {"change": pk}) for pk in lot.outdated], actor=actor)
     if lot.approved:
-        without = ForgottenMentions(store)
+        without, entries = ForgottenMentions(store), list(lot.entries.values())
+        own = [change.proposed_page for change, _ in lot.approved if change.pk == described]
+        proposed = [without.page(change.proposed_page) for change, _ in lot.approved if change.pk != described]
+        reworded = [change for change, _ in lot.approved if change.edited_text]
         _mark(store, decision, Change.State.APPROVED, actor, version=store.version + 1)
         decision.version = commit_version(
             store,
             actor=actor,
-            entries=list(lot.entries.values()),
-            new_pages=[without.page(change.proposed_page) for change, _ in lot.approved],
+            entries=entries,
+            new_pages=[*own, *without_echoes(store, proposed, entries)],
+            revised_pages=lapsing(store, reworded, entries),
             change_ids=decision.decided,
             source_ids=sorted({source for _, entry in lot.approved for source in entry.sources}),
         ).number

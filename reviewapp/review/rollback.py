@@ -14,6 +14,7 @@ from memoryapp.entries.version_window import require_restorable, what_made
 from memoryapp.models import Store, Version
 from memoryapp.rows.revisions import latest
 from reviewapp.models import Change
+from reviewapp.review.describing import revised_without_echoes
 from reviewapp.review.reverting import plan_revert, unwind
 from reviewapp.review.stamps import stamp_of, who_made
 from reviewapp.review.standing import approvals_on, begin_approvals, end_approvals, mark_reinstated, mark_reverted
@@ -30,6 +31,7 @@ def plan_rollback(store: Store, number: int) -> Plan:
     require_restorable(store, number)
     exact = difference(store, store.version, number)
     wanted: dict[int, EntryState | None] = {state.id: state for state in exact.entries} | dict.fromkeys(exact.removed)
+    exact.pages = revised_without_echoes(store, exact.pages, exact.entries)
     plan = plan_for(store, wanted, exact.pages)
     kept_out, present = set(plan.kept_out), dict(latest(store).filter(entry__in=wanted).values_list("entry", "status"))
     then, now = _approvals_apart(store, number)

@@ -19,7 +19,7 @@ from workers.prompts import Prompt
 from workers.prompts.organize import ORGANIZE, Rulings
 
 MOST_CASES, MOST_TOPICS, MOST_BYTES = 200, 120, 120_000  # in one request
-THINKING_TOKENS, TOKENS_PER_CASE = 4_000, 60
+TOKENS_PER_CASE = 60
 SHELVED = (Kind.FACT, Kind.DECISION, Kind.LESSON)  # the other kinds' pages follow from their kind or their task
 LONGEST_CONTEXT = 600
 
@@ -112,7 +112,6 @@ class _Hearing:
                 ModelRole.ORGANIZE,
                 self.prompt,
                 data,
-                reply_tokens=THINKING_TOKENS + TOKENS_PER_CASE * len(cases),
                 can_split=len(cases) > 1,
                 objection=lambda reply: _invented(reply, cases, topics),
             )

@@ -7,6 +7,7 @@ from itertools import islice
 
 from memoryapp.core.entry_state import EntryState, Page
 from memoryapp.core.enums import Kind, Relation
+from memoryapp.wiki.skills import is_skill
 from reviewapp.changes.operations import CLAIMING, Op
 from workers.claims.judge_contract import Verdict
 from workers.organizer.page_choice import Shelves, is_topic, page_for
@@ -33,6 +34,7 @@ def arrange(
         # It stands on the page of the entry that it retires or disputes.
         beside = slot.disputes.page if slot.disputes and slot.disputes.page else None
         slot.page = beside or shelves.pages.get(slot.target.page if slot.target else "") or shelves.page_for(entry)
+    _put_lessons_with_skills(plan, [slot for slot in new if slot.op == Op.ADD], shelves)
     waiting = _link(plan, everything, found)
 
     idle = [slot for slot in everything if slot.live and not slot.proposed and slot.live.kind != Kind.SESSION]
@@ -44,6 +46,19 @@ def arrange(
         tidying += [slot for slot in waiting if (Op.LINK, slot.entry.id) not in offered]
     for slot in tidying[:MOST_TIDYING]:
         plan.touch(slot)
+
+
+def _put_lessons_with_skills(plan: Plan, added: Sequence[Slot], shelves: Shelves) -> None:
+    """Puts a new lesson on the page of the procedure that a model tied it to, if there is just one such page."""
+    skills: dict[tuple[int, str], dict[str, tuple[Page, str]]] = defaultdict(dict)
+    for slot in (slot for slot in plan.slots if slot.entry.kind == Kind.PROCEDURE and not is_suspect(slot.entry)):
+        if page := slot.page or shelves.pages.get(slot.entry.page):
+            for bundle in (bundle for bundle in slot.bundles if not bundle[0]):
+                skills[bundle][page.path] = page, slot.entry.project
+    for slot in (slot for slot in added if slot.entry.kind == Kind.LESSON):
+        tied = [*{path: found for bundle in slot.bundles for path, found in skills[bundle].items()}.values()]
+        if len(tied) == 1 and tied[0][1] == slot.entry.project and is_skill(tied[0][0].path):
+            slot.page = tied[0][0]
 
 
 def _with_topic(entry: EntryState, found: Findings) -> EntryState:

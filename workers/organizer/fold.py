@@ -75,6 +75,10 @@ class _Folding:
         claim = claim.keeping_keys(lambda key: not self.is_blocked(key))
         folded = self._record(claim) if claim.kind == Kind.SESSION else self._claim(claim, hints)
         overruled = self._take_overruled(folded)
+        if hints.page_description and (is_suspect(claim) or (isinstance(folded, Dropped) and folded.is_kept_out)):
+            self.plan.tainted.setdefault(hints.page_description, []).append(claim)
+        elif hints.page_description and isinstance(folded, Slot) and not self.is_blocked(hints.page_description):
+            folded.descriptions.setdefault(claim.subject, hints.page_description)
         if isinstance(folded, Dropped):
             self.plan.drop(replace(folded, overruled=() if folded.is_kept_out else tuple(overruled)))
             if folded.is_kept_out or is_suspect(folded.claim):
@@ -205,6 +209,7 @@ class _Folding:
             holder.proposed = joined(holder.proposed, entry)
             holder.withdrawn += [*filter(None, [slot.pending_id]), *slot.withdrawn]
             holder.bundles |= slot.bundles
+            holder.descriptions = slot.descriptions | holder.descriptions
             holder.worth, holder.value = max(holder.worth, slot.worth), max(holder.value, slot.value)
             slot.proposed = slot.pending_id = None
             self.wordings[holder] |= self.wordings[slot]

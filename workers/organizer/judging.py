@@ -33,12 +33,12 @@ def have_judged(dream: Dream, claims: Mapping[EntryState, Hints], known: Known, 
     embed, is_multilingual = partial(vectors_for, dream.store), bool(model and model.is_multilingual)
     docket = hearing.docket(known.pages, embed, is_multilingual, for_model=dream.analyzer != BUILTIN)
     if dream.analyzer == BUILTIN:
-        return hearing.findings(docket, builtin.judge(docket))
+        return hearing.findings(docket, builtin.judge(docket), is_by_model=False)
     from workers.llm.judging import judge_for  # loads pydantic
 
     # An erasure takes the job over, so the lease shows whether what was loaded may still be sent.
     judge = judge_for(dream, lease.check)
-    return hearing.findings(docket, judge(_for_a_model(dream.store, docket, hearing.entries)))
+    return hearing.findings(docket, judge(_for_a_model(dream.store, docket, hearing.entries)), is_by_model=True)
 
 
 def _for_a_model(store: Store, docket: Docket, entries: Sequence[EntryState]) -> Docket:

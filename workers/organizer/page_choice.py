@@ -10,10 +10,13 @@ from memoryapp.core.enums import Kind
 from memoryapp.core.symbols import spelled_out
 from memoryapp.core.text import shorten, slug, terms
 from memoryapp.wiki.page_moves import LONGEST_NAME, NOTES, clear_of, page_slug, skill_page
+from memoryapp.wiki.skills import command_in
 from workers.judge.wording import Wording
 
 FEWEST_FOR_A_PAGE = 3  # entries that name a thing, where the analyzer named no subject
 GENERAL = "General"
+# A hash, or a ticket's number.
+AN_ID = re.compile(r"(?=.*\d)[0-9a-f-]{7,}|[a-z]*[#_-]?0\d{2,}|[a-z]*#\d+", re.IGNORECASE)
 
 Name = tuple[str, tuple[str, ...]]  # a page's folder and the stems of its name
 
@@ -25,15 +28,16 @@ def page_for(entry: EntryState) -> Page:
     if entry.kind == Kind.SESSION:
         name = subject or f"Session {entry.sources[0]}"
         return Page(f"sessions/{entry.observed_at:%Y-%m}/{entry.sources[0]}.md", name, name)
+    if entry.kind == Kind.PROCEDURE:  # a skill is for every use, so no one use's id names it
+        subject = " ".join(word for word in subject.split() if not AN_ID.fullmatch(word))
     # Two projects' "tests" are two topics.
     in_project = subject and entry.project and page_slug(entry.project) not in page_slug(subject)
     name = f"{entry.project}: {subject}" if in_project else subject or entry.project
     if not slug(name):
         name = GENERAL
     if entry.kind == Kind.PROCEDURE:
-        return skill_page(name)
-    about = "that belong to no one project" if name == GENERAL else f"about {name}"
-    return Page(f"knowledge/{page_slug(name)}.md", name, f"Facts, decisions and lessons {about}")
+        return skill_page(name, command_in(entry.text))
+    return Page(f"knowledge/{page_slug(name)}.md", name, "")
 
 
 def is_topic(page: Page) -> bool:
@@ -50,6 +54,7 @@ class Shelves:
 
     def __init__(self, pages: Iterable[Page], entries: Sequence[EntryState], new: Sequence[EntryState]) -> None:
         self.pages = {page.path: page for page in pages}
+        self._taken = dict(self.pages)  # and those that this batch has named
         self._sizes = Counter(entry.page for entry in entries)
         self._named: dict[Name, Page] = {}
         self._by_word: dict[tuple[str, str], dict[Page, frozenset[str]]] = defaultdict(dict)
@@ -101,8 +106,9 @@ class Shelves:
                 self._add(page_for(replace(entries[0], subject=name)), project)
 
     def _onward(self, page: Page) -> Page:
-        page = clear_of(page, self.pages)
-        page = self.pages.get(page.path, page)
+        if page.path not in self.pages or self.pages[page.path].name != page.name:
+            page = clear_of(page, self._taken)
+        page = self._taken.setdefault(page.path, page) if is_topic(page) else self.pages.get(page.path, page)
         return self.pages.get(page.moved_to, page)
 
 

@@ -8,6 +8,7 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.core.text import terms
 from workers.claims.judge_contract import Case, Docket, Statement
 from workers.judge import lexicon
+from workers.organizer.calls import are_one_call
 from workers.organizer.slots import attribute_of, key_of, overlap
 
 MOST_ALIKE = 4
@@ -39,6 +40,7 @@ def worth_asking(docket: Docket, entries: Sequence[EntryState]) -> list[Case]:
             if cosine >= least_cosine or share >= least_share:
                 scores[other] = cosine + share
         named = [other for other in case.candidates if _is_named(statements[other], claim.hints.replaces)]
+        named += [other for other in case.candidates if are_one_call(entries[case.claim], entries[other])]
         sure = list(dict.fromkeys((*certain.before(case.claim), *named)))[:MOST_CERTAIN]
         alike = sorted(scores, key=lambda other: (-scores[other], -other))[:MOST_ALIKE]
         others = (at for at in dict.fromkeys((*sure, *alike)) if key_of(entries[at]) != key_of(entries[case.claim]))

@@ -15,11 +15,13 @@ from memoryapp.core.enums import Kind, Trust
 from memoryapp.models import Entry, Evidence
 from memoryapp.privacy.blocklist import exact_fingerprint, finder
 from memoryapp.rows.revisions import content_fields, evidence_row, save_with_evidence
+from memoryapp.wiki.descriptions import DESCRIBED
 from reviewapp.changes.operations import CLAIMING, Op, Risk
 from reviewapp.changes.overruling import told
 from reviewapp.changes.recurrence import brings_a_claim, count_sessions
 from reviewapp.models import Change, Dream
 from reviewapp.models.dreams import DroppedClaim
+from workers.organizer.describing import descriptions_for
 from workers.organizer.load import Known
 from workers.organizer.page_choice import page_for
 from workers.organizer.slots import Dropped, Plan, Slot
@@ -73,6 +75,7 @@ def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[
     overruled = dict(
         store.changes.filter(state=Change.State.PENDING).exclude(overruled=[]).values_list("pk", "overruled")
     )
+    descriptions = descriptions_for(store, plan, pages)
     changes = {}
     for slot in plan.slots:
         assert slot.proposed
@@ -91,7 +94,7 @@ def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[
             proposed_at=now,
             waiting_since=known.waiting_since.get(slot.pending_id or 0, now),
             page_name=page.name,
-            page_description=page.description,
+            page_description=descriptions.get(slot, "") if page.path.startswith(DESCRIBED) else page.description,
             target_id=target.id if target else None,
             target_fingerprint=exact_fingerprint(store, target.text) if target else "",
             **content_fields(slot.proposed),

@@ -40,6 +40,7 @@ class Slot:
     value: float = 0  # of the pending change
     bundles: set[tuple[int, str]] = field(default_factory=set)  # by source and label; a model's need no source
     links: list[tuple[Relation, "Slot"]] = field(default_factory=list)  # to be added, once their ends have ids
+    descriptions: dict[str, str] = field(default_factory=dict)  # that its claims' analyzer gave, by their subject
     overruled: list[Overruled] = field(default_factory=list)
     page: Page | None = None  # where a new entry goes, or an old one moves
 
@@ -119,6 +120,8 @@ class Plan:
     dropped: Counter[str] = field(default_factory=Counter)
     withheld: list[Citation] = field(default_factory=list)  # behind claims that must not return by deep recall
     discarded: list[Dropped] = field(default_factory=list)
+    # By description, the suspect or unwanted claims that it was written beside.
+    tainted: dict[str, list[EntryState]] = field(default_factory=dict)
 
     def touch(self, slot: Slot) -> None:
         if not slot.is_touched:

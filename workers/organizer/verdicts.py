@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from memoryapp.core.entry_state import EntryState, Page
-from memoryapp.core.enums import Kind
+from memoryapp.core.enums import Kind, Trust
 from memoryapp.search.embeddings import Vectors
 from memoryapp.wiki.skills import is_skill
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Docket, Judgement, Standing, Statement, Topic, Verdict
+from workers.organizer.calls import are_one_call, has_placeholders
 from workers.organizer.candidates import find_cases, is_worth_embedding
-from workers.organizer.judge_limits import minding_symbols
+from workers.organizer.judge_limits import BOTH_HOLD, minding_symbols, tells_of_change
 from workers.organizer.page_choice import is_topic
 from workers.organizer.pairs import worth_asking
 from workers.organizer.risk import is_suspect
@@ -85,7 +86,7 @@ class Hearing:
         docket = Docket(statements, cases, topics)
         return replace(docket, cases=worth_asking(docket, self.entries)) if for_model else docket
 
-    def findings(self, docket: Docket, judgement: Judgement) -> Findings:
+    def findings(self, docket: Docket, judgement: Judgement, *, is_by_model: bool) -> Findings:
         found, offered = Findings(), {case.claim: case.candidates for case in docket.cases}
         topics = dict(enumerate(docket.topics))
         rulings = (ruling for ruling in judgement.rulings if ruling.claim in offered)
@@ -94,6 +95,8 @@ class Hearing:
             key = key_of(claim)
             for other in offered[ruling.claim]:
                 said, other_key = ruling.verdicts.get(other, Verdict.UNRELATED), key_of(self.entries[other])
+                if not is_by_model and said in BOTH_HOLD and _is_another_use(claim, self.entries[other]):
+                    said = Verdict.SAME
                 plain = Verdict.SAME if said in (Verdict.PART, Verdict.FULLER) else said
                 verdict = minding_symbols(plain, claim, self.entries[other], hints)
                 if verdict != plain:
@@ -106,6 +109,12 @@ class Hearing:
                 found.topics[key] = topics[ruling.topic]
         found.merges = [(topics[old], topics[new]) for old, new in judgement.merges if {old, new} <= topics.keys()]
         return found
+
+
+def _is_another_use(claim: EntryState, other: EntryState) -> bool:
+    """A number that a person has given may be a new setting, so only a placeholder stands for that."""
+    is_mere_use = has_placeholders(other) or claim.trust < Trust.PERSON
+    return is_mere_use and not tells_of_change(claim, Hints()) and are_one_call(claim, other)
 
 
 def topic_of(entry: EntryState) -> Topic:

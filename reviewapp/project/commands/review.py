@@ -26,6 +26,7 @@ def changes(args: Namespace) -> None:
     from reviewapp.auditing.json_shapes import stamped_json
     from reviewapp.changes.recurrence import sessions_of
     from reviewapp.review import decisions
+    from reviewapp.review.describing import offers_of
 
     store = store_of(args)
     pending = decisions.pending_changes(store)
@@ -33,7 +34,12 @@ def changes(args: Namespace) -> None:
         return show(args, stamped_json(store, pending), [])
     found = with_states(pending)
     sessions = sessions_of(store, found)
-    lines = [line for change, entry in found for line in _change_lines(change, entry, sessions.get(change.pk, 0))]
+    offers = offers_of(store, found)
+    lines = [
+        line
+        for change, entry in found
+        for line in _change_lines(change, entry, sessions.get(change.pk, 0), offers.get(change.pk, (False, ""))[1])
+    ]
     return show(args, None, lines or ["No change is waiting."])
 
 
@@ -41,6 +47,7 @@ def changes(args: Namespace) -> None:
 @argument("ids", nargs="*", type=number, metavar="ID")
 @flag("--all", "every pending change that is not quarantined")
 @argument("--text", help="edit the one change to this first")
+@argument("--description", metavar="TEXT", help='give its new page this line in the index; "" for none')
 def approve(args: Namespace) -> int:
     from reviewapp.models import Change
     from reviewapp.repository.projection import project
@@ -48,17 +55,18 @@ def approve(args: Namespace) -> int:
 
     if args.all == bool(args.ids):
         args.usage_error("name the changes' ids, or give --all")
-    if args.text is not None and len(args.ids) != 1:
-        args.usage_error("--text needs exactly one id")
+    is_edit = args.text is not None or args.description is not None
+    if is_edit and len(args.ids) != 1:
+        args.usage_error(f"--{'description' if args.text is None else 'text'} needs exactly one id")
     store = store_of(args)
     if args.all:
         decision = decisions.approve_all(store, actor=args.operator)
     else:
-        decision = decisions.approve(store, args.ids, actor=args.operator, text=args.text)
+        decision = decisions.approve(store, args.ids, actor=args.operator, text=args.text, description=args.description)
     project(store)
     data = {"version": decision.version, "approved": decision.decided, "skipped": list(decision.skipped)}
     show(args, data, _told(decision, "Approved", _at(decision.version)))
-    edit_was_lost = args.text is not None and not decision.decided
+    edit_was_lost = is_edit and not decision.decided
     return _report_skipped(args, decision, Change.State.APPROVED) or int(edit_was_lost)
 
 
@@ -73,8 +81,10 @@ def reject(args: Namespace) -> int:
     from reviewapp.review import decisions
 
     store = store_of(args)
+    before = store.version
     decision = decisions.reject(store, args.ids, actor=args.operator, reason=args.reason, private=args.private)
-    if decision.closed or Policy.of(store).withholds:  # what is served changes, also in the folders that follow main
+    # What is served changes, also in the folders that follow main.
+    if decision.closed or decision.version != before or Policy.of(store).withholds:
         project(store)
     data = {"rejected": decision.decided, "skipped": list(decision.skipped)}
     show(args, data, _told(decision, "Rejected"))
@@ -230,7 +240,7 @@ def _report_skipped(args: Namespace, decision: decisions.Decision, wanted: str) 
     return 1 if Change.objects.filter(pk__in=args.ids).exclude(state=wanted).exists() else 0
 
 
-def _change_lines(change: Change, proposed: EntryState, sessions: int) -> Iterator[str]:
+def _change_lines(change: Change, proposed: EntryState, sessions: int, description: str) -> Iterator[str]:
     from reviewapp.changes.overruling import told
     from reviewapp.changes.recurrence import in_words
 
@@ -238,6 +248,8 @@ def _change_lines(change: Change, proposed: EntryState, sessions: int) -> Iterat
     risk = f"  [{change.risk}] {change.risk_reason}" if change.risk_reason else ""
     yield f"{change.pk:>5}  {change.op} {change.kind} on {change.page}{often}{risk}"
     yield f"       {change.text}"
+    if description:
+        yield f"       page “{change.page_name}”: {description}"
     yield from (f"       {told(*note)}" for note in change.overruled)
     yield from details(replace(proposed, evidence=proposed.evidence[-MOST_QUOTES:]), quotes=True)
     if (more := len(proposed.evidence) - MOST_QUOTES) > 0:

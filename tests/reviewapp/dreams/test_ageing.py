@@ -14,7 +14,8 @@ from memoryapp.editing.commit import commit_version
 from memoryapp.ingest.files import ingest
 from memoryapp.privacy.typed_text import FEEDBACK, write_source
 from memoryapp.rows.revisions import list_entries
-from memoryapp.wiki.page_moves import skill_page
+from memoryapp.wiki.page_moves import clear_of, skill_page
+from memoryapp.wiki.skills import trigger
 from reviewapp.auditing.verification import verify_store
 from reviewapp.dreams import ageing
 from reviewapp.dreams.lifecycle import start_dream
@@ -183,8 +184,10 @@ def test_each_member_of_a_team_gets_a_page_of_habits(night):
 def test_a_skills_name_and_description_are_valid(name):
     page = skill_page(name)
     assert re.fullmatch(r"skills/(?!.*claude)(?=.{1,64}/)[a-z0-9]+(-[a-z0-9]+)*/SKILL\.md", page.path)
-    assert not re.search("[<>]", page.description)
-    assert skill_page("部署").path != skill_page("测试").path
+    assert re.fullmatch("[^<>]{1,1024}", trigger(page.name, "", []))
+    assert (
+        clear_of(skill_page("部署"), {page.path: page for page in [skill_page("测试")]}).path != skill_page("测试").path
+    )
 
 
 def test_a_question_asked_in_three_sessions_is_proposed_with_its_answer(store, script, dream_over):
