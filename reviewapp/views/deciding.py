@@ -35,11 +35,13 @@ RESOLVED: dict[str, str] = {
 
 @store_page(Right.DECIDE, "POST")
 def approve(request: StoreRequest, change_id: int) -> HttpResponse:
-    text = request.POST.get("text")
+    text, description = request.POST.get("text"), request.POST.get("description")
 
     def decide() -> Decision:
         _require_deliberate(request, change_id)
-        return decisions.approve(request.store, [change_id], actor=request.actor, text=text, seen=seen_in(request))
+        return decisions.approve(
+            request.store, [change_id], actor=request.actor, text=text, description=description, seen=seen_in(request)
+        )
 
     return _decide_one(request, change_id, "Approved" if text is None else "Edited and approved", decide)
 
@@ -51,12 +53,20 @@ def reject(request: StoreRequest, change_id: int) -> HttpResponse:
 
 @store_page(Right.DECIDE, "POST")
 def resolve(request: StoreRequest, change_id: int) -> HttpResponse:
-    keep, text = request.POST.get("keep", ""), request.POST.get("text")
+    keep, text, description = request.POST.get("keep", ""), request.POST.get("text"), request.POST.get("description")
 
     def decide() -> Decision:
         if keep != Keep.OLD:
             _require_deliberate(request, change_id)
-        return decisions.resolve(request.store, change_id, keep, actor=request.actor, text=text, seen=seen_in(request))
+        return decisions.resolve(
+            request.store,
+            change_id,
+            keep,
+            actor=request.actor,
+            text=text,
+            description=description,
+            seen=seen_in(request),
+        )
 
     return _decide_one(request, change_id, RESOLVED.get(keep, ""), decide)
 

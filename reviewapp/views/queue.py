@@ -16,6 +16,7 @@ from memoryapp.core.text import storable
 from memoryapp.models import PageRevision, Source, Store
 from memoryapp.rows.revisions import states
 from memoryapp.views.middleware import StoreRequest, number_in, page_of, store_page
+from memoryapp.wiki.descriptions import LONGEST_DESCRIPTION
 from reviewapp.changes.branches import edits_for
 from reviewapp.changes.diffs import file_diffs
 from reviewapp.changes.operations import Op, Risk
@@ -36,6 +37,7 @@ REASONS = ("Not worth remembering", "Only for that one task", "Wrong", "Out of d
 UNSET = dict.fromkeys(("whole", "swap", "names", "length", "refusal"), "")
 FORMS = {
     "longest_text": LONGEST_TEXT,
+    "longest_description": LONGEST_DESCRIPTION,
     "longest_reason": LONGEST_REASON,
     "reasons": format_html_join("", '<button class="small" name="stock" value="{0}">{0}</button>', zip(REASONS)),
 }
