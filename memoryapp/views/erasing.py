@@ -15,11 +15,10 @@ from memoryapp.erasure import requests
 from memoryapp.erasure.finishing import finish
 from memoryapp.erasure.previews import Changed, accept_as_seen, preview
 from memoryapp.models import Source
-from memoryapp.views.middleware import StoreRequest, ids_in, shows_and_takes, store_page
+from memoryapp.views.middleware import StoreRequest, ids_in, store_page
 
 
-@shows_and_takes
-@store_page(Right.READ)
+@store_page(Right.READ, "GET", "POST")
 def erase(request: StoreRequest) -> HttpResponse:
     store, actor = request.store, request.actor
     if entries := ids_in(request.GET.getlist("entry")):
@@ -32,16 +31,14 @@ def erase(request: StoreRequest) -> HttpResponse:
     return redirect("erase-words", store.name)
 
 
-@shows_and_takes
-@store_page(Right.READ)
+@store_page(Right.READ, "GET", "POST")
 def exclude(request: StoreRequest, source_id: int) -> HttpResponse:
     asked = requests.of_exclusion(request.store, source_id, actor=request.actor)
     return _confirm(request, asked, f"Exclude source {source_id}")
 
 
 @sensitive_post_parameters("phrases")
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 def erase_words(request: StoreRequest) -> HttpResponse:
     """Previews and erases phrases. They travel only in request bodies, so that no log or history has them."""
     typed = request.POST.get("phrases", "")
