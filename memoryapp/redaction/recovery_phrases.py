@@ -26,6 +26,7 @@ _LISTED = re.compile(rf"(?<![\w'’-])[^\W\d_]{{3,12}}+(?:{_GAP}[^\W\d_]{{3,12}}
 _WORD = re.compile(r"(?<!\\)[^\W\d_]+|(?<=\\n)[^\W\d_]+")
 _LIST_MARKS = string.digits + '.):*|"-'
 _SHAPE = shape_table({"a": string.ascii_letters, " ": f" ,\t\r\n{_LIST_MARKS}"}, other=".")
+_LETTERS = bytes(ord(chr(code).lower() if chr(code) in string.ascii_letters else " ") for code in range(256))
 
 
 def labelled_phrases(texts: list[str], places: Iterable[tuple[int, int]]) -> Iterator[tuple[int, Span]]:
@@ -55,12 +56,12 @@ def first_phrase(text: str, position: int) -> Span | None:
 
 def standard_phrases(batch: Batch, narrow: bytes) -> Iterator[tuple[int, Span]]:
     """Yields runs of words from the English list of BIP 39, which need no label."""
-    # No word of the list has only two letters, which rules out nearly every stretch of prose.
-    shape = narrow.translate(_SHAPE).replace(b" aa ", b" .. ").replace(b" ", b"a") + b"."
-    high = 0
+    # The list lacks "the" and all words of two letters, which rules out most stretches of prose.
+    shape = narrow.replace(b" the ", b" ;;; ").translate(_SHAPE).replace(b" aa ", b" .. ").replace(b" ", b"a") + b"."
+    letters, high = narrow.translate(_LETTERS).decode(), 0
     while (low := shape.find(b"a" * _SHORTEST, high)) >= 0:
         high = shape.find(b".", low)
-        stretch = [word.strip(_LIST_MARKS) for word in batch.joined[low:high].lower().replace(",", " ").split()]
+        stretch = letters[low:high].split()
         if len(stretch) < FEWEST_WORDS or sum(map(_standard_words().__contains__, stretch)) < FEWEST_WORDS:
             continue
         for number in range(batch.locate(low)[0], batch.locate(high - 1)[0] + 1):
