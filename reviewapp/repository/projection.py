@@ -16,6 +16,7 @@ from memoryapp.serving.export import refresh
 from memoryapp.wiki.repository import MAIN, GitFailed, Repository
 from reviewapp.changes.branches import branch_commits
 from reviewapp.models import Dream
+from reviewapp.repository.fingerprints import Fingerprints, of_branches
 from reviewapp.repository.rebuilding import write_all
 
 
@@ -40,7 +41,7 @@ class Projection:
         for row in rows:
             row.commit = ""
 
-    def write(self, repository: Repository) -> tuple[list[Version], list[Dream]]:
+    def write(self, repository: Repository | Fingerprints) -> tuple[list[Version], list[Dream]]:
         """Writes and returns those that have no commit yet."""
         versions = [version for version in self.versions if not version.commit]
         dreams = [dream for dream in self.dreams if not dream.commit]
@@ -98,8 +99,7 @@ def drift(store: Store) -> Iterator[str]:
                 yield "The repository has not been built afresh since text was removed from its history."
             return
         try:
-            repository.check_objects()
-            actual = repository.branches()
+            actual = of_branches(repository)
         except GitFailed as error:
             yield f"The repository is missing or damaged ({error})."
             return
@@ -108,9 +108,8 @@ def drift(store: Store) -> Iterator[str]:
             dream.branch for dream in projection.dreams if not dream.commit or dream.state == Dream.State.RUNNING
         }
         projection.forget_commits()
-        with _scratch(store) as fresh:
-            projection.write(fresh)
-        acceptable = {name: {sha} for name, sha in projection.branches().items()}
+        projection.write(Fingerprints())  # which the rows now hold in place of commits, and never save
+        acceptable = {name: {fingerprint} for name, fingerprint in projection.branches().items()}
         acceptable[MAIN] = {version.commit for version in projection.versions[written - 1 :]}
         for name in sorted({*actual, *recorded} - unsettled):
             if name not in acceptable:

@@ -11,11 +11,14 @@ from memoryapp.wiki.render import Wiki
 from memoryapp.wiki.repository import MAIN, Commit, Repository
 from reviewapp.changes.branches import commits_onto
 from reviewapp.models import Dream
+from reviewapp.repository.fingerprints import Fingerprints
 
 COMMITTED = ("dream", "op", "target", "kind", "page", "page_name", "page_description", "proposed_at")
 
 
-def write_all(store: Store, repository: Repository, versions: Sequence[Version], dreams: Sequence[Dream]) -> None:
+def write_all(
+    store: Store, repository: Repository | Fingerprints, versions: Sequence[Version], dreams: Sequence[Dream]
+) -> None:
     """Notes its commit on each version, and on each dream whose base is among them."""
     leaving = defaultdict(list)
     for dream in dreams:

@@ -1,9 +1,11 @@
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from memoryapp.access.permissions import OPERATOR, Actor
+from memoryapp.editing.by_hand import add_entries
 from reviewapp.auditing.verification import verify_store
 from reviewapp.changes.branches import steps
 from reviewapp.changes.diffs import diff_rows
@@ -82,6 +84,37 @@ def test_damage_is_found_and_the_same_commits_are_built_again(store, dream_over,
     assert {fault.check for fault in verify_store(store)} == {"git"}
     project(store)
     assert (git(store.repository, "for-each-ref"), verify_store(store)) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("true", "forged"),
+    [
+        (b"linter", b"LINTER"),
+        (b"Version 2", b"Version 9"),
+        (b"author Dreamdesk", b"author Eve"),
+        (b"100644", b"100755"),
+    ],
+)
+def test_a_rewritten_history_is_found(store, true, forged):
+    for text in (RULE, OTHER_RULE):
+        add_entries(store, [text], actor=OPERATOR, page="工具 och mål")
+    project(store)
+    assert verify_store(store) == []
+    command = ["git", f"--git-dir={store.repository}"]
+    history = subprocess.check_output([*command, "fast-export", "main"]).replace(true, forged, 1)
+    subprocess.run([*command, "fast-import", "--quiet", "--force"], input=history, check=True)
+    assert [fault.message for fault in verify_store(store)] == ["The branch main differs from the database."]
+
+
+def test_a_file_swapped_under_its_hash_is_found(store):
+    add_entries(store, [RULE], actor=OPERATOR)
+    project(store)
+    blobs = re.findall(r"blob (..)(\w+)", git(store.repository, "ls-tree", "-r", "main"))
+    one, other = (store.repository.joinpath("objects", *name) for name in blobs)
+    one.unlink()
+    shutil.copy(other, one)
+    [fault] = verify_store(store)
+    assert "damaged" in fault.message
 
 
 def test_a_stale_lock_does_not_stop_git(store, dream_over):
