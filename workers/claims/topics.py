@@ -45,7 +45,7 @@ ALIKE = 0.8  # of two spellings' letters; "tests" and "texts" have just that, an
 def telling_words(text: str) -> set[str]:
     """Returns the words that tell what a text is about; where there are no spaces, characters or runs of letters."""
     text = unicodedata.normalize("NFKC", text).casefold()
-    found, words = set(), []
+    found, words = set[str](), list[str]()
     for piece in PIECE.finditer(text if text.isascii() else UNSPACED_FILLERS.sub(" ", text)):
         if piece["run"] or piece["kana"]:  # shorter runs of hiragana are particles and endings
             found.update(piece[0][at : at + FRAGMENT] for at in range(len(piece[0]) - FRAGMENT + 1))
