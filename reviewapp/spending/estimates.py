@@ -25,6 +25,7 @@ from reviewapp.spending.providers import (
     BYTES_PER_TOKEN,
     INSTRUCTION_TOKENS,
     KEYLESS,
+    PROGRAMS,
     ModelRole,
     Provider,
     configured_provider,
@@ -37,7 +38,7 @@ JUDGED_TOKENS, VERDICT_TOKENS = 100, 40  # for each claim
 ENTRY_BYTES = 250
 # Assumed of sessions that are not stored yet.
 TYPED_SHARE, TYPED_TURN, OTHER_TURN = 0.01, 200, 1_000
-LARGEST_JUDGEMENT = Usage(cache_write=70_000, output=13_000)  # as it is booked
+LARGEST_JUDGEMENT = Usage(cache_write=70_000, output=32_000)  # as it is booked
 ROOM_FOR_CLAIMS = 10  # of each source
 
 
@@ -126,7 +127,8 @@ def _estimate(sizes: Sequence[Size], entries: int, provider: Provider | None) ->
     )
     judging = Usage(judgements * INSTRUCTION_TOKENS + claims * JUDGED_TOKENS, claims * VERDICT_TOKENS)
     cost = prices[0].of(reading) + prices[1].of(judging)
-    warning = _cap_warning(cost)
+    tokens = reading.input + reading.output + judging.input + judging.output
+    warning = _night_warning(requests + judgements, tokens) if provider.name in PROGRAMS else _cap_warning(cost)
     if not warning and provider.is_local and not listed_price(analyzer):
         warning = f"{analyzer} has no price, and counts as free because {provider.host} is on your own network."
     return replace(
@@ -166,6 +168,13 @@ def month_start() -> datetime:
 
 def total_cost(calls: QuerySet[ModelCall]) -> Decimal:
     return round(calls.aggregate(total=Sum("cost_usd"))["total"] or Decimal(0), 6)
+
+
+def _night_warning(requests: int, tokens: int) -> str:
+    config = settings.CONFIG
+    if requests <= config.nightly_requests and tokens <= config.nightly_tokens:
+        return ""
+    return "That is more than nightly_requests or nightly_tokens allows, so it would take more than one night."
 
 
 def _cap_warning(cost: Decimal) -> str:

@@ -27,7 +27,7 @@ from workers.prompts.analyze import ANALYZE, Analysis
 MOST_SPLITS, SMALLEST_SPLIT = 3, 2_000  # of one session; bytes
 LEAD_IN_BYTES, MEND_AROUND = 3_000, 2  # pieces on each side of a quoted one
 # One session's content can cause these, and the others need not share its fate.
-OWN_FAULTS = (Ending.REFUSED, Ending.INVALID, Ending.REJECTED, Ending.TRUNCATED, Ending.TOO_LONG)
+OWN_FAULTS = (Ending.REFUSED, Ending.INVALID, Ending.REJECTED, Ending.TRUNCATED, Ending.TOO_LONG, Ending.USED_TOOL)
 INVENTED = (Fault.NO_QUOTE, Fault.NO_TURN, Fault.NOT_IN_TURN)
 MENDABLE = (*INVENTED, Fault.SHORT, Fault.LITERAL, Fault.ELSEWHERE, Fault.LONG)
 MEND = (
