@@ -140,8 +140,8 @@ def circles(store: Store, sources: QuerySet[Source]) -> dict[int, Hashable]:
         for source in Person(store, member.user).sources().values_list("pk", flat=True):
             readers[source].add(member.user_id)
     return {
-        source: (project.casefold(), person.casefold(), frozenset(readers[source]), token if members else None)
-        for source, project, person, token in sources.values_list("pk", "project", "person", "token")
+        source: (project.casefold(), frozenset(readers[source]), token if members else None)
+        for source, project, token in sources.values_list("pk", "project", "token")
     }
 
 
