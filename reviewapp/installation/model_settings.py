@@ -62,8 +62,9 @@ def write(values: Mapping[str, str]) -> None:
         if value:
             document[name] = value
         elif name in document:
-            document[name] = "" if name == KEY else document.item(name).unwrap()  # now on one line
-            document.item(name).trivia.indent = "# "
+            line = tomlkit.item("" if name == KEY else document.item(name).unwrap())  # one line, however it was written
+            document[name] = line
+            line.trivia.indent = "# "
     # The new file is its user's alone from the first byte, whatever the old one's mode.
     with NamedTemporaryFile(dir=file.parent, prefix=f".{file.name}", delete=False) as staged:
         try:

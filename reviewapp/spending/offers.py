@@ -7,10 +7,12 @@ from django.db.models import QuerySet
 
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count
-from memoryapp.models import Source
+from memoryapp.models import Source, Store
+from reviewapp.installation.config import Config
 from reviewapp.spending.choosing import Choice
 from reviewapp.spending.estimates import estimate_sources
 from reviewapp.spending.prices import dollars
+from reviewapp.spending.programs import why_not
 from reviewapp.spending.providers import (
     ANTHROPIC,
     BUILTIN,
@@ -39,6 +41,12 @@ class Offer:
         is_missing = self.name in PROGRAMS and self.name not in installed_programs()
         return f"The program {PROGRAMS[self.name]} is not installed, or not on PATH." if is_missing else ""
 
+    def objection(self, store: Store) -> str:
+        """Says why it cannot dream for this store. Empty if it can."""
+        if self.lack or self.name not in PROGRAMS:
+            return self.lack
+        return why_not(store, configured_provider(Config(model_provider=self.name)))
+
     def cost(self, sources: QuerySet[Source], *, again: bool = False) -> str:
         """Says what a dream over these would send and cost. It sends nothing."""
         if self.name == BUILTIN:
@@ -60,6 +68,8 @@ class Offer:
             return f"{size}. Free on your own network; elsewhere, at the model's price."
         if provider.is_local and not estimate.cost_usd:
             return f"{size}. Free, since {provider.host} is on your own network."
+        if self.name in PROGRAMS and (estimate.requests > config.nightly_requests or tokens > config.nightly_tokens):
+            return f"{size} of your agent's allowance, over several nights (nightly_requests, nightly_tokens)."
         price = "of your agent's allowance" if self.name in KEYLESS else f"for {dollars(estimate.cost_usd)}"
         return f"{size} {price}. {estimate.warning}".strip()
 

@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST
 
 from memoryapp.access.permissions import Right
 from memoryapp.core.errors import DreamdeskError, describe
@@ -20,7 +19,6 @@ from memoryapp.views.middleware import (
     number_in,
     posted,
     refusal_shown,
-    shows_and_takes,
     store_page,
 )
 from reviewapp.dreams.lifecycle import start_dream
@@ -81,8 +79,7 @@ def _field(offer: Offer, part: str) -> forms.CharField:
 
 
 @sensitive_post_parameters()
-@shows_and_takes
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "GET", "POST")
 def model_choice(request: StoreRequest) -> HttpResponse:
     choosing.require_operator(request.actor)
     if request.method != "POST" and "HX-Request" in request.headers:
@@ -100,8 +97,7 @@ def model_choice(request: StoreRequest) -> HttpResponse:
     return form_page(request, "settings/model.html", form, **_context(request, form), **_test())
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def test_model(request: StoreRequest) -> HttpResponse:
     choosing.require_operator(request.actor)
     with refusal_shown(request):
@@ -111,8 +107,7 @@ def test_model(request: StoreRequest) -> HttpResponse:
     return redirect("model", request.store.name)
 
 
-@require_POST
-@store_page(Right.MANAGE)
+@store_page(Right.MANAGE, "POST")
 def dream_with_model(request: StoreRequest) -> HttpResponse:
     """Reads again what had no model, or hands a dream under way to the provider that is now chosen."""
     store = request.store
@@ -149,7 +144,9 @@ def _context(request: StoreRequest, form: ChoiceForm) -> dict[str, Any]:
     return {
         "stamp": stamp,
         "current": current,
-        "offers": [(offer, costs[name], form.fields_of(offer)) for name, offer in OFFERS.items()],
+        "offers": [
+            (offer, costs[name], offer.objection(store), form.fields_of(offer)) for name, offer in OFFERS.items()
+        ],
         "priced": sources.count(),
         "again": again,
         "missed": missed if current != BUILTIN else 0,

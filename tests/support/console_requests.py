@@ -6,6 +6,7 @@ from functools import partial
 
 SCRIPT = {"HX-Request": "true"}
 DOWNLOADS = {"period-pack"}  # files, which are as long as the store is large
+OPERATORS = {"model"}  # pages that an owner may not see
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,16 @@ def signed_in(store):
 
 def pages(store, client):
     """Every page whose route needs no more than the rows of `build_store`, so that a new one is measured unasked."""
+    from django.test import Client
     from django.urls import reverse
     from django.utils import timezone
 
+    from memoryapp.accounts.signin import issue_link
     from memoryapp.rows.revisions import latest
     from reviewapp.project.urls import in_store
 
+    operator = Client(SERVER_NAME="localhost")
+    operator.get(reverse("redeem-link", args=[issue_link("operator")]))
     store.refresh_from_db()
     entry, newest = latest(store).last(), store.changes.filter(state="approved").last()
     ids = {
@@ -58,7 +63,7 @@ def pages(store, client):
             continue
         url = reverse(route.name, kwargs={"store": store.name, **{key: known[key] for key in route.pattern.converters}})
         for query in queries.get(route.name, [{}]):
-            request = partial(client.get, url, query, follow=True)
+            request = partial((operator if route.name in OPERATORS else client).get, url, query, follow=True)
             if request().status_code != 405:
                 yield Ask(f"{route.name} {'&'.join(query)}".strip(), lambda request=request: request)
 

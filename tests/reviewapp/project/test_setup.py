@@ -12,6 +12,7 @@ from memoryapp.ingest.files import ingest
 from memoryapp.ingest.log_places import find_logs
 from reviewapp.project.commands import serving
 from tests.memoryapp.readers import samples
+from tests.support.agent_server import AgentServer
 from tests.support.helpers import OTHER_RULE, RULE, write
 from tests.support.model_server import KEY, ModelServer, plain_reader
 
@@ -29,7 +30,7 @@ def claude_log(project, words, name=None):
 def home(tmp_path, monkeypatch):
     """The user's, with no agent on PATH."""
     (programs := tmp_path / "bin").mkdir()
-    for name in ("git", "env"):
+    for name in ("git", "env", "ps"):
         (programs / name).symlink_to(shutil.which(name))
     (home := tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(home))
@@ -57,11 +58,12 @@ def setup(cli, home, monkeypatch):
     return setup
 
 
+def answer(asked):
+    return {"ready": True} if "ready" in asked.schema["properties"] else plain_reader(asked)
+
+
 @pytest.fixture
 def server():
-    def answer(asked):
-        return {"ready": True} if asked.data == "Are you ready?" else plain_reader(asked)
-
     with ModelServer(answer) as server:
         yield server
 
@@ -162,6 +164,14 @@ def test_a_failed_test_saves_nothing_and_offers_the_choice_again(setup, server, 
     for words in ("claude is not installed", "from 1 to 6", "must be an http or https URL", "did not accept the key"):
         assert words in done.said
     assert (done.status, config.exists()) == (0, False)
+
+
+def test_the_users_own_agent_is_tested_and_dreams_with_no_key(setup, store, config, tmp_path):
+    with AgentServer() as agent:
+        agent.install_fake("claude-code", tmp_path / "bin")
+        done = setup(*TAKE_ALL, "claude-code", "y", "y", "y")
+    assert (done.status, config.read_text()) == (0, 'model_provider = "claude-code"\n'), done.err
+    assert proposed(store) == sorted([RULE, OTHER_RULE, CLIENTS_RULE])
 
 
 def test_a_script_whose_provider_fails_does_not_dream_without_it(setup, store, server, config, tmp_path):

@@ -2,6 +2,7 @@ import re
 import tomllib
 
 import pytest
+import requests
 from django.conf import settings
 from django.test import Client
 
@@ -13,7 +14,7 @@ from memoryapp.db.jobs import due_jobs
 from memoryapp.views.middleware import number_in
 from reviewapp.installation.model_settings import follow_file
 from reviewapp.spending.choosing import Choice, choose_provider, settings_stamp
-from tests.support.helpers import RULE, session, write
+from tests.support.helpers import RULE, session, wait_for, write
 from tests.support.model_server import KEY, ModelServer
 from workers.runner import run_job
 
@@ -135,6 +136,19 @@ def test_a_running_process_follows_only_the_model_settings_of_a_sound_file(confi
     write(config, 'model_provider = "buil')
     follow_file()
     assert (settings.CONFIG.model_provider, settings.CONFIG.worker_threads) == ("handoff", 2)
+
+
+def test_a_running_console_and_its_worker_take_up_what_setup_chose(desk, tmp_path):
+    with desk.up() as up, ModelServer(lambda asked: {"ready": True}) as server, requests.Session() as browser:
+        browser.get(up.link)
+        flags = ("--provider", "openai", "--base-url", f"{server.url}/v1", "--key-file", write(tmp_path / "key", KEY))
+        desk.json("setup", write(tmp_path / "1.json", session(RULE)), "--yes", "--no-dream", "--no-connect", *flags)
+        page = browser.get(up.address + PAGE)
+        assert "Dreams use openai" in words(page)
+        form = {"stamp": stamp_on(page), "csrfmiddlewaretoken": browser.cookies["dreamdesk_csrf"]}
+        browser.post(f"{up.address}{PAGE}test/", form)
+        ended = wait_for(lambda: re.search("The test (passed|failed).*", words(browser.get(up.address + PAGE))))
+        assert (ended[1], len(server.asked)) == ("passed", 2), ended[0]
 
 
 def test_pages_say_that_a_dream_had_no_model_and_what_to_do(operator, store, dream_over, user_with):

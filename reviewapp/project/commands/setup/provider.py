@@ -54,7 +54,7 @@ def choose(dialogue: Dialogue, store: Store, flagged: Choice | None) -> bool:
         dialogue.say(f"{variable} is set, and overrides {setting} whatever is chosen here. Unset it to change that.")
     is_asked = not (flagged or dialogue.args.yes or PROVIDER in fixed)
     while True:
-        picked = _picked(dialogue) if is_asked else None
+        picked = _picked(dialogue, store) if is_asked else None
         choice = flagged or Choice(picked.name if picked else settings.CONFIG.model_provider)
         try:
             if picked or not (is_asked or dialogue.args.yes):
@@ -82,11 +82,11 @@ def _show_offers(dialogue: Dialogue, store: Store) -> None:
         dialogue.say(f"The figures are for one dream over {count(number, 'session')}.")
     for place, offer in enumerate(OFFERS.values(), 1):
         warn(f"  {place}  {offer.name}{' (in use)' * offer.is_current}")
-        for line in filter(None, (offer.about, offer.cost(sources, again=again), offer.lack)):
+        for line in filter(None, (offer.about, offer.cost(sources, again=again), offer.objection(store))):
             dialogue.say(line, indent=5)
 
 
-def _picked(dialogue: Dialogue) -> Offer | None:
+def _picked(dialogue: Dialogue, store: Store) -> Offer | None:
     """Returns None if all is to stay as it is."""
 
     def parse(answer: str) -> Offer | None:
@@ -95,8 +95,8 @@ def _picked(dialogue: Dialogue) -> Offer | None:
         numbered = {str(place): offer for place, offer in enumerate(OFFERS.values(), 1)}
         if not (offer := (OFFERS | numbered).get(answer.lower())):
             raise DreamdeskError(f"Give a name, or a number from 1 to {len(OFFERS)}.")
-        if offer.lack:
-            raise DreamdeskError(offer.lack)
+        if objection := offer.objection(store):
+            raise DreamdeskError(objection)
         return offer
 
     return dialogue.ask(f"Which one? (Enter keeps {settings.CONFIG.model_provider})", parse)
