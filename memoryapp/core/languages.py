@@ -1,5 +1,6 @@
 """Detects a text's language and stems its words. The stored search index rests on both: see `indexing.RECIPE`."""
 
+import re
 import threading
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -7,6 +8,7 @@ from functools import cache, lru_cache
 import Stemmer
 
 ENGLISH = "english"
+RARE = 500  # once in 100,000 words, in centibels below certainty, as wordfreq counts
 # By the stemmer's name. Words that are telling in English, such as "die" or "var", count only beside others.
 _FUNCTION_WORDS = {
     ENGLISH: """a about am an and any anything are aren as at be been being but by can could d did didn do does doesn
@@ -54,6 +56,23 @@ def language_of(words: Sequence[str]) -> str:
         if signs > most:
             best, most = language, signs
     return best
+
+
+def nearest_word_list(text: str) -> str:
+    """Picks the list in which the words are commonest. It knows far more languages than `language_of`, but is slow."""
+    words = [word.casefold() for word in re.findall(r"\w+", text)]
+    ranks = common_words()
+    return min(ranks, key=lambda language: (sum(ranks[language].get(word, RARE) for word in words), language != "en"))
+
+
+@cache
+def common_words() -> dict[str, dict[str, int]]:
+    """Returns, by language, how far below certainty each word lies that is not rare."""
+    import wordfreq  # slow to load
+
+    files = wordfreq.available_languages("small")
+    bands = {language: wordfreq.read_cBpack(path)[:RARE] for language, path in sorted(files.items())}
+    return {name: {word: rank for rank, band in enumerate(own) for word in band} for name, own in bands.items()}
 
 
 @lru_cache(maxsize=200_000)

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
+from memoryapp.core.languages import RARE, common_words, nearest_word_list
 from memoryapp.core.text import UNSPACED, UNSPACED_RUN
 
-# In centibels below certainty, as wordfreq counts: once in 100,000 words is rare, and once in 3,000 is everyday.
-RARE, EVERYDAY = 500, 350
+EVERYDAY = 350  # once in 3,000 words, on the scale of RARE
 WORD = re.compile(rf"[^\W_{UNSPACED}]{{3,}}")
 YEAR = re.compile(r"(?:19|20)\d\d")
 FEWEST_DIGITS = 4
@@ -18,8 +17,8 @@ CAPITALISES_NOUNS = ("de",)
 
 def rare_words(text: str) -> set[str]:
     """Returns the words that are rare in the text's language, and those that it writes as names."""
-    language, found = _nearest_word_list(text), set()
-    common = _common_words()[language]
+    language, found = nearest_word_list(text), set()
+    common = common_words()[language]
     for word in WORD.finditer(text):
         rank = common.get(word[0].casefold(), RARE)
         if word[0].isdecimal():
@@ -34,8 +33,8 @@ def rare_words(text: str) -> set[str]:
 
 def possible_names(text: str) -> set[str]:
     """Returns the capitalised words that open a sentence. Only another use of one can show that it is a name."""
-    language = _nearest_word_list(text)
-    common, words = _common_words()[language], [] if language in CAPITALISES_NOUNS else WORD.findall(text)
+    language = nearest_word_list(text)
+    common, words = common_words()[language], [] if language in CAPITALISES_NOUNS else WORD.findall(text)
     return {word for word in words if word.istitle() and common.get(word.casefold(), RARE) > EVERYDAY}
 
 
@@ -49,16 +48,9 @@ def is_name_at(text: str, start: int, end: int) -> bool:
     return is_title or last[0][-1].isalnum() or last[0].endswith(",")
 
 
-def _nearest_word_list(text: str) -> str:
-    """Picks the list in which the words are commonest. `languages.language_of` knows too few languages for this."""
-    words = [word.casefold() for word in re.findall(r"\w+", text)]
-    ranks = _common_words()
-    return min(ranks, key=lambda language: (sum(ranks[language].get(word, RARE) for word in words), language != "en"))
-
-
 def _between_common_words(run: str) -> Iterator[str]:
     """Yields what is left of text without spaces once the common words are taken out."""
-    ranks, rest, at = [_common_words()[language] for language in ("zh", "ja", "ko")], "", 0
+    ranks, rest, at = [common_words()[language] for language in ("zh", "ja", "ko")], "", 0
     while at < len(run):
         sizes = range(min(LONGEST_UNSPACED, len(run) - at), 0, -1)
         limits = ((size, RARE if size > 1 else EVERYDAY) for size in sizes)
@@ -66,13 +58,3 @@ def _between_common_words(run: str) -> Iterator[str]:
         rest += " " if size else run[at]
         at += size or 1
     return (stretch for stretch in rest.split() if len(stretch) > 1)
-
-
-@cache
-def _common_words() -> dict[str, dict[str, int]]:
-    """Returns, by language, how far below certainty each word lies that is not rare."""
-    import wordfreq  # slow to load
-
-    files = wordfreq.available_languages("small")
-    bands = {language: wordfreq.read_cBpack(path)[:RARE] for language, path in sorted(files.items())}
-    return {name: {word: rank for rank, band in enumerate(own) for word in band} for name, own in bands.items()}

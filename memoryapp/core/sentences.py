@@ -9,3 +9,5 @@ SENTENCE = re.compile(rf"\S.*?(?:{_END}|$)", re.MULTILINE)
 SENTENCE_END = re.compile(rf"{_END}|\n")
 CLAUSE_END = re.compile(rf"{_END}|;(?=\s|$)|；")
 BETWEEN_SENTENCES = re.compile(rf"(?<={_STOP})\s+(?=[^a-z])|(?<={_WIDE_STOP})")  # not after "e.g."
+# For redaction, which would miss a secret if it lost the words around it: only a capital starts a sentence.
+BETWEEN_SENTENCES_OR_CELLS = re.compile(rf"{_STOP}\s+(?=[A-Z])|\n\s*\n|[ ]\|[ ]")
