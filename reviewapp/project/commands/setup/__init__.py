@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count
-from reviewapp.installation.config import PARSERS
+from reviewapp.installation.config import PARSERS, Config
 from reviewapp.project.commands import serving
 from reviewapp.project.commands.grammar import argument, command, day, flag, port, section
 from reviewapp.project.commands.setup.dialogue import Dialogue, InputEnded, short_path
@@ -85,6 +85,8 @@ def _steps(dialogue: Dialogue, store: Store) -> dict[str, Any]:
     flagged = provider.flagged_choice(dialogue)
     project(store)
     dialogue.say(f"Dreamdesk keeps its data in {short_path(settings.HOME)}.")
+    if settings.CONFIG.embedding_model == Config.embedding_model and not store.dreams.exists():
+        dialogue.say("A dream or the console downloads a 23 MB model, once. DREAMDESK_EMBEDDING_MODEL=off stops that.")
     if not args.yes:
         dialogue.say("You can say no to any step, stop with Ctrl-C, and run this again.")
     dialogue.heading("1. Your sessions")
