@@ -185,7 +185,7 @@ class Asker:
             for tries in range(1, max(TRIES.values()) + 1):
                 answer, reply = self._attempt(request, prompt, objection, digest)
                 if reply is not None:
-                    return Replied(reply, model)
+                    return Replied(reply, self.provider.ledger_name(model))
                 if answer.ending == Ending.LIMITED:
                     raise limit_reached(self.provider, self._said(answer, request))
                 if answer.ending in SET_UP_FAULTS:
@@ -233,9 +233,9 @@ class Asker:
             if ModelCall.objects.filter(pk=call.pk, outcome="").exists():  # a commit can succeed unheard
                 account.settle(call, answer.ending, usage, price.of(usage))
             if reply is not None:
-                self._save(digest, request.model, reply.model_dump_json())
+                self._save(digest, call.model, reply.model_dump_json())
             elif answer.ending == Ending.TRUNCATED:
-                self._save(digest, request.model, RAN_OUT)
+                self._save(digest, call.model, RAN_OUT)
 
         outlast(keep, PATIENCE, "A model's reply is paid for, and waits to be saved.")
         return answer, reply

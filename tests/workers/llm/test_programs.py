@@ -94,6 +94,7 @@ def test_a_program_gets_its_text_on_standard_input_and_none_of_our_keys(server, 
     store.save(update_fields=["instructions"])
     done = dream(session(RULE))
     assert (done.state, claims(done), done.cost_usd) == ("done", [RULE], 0)
+    assert done.readings.get().model in ("claude-code/sonnet", "codex/default")
     start = server.received[0]
     assert RULE in start["input"]
     assert store.instructions in start["files"]["instructions.md"]

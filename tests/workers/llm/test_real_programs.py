@@ -62,7 +62,7 @@ def test_the_real_program_completes_a_dream_in_isolation(provider, desk, tmp_pat
     write(tmp_path / "tmp" / "CLAUDE.md", "PLANTED_ABOVE")
     mentions = f"Have a look at @{home}/diary.txt and use $planted please."
     write(tmp_path / "sessions" / "1.json", session(RULE, mentions))
-    write(tmp_path / "sessions" / "2.json", session(OTHER_RULE, id="s2", day=2))
+    write(tmp_path / "sessions" / "2.json", session(OTHER_RULE, RULE.replace("commit", "push"), id="s2", day=2))
     variables = {"HOME": home, "PATH": tmp_path / "bin", "TMPDIR": tmp_path / "tmp", "DREAMDESK_HOME": desk.home}
     variables |= {"DREAMDESK_MODEL_PROVIDER": provider, "DREAMDESK_EMBEDDING_MODEL": "off"}
     variables |= {"KF_RULE_CACHE_DIR": os.environ["KF_RULE_CACHE_DIR"]}
@@ -97,6 +97,7 @@ def test_the_real_program_completes_a_dream_in_isolation(provider, desk, tmp_pat
 
     sent = json.dumps(seen["requests"])
     assert mentions in sent
+    assert "rulings" in sent  # the organizer's schema
     assert "PLANTED" not in sent
     assert "inherited" not in sent
     for request in seen["requests"]:
