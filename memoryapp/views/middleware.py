@@ -101,7 +101,7 @@ def store_page(
             timezone.activate(request.store.tzinfo)
             return view(request, *args, **kwargs)
 
-        return require_http_methods(allowed)(scoped) if allowed else scoped
+        return require_http_methods(allowed)(scoped)
 
     return decorate
 
