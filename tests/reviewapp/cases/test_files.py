@@ -53,6 +53,18 @@ def test_files_are_read_as_people_save_them(store, data):
     assert contents(store) == [("Var är porten?", ["0080"], [], "")]
 
 
+@pytest.mark.parametrize(
+    ("data", "pattern"),
+    [
+        (b'expect,question\n{"port": 80},Which port?\n', '{"port": 80}'),
+        (b'{"question": "Which port?", "expect": "a|question|expect|b"}\n', "a|question|expect|b"),
+    ],
+)
+def test_a_pattern_does_not_make_a_file_pass_for_the_other_format(store, data, pattern):
+    import_cases(store, data, actor=OPERATOR)
+    assert contents(store) == [("Which port?", [pattern], [], "")]
+
+
 def test_an_encoding_is_never_guessed(store):
     with pytest.raises(BadFile, match="line 2: not valid UTF-8; save the file as UTF-8"):
         import_cases(store, "question,expect\nVar är porten?,0080\n".encode("cp1252"), actor=OPERATOR)
