@@ -35,7 +35,8 @@ _FILLER = "\x7f"
 _BETWEEN, _PARTED = "\x1e", "\xff"  # what parts two runs of ASCII, before and after translation
 _NOT_ASCII = re.compile(r"([^\0-\x1d\x1f-\x7f]+)")
 _POINTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
-_UNSPACED = re.compile(f"[{UNSPACED}{MASK}\u1100-\u11ff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]")
+# Slow to compile, and every command loads this module.
+_UNSPACED = f"[{UNSPACED}{MASK}\u1100-\u11ff\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]"
 _ESCAPE = re.compile(r"\\[nrt]|(?:\\u[dD][89abAB][0-9a-fA-F]{2})?\\u[0-9a-fA-F]{4}|(?:%[0-9A-F]{2})+")
 _SILENT, _GAP, _LOWER, _UPPER, _DIGIT, _ALONE = range(6)
 _KINDS = 8  # a character's shape is its kind, plus this many times its count of letters
@@ -82,7 +83,7 @@ def _fold(character: str) -> str:
 def _shape(character: str) -> str:
     if width := len(_fold(character)):
         cased = _UPPER if character.isupper() else _DIGIT if character.isdigit() else _LOWER
-        return chr(width * _KINDS + (_ALONE if _UNSPACED.match(character) else cased))
+        return chr(width * _KINDS + (_ALONE if re.match(_UNSPACED, character) else cased))
     return chr(_SILENT if character == _FILLER or unicodedata.category(character) in ("Mn", "Cf") else _GAP)
 
 

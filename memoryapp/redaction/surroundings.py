@@ -2,6 +2,7 @@
 
 import re
 
+from memoryapp.core.sentences import BETWEEN_SENTENCES_OR_CELLS
 from memoryapp.redaction.rules import PASSWORD
 from memoryapp.redaction.values import FLAGS
 
@@ -30,7 +31,6 @@ _PATH = re.compile(r"(?:.*://[^/]*/.*|[~.]*/.*|[^:=]*/.*/)(?<![:=])|.*\w\\{1,2}"
 _PARAMETER = re.compile(r"[?&]([\w.-]+)=[^&=]*\Z")
 _GRANTS_ACCESS = re.compile(r"hook|token|secret|key|reset|invite|code|auth|pass|pw|sig|cred|session|appid", FLAGS)
 _FILE_OR_FOLDER = re.compile(r"/\w|\.[a-z]{1,5}\b")
-_SENTENCE_BREAK = re.compile(r"[.!?]\s+(?=[A-Z])|\n\s*\n|[ ]\|[ ]")
 
 
 def is_labelled_identifier(text: str, start: int) -> bool:
@@ -60,6 +60,6 @@ def speaks_of_access(text: str, start: int, end: int) -> bool:
 
 def sentence_around(text: str, start: int, end: int) -> str:
     """Returns the near part of a value's sentence or table cell, without the value."""
-    before = _SENTENCE_BREAK.split(text[max(0, start - BEFORE) : start + 1])[-1][:-1]
-    after = _SENTENCE_BREAK.split(text[end - 1 : end + AFTER])[0][1:]
+    before = BETWEEN_SENTENCES_OR_CELLS.split(text[max(0, start - BEFORE) : start + 1])[-1][:-1]
+    after = BETWEEN_SENTENCES_OR_CELLS.split(text[end - 1 : end + AFTER])[0][1:]
     return f"{before} {after}"
