@@ -1,5 +1,6 @@
 """In how many sessions a claim was made. The forks and copies of a session count as one."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import DOCUMENT, MEMORY_IMPORT
 from memoryapp.models import Store, id_batches
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK, SUGGESTION
-from memoryapp.rows.revisions import latest, states
+from memoryapp.rows.revisions import latest
 from memoryapp.sources.forks import stored_lines
 from reviewapp.changes.operations import CLAIMING, Op
 from reviewapp.models import Change
@@ -35,11 +36,13 @@ def count_sessions(store: Store, cited: Mapping[K, Collection[int]]) -> dict[K, 
 
 
 def sessions_of(store: Store, proposals: Iterable[tuple[Change, EntryState]]) -> dict[int, int]:
-    """Counts, by change, the sessions that it cites together with those of the entry that it reinforces."""
-    claims = [pair for pair in proposals if brings_a_claim(pair[0].op, pair[0].cause)]
-    reinforced = [change.entry_id for change, _ in claims if change.op == Op.REINFORCE]
-    live = {entry.id: entry.sources for entry in states(latest(store).filter(entry__in=reinforced))}
-    return count_sessions(store, {change.pk: [*new.sources, *live.get(change.entry_id, ())] for change, new in claims})
+    """Counts again, since a source may have gone, for each change that recurred: with its entry's, if it reinforces."""
+    cited = {change: set(proposed.sources) for change, proposed in proposals if change.sessions > 1}
+    live = latest(store).filter(entry__in=[change.entry_id for change in cited if change.op == Op.REINFORCE])
+    had = defaultdict(set)
+    for entry, source in live.filter(evidence__isnull=False).values_list("entry", "evidence__source"):
+        had[entry].add(source)
+    return count_sessions(store, {change.pk: sources | had[change.entry_id] for change, sources in cited.items()})
 
 
 def in_words(kind: str, sessions: int) -> str:

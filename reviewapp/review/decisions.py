@@ -38,8 +38,8 @@ PRIVATE_WORD = re.compile(
 )
 BY_RISK = Case(*(When(risk=risk, then=rank) for rank, risk in enumerate(Risk)))
 # An agent repeats itself more readily than a person does.
-SAID_AGAIN = Q(sessions__gte=2, trust=Trust.PERSON) & ~Q(kind=Kind.PROCEDURE) & ~Q(risk=Risk.QUARANTINED)
 RECURRING = (Q(sessions__gte=2, trust=Trust.PERSON) | Q(sessions__gte=3)) & ~Q(risk=Risk.QUARANTINED)
+SAID_AGAIN = RECURRING & Q(trust=Trust.PERSON) & ~Q(kind__in=(Kind.PROCEDURE, Kind.QUESTION_PATTERN))
 BY_RECURRENCE = (
     Case(When(SAID_AGAIN, then=0), When(RECURRING, then=1), default=2),
     Case(When(RECURRING, then=-F("sessions")), default=0),

@@ -1,6 +1,6 @@
 """The contract of a judge, which says how new claims stand to what is known.
 
-It answers in indices and enums only, so it cannot add a fact. Code has the last word: an index that was not offered is
+It answers in indices and enums only, so it cannot add a fact. Code has the last word: an index that was not shown is
 ignored, dates decide which value is the later, and the rules of `organizer` hold whatever the verdict.
 """
 

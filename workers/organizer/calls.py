@@ -26,6 +26,12 @@ def are_one_call(first: EntryState, second: EntryState) -> bool:
     return bool(own) and len(own) == len(theirs) and all(map(_fit, own, theirs))
 
 
+def begin_alike(first: EntryState, second: EntryState) -> bool:
+    """Whether the first command of either is a step of the other."""
+    own, theirs = calls_in(first), calls_in(second)
+    return any(_fit(one[0], step) for one, other in ((own, theirs), (theirs, own)) if one for step in other)
+
+
 def has_placeholders(entry: EntryState) -> bool:
     return any(PLACEHOLDER.search(word) for call in calls_in(entry) for word in call)
 

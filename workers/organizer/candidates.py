@@ -36,35 +36,35 @@ def find_cases(
     vectors: Vectors | None,
     is_multilingual: bool,
     *,
-    across_projects: bool = False,
+    for_model: bool = False,
 ) -> list[Case]:
     """A case for each statement from `first_new` on, with candidates from those before it.
 
-    With `across_projects`, a claim that holds everywhere has candidates from every project.
+    A model's are narrowed afterwards, so there are twice as many, and a global claim has them from every project.
     """
     is_readable = [vectors is not None and is_worth_embedding(s, is_multilingual) for s in statements]
     postings: dict[tuple[str, str], list[int]] = defaultdict(list)
     embedded: dict[str, list[int]] = defaultdict(list)
     keys = [sorted(set(_keys(statement))) for statement in statements]
     for index, statement in enumerate(statements):
-        for project in (statement.project.casefold(), *[ANY_PROJECT] * across_projects):
+        for project in (statement.project.casefold(), *[ANY_PROJECT] * for_model):
             for key in keys[index]:
                 postings[project, key].append(index)
             if is_readable[index]:
                 embedded[project].append(index)
     matrices = {project: vectors[indices] for project, indices in embedded.items() if vectors is not None}
 
-    cases = []
+    cases, breadth = [], 2 if for_model else 1
     for index in range(first_new, len(statements)):
         own = statements[index].project.casefold()
-        projects = [ANY_PROJECT] if across_projects and not own else list(dict.fromkeys((own, "")))
+        projects = [ANY_PROJECT] if for_model and not own else list(dict.fromkeys((own, "")))
         scores: dict[int, float] = defaultdict(float)
         for posting in (postings.get((project, key), ()) for project in projects for key in keys[index]):
             end = bisect_left(posting, index)
             rarity = 1 / log(len(posting) + 2)
             for other in posting[max(0, end - LONGEST_POSTING) : end]:
                 scores[other] += rarity
-        found = sorted(scores, key=lambda other: (-scores[other], -other))[:BY_WORDS]
+        found = sorted(scores, key=lambda other: (-scores[other], -other))[: BY_WORDS * breadth]
         likeness: tuple[float, ...] = ()
         if vectors is not None and is_readable[index]:
             for project in (name for name in projects if name in embedded):
@@ -72,7 +72,7 @@ def find_cases(
                 start = max(0, end - WINDOW)
                 cosines = matrices[project][start:end] @ vectors[index]
                 near = np.flatnonzero(cosines >= LEAST_COSINE)
-                nearest = near[np.argsort(-cosines[near], kind="stable")[:BY_MEANING]]
+                nearest = near[np.argsort(-cosines[near], kind="stable")[: BY_MEANING * breadth]]
                 found += [embedded[project][start + n] for n in nearest]
             found = list(dict.fromkeys(found))
             likeness = tuple(round(float(vectors[n] @ vectors[index]), 3) if is_readable[n] else np.nan for n in found)

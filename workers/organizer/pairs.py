@@ -6,12 +6,13 @@ from math import isnan, log, nan
 
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.text import terms
-from workers.claims.judge_contract import Case, Docket, Statement
+from workers.claims.judge_contract import Case, Docket, Standing, Statement
 from workers.judge import lexicon
-from workers.organizer.calls import are_one_call
+from workers.organizer.calls import begin_alike
 from workers.organizer.slots import attribute_of, key_of, overlap
 
-MOST_ALIKE = 4
+MOST_KNOWN = 5
+MOST_NEW = 6  # which are in the request anyway
 MOST_CERTAIN = 4
 # A cosine, and a share of the shorter statement's words. Either is enough.
 # News seldom has the words of what it overturns, so less is asked of it.
@@ -40,9 +41,11 @@ def worth_asking(docket: Docket, entries: Sequence[EntryState]) -> list[Case]:
             if cosine >= least_cosine or share >= least_share:
                 scores[other] = cosine + share
         named = [other for other in case.candidates if _is_named(statements[other], claim.hints.replaces)]
-        named += [other for other in case.candidates if are_one_call(entries[case.claim], entries[other])]
+        named += [other for other in case.candidates if begin_alike(entries[case.claim], entries[other])]
         sure = list(dict.fromkeys((*certain.before(case.claim), *named)))[:MOST_CERTAIN]
-        alike = sorted(scores, key=lambda other: (-scores[other], -other))[:MOST_ALIKE]
+        ranked = sorted(scores, key=lambda other: (-scores[other], -other))
+        new = [other for other in ranked if statements[other].standing == Standing.NEW]
+        alike = [*[other for other in ranked if other not in new][:MOST_KNOWN], *new[:MOST_NEW]]
         others = (at for at in dict.fromkeys((*sure, *alike)) if key_of(entries[at]) != key_of(entries[case.claim]))
         cases.append(Case(case.claim, tuple(others)))
     return cases

@@ -1,4 +1,4 @@
-"""Lays a batch before a judge, and keeps of its answer only what it was asked."""
+"""Lays a batch before a judge, and keeps of its answer only what bears on what it was shown."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -68,7 +68,7 @@ class Hearing:
         if made is not None:
             vectors = np.zeros((len(self.entries), made.shape[1]), np.float32)
             vectors[wanted] = made
-        cases = find_cases(self.statements, self.first_new, vectors, is_multilingual, across_projects=for_model)
+        cases = find_cases(self.statements, self.first_new, vectors, is_multilingual, for_model=for_model)
         standing = zip(self.entries, self.statements, strict=True)
         placed = [entry for entry, statement in standing if statement.standing in (Standing.LIVE, Standing.PENDING)]
         counts, projects = Counter(entry.page for entry in placed), {entry.page: entry.project for entry in placed}
@@ -93,7 +93,8 @@ class Hearing:
         for ruling in sorted(rulings, key=lambda ruling: ruling.claim):
             claim, hints = self.entries[ruling.claim], self.statements[ruling.claim].hints
             key = key_of(claim)
-            for other in offered[ruling.claim]:
+            # A model sees the statements of many cases at once, and may find a pair that was not put to it.
+            for other in dict.fromkeys((*offered[ruling.claim], *(ruling.verdicts if is_by_model else ()))):
                 said, other_key = ruling.verdicts.get(other, Verdict.UNRELATED), key_of(self.entries[other])
                 if not is_by_model and said in BOTH_HOLD and _is_another_use(claim, self.entries[other]):
                     said = Verdict.SAME

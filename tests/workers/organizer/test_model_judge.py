@@ -55,6 +55,18 @@ def test_a_first_import_of_many_paraphrases_takes_one_request(store, judged, jud
     assert (list(waiting(store).values()), len(judge.asked)) == ([("", 3)] * 25, 1)
 
 
+def test_a_model_may_join_two_claims_that_were_not_put_to_it_as_a_pair(store, judged, judge):
+    def answer(asked):
+        first, second = asked.section("cases")
+        assert first["claim"] not in second["candidates"]
+        return {"rulings": [{"claim": first["claim"], "verdicts": [{"candidate": second["claim"], "verdict": "same"}]}]}
+
+    judge.answer = answer
+    tests, suite = "decision: Tests run before a push.", "decision: Nothing ships on a red suite."
+    judged(*sessions(tests.replace("push", "release"), tests, suite.replace("red", "slow"), suite))
+    assert sorted(waiting(store).values()) == [("", 1), ("", 1), ("", 2)]
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_projects_rule_and_the_same_for_all_are_one(store, judged, judge, order):
     judge.answer = ruling(("Sign", "same", "Sign"))
