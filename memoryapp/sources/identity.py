@@ -12,6 +12,7 @@ from datetime import UTC
 from itertools import takewhile
 
 from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.text import tokens
 from memoryapp.core.transcripts import DOCUMENT, MEMORY_IMPORT, TYPED, Role, Transcript, Turn
 from memoryapp.models import Source, Store
 from memoryapp.models.sources import OUTLINE_STEP, OUTLINE_TURNS
@@ -317,7 +318,10 @@ def _is_greeting(text: str) -> bool:
 
 
 def _is_small_talk(turn: Turn) -> bool:
-    return len(turn.text.encode()) <= (LONGEST_STOCK_REPLY if _is_reply(turn) else LONGEST_GREETING)
+    """Is stricter than `_is_greeting`, since a mistake lets in the rest of an incognito session."""
+    if _is_reply(turn):
+        return len(turn.text.encode()) <= LONGEST_STOCK_REPLY
+    return _is_greeting(turn.text) and len(tokens(turn.text)) <= 2
 
 
 def _is_reply(turn: Turn) -> bool:
