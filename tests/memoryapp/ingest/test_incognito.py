@@ -97,7 +97,9 @@ def test_an_incognito_greeting_keeps_only_itself_out_of_others_that_begin_alike(
     assert [turn.text for turn in Turn.objects.exclude(role="injected").order_by("number")] == [*said[len(short) :]]
 
 
-@pytest.mark.parametrize("short", [(PRIVATE,), ("hi", "Hello!", PRIVATE), ("I have asthma", "I am sorry. " * 10)])
+@pytest.mark.parametrize(
+    "short", [(PRIVATE,), ("hi", "Hello!", PRIVATE), ("I have asthma",), ("Asthma?", "Well. " * 20)]
+)
 def test_an_undated_incognito_session_that_said_something_stays_out_as_it_grows(hand_in, short):
     hand_in(chat(*short), incognito=True)
     assert [result.state for result in hand_in(chat(*short, "And so on."))] == ["incognito"]

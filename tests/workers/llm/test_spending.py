@@ -49,7 +49,7 @@ def test_the_estimate_is_free_without_a_model_and_near_the_mark_with_one(server,
     read = sum(dream().readings.values_list("input_tokens", flat=True))
     assert read < before.input_tokens < 2 * read
     assert estimate_unread(store).requests == 0
-    assert "dream_cap_usd" in estimate(10**9, 2000).warning
+    assert "dream_cap_usd" in estimate(10**10, 20_000).warning
     configure(model_provider="builtin")
     assert (estimate(10**9, 2000).cost_usd, estimate(10**9, 2000).requests) == (0, 0)
 
