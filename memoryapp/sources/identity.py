@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.text import tokens
@@ -205,7 +205,7 @@ class Unnamed(Identity):
     """A session without an id, known by its start time and first turns."""
 
     is_dated: bool
-    small_talk: list[int]  # the indexes of the greetings that it opens with, and of their replies
+    small_talk: list[int]  # the indexes of a greeting that it opens with, and of the reply
 
     def copies(self, candidates: Iterable[Source], project: str, erases: bool) -> Iterator[Source]:
         alike = [source for source in candidates if agree(self.opening, source.opening)]
@@ -280,7 +280,7 @@ def identify(store: Store, transcript: Transcript, filed_under: str) -> Identity
         outline=outline_of(opening if started else spoken),
         excluded_outline=outline_of(opening),
         is_dated=bool(started),
-        small_talk=list(takewhile(lambda index: _is_small_talk(transcript.turns[index]), said)),
+        small_talk=list(takewhile(lambda index: _is_small_talk(transcript.turns[index]), islice(said, 2))),
     )
 
 
