@@ -21,6 +21,7 @@ from memoryapp.rows.revisions import latest, pages, states, with_states
 from reviewapp.changes.operations import AGEING, CLAIMING, TIDYING, Op
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.models.dreams import DroppedClaim
+from reviewapp.spending.providers import BUILTIN
 from workers.claims.claim import Hints
 from workers.judge.lexicon import HEDGED
 from workers.organizer.feedback import Report
@@ -166,7 +167,7 @@ def load_claims(
                 hints = replace(hints, is_tentative=True)
             claims[replace(claim, project="") if hints.is_global and claim.kind != Kind.SESSION else claim] = hints
     claims = dict(_records_as_due(dream, claims))
-    if is_last:
+    if is_last and dream.analyzer == BUILTIN:  # a model sees what recurs itself, and says what to do about it
         claims |= dict.fromkeys(_recurring_questions(dream), Hints())
     claims |= dict.fromkeys(known.returning.values(), Hints())
     return _still_standing(store, claims)
