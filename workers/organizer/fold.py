@@ -15,6 +15,7 @@ from workers.claims.judge_contract import Verdict
 from workers.organizer.judge_limits import BOTH_HOLD, narrowed, overrules, tells_of_change, without
 from workers.organizer.remainders import remainders
 from workers.organizer.risk import is_suspect
+from workers.organizer.sameness import enlarged, is_within, weighed
 from workers.organizer.slots import (
     Briefing,
     Dropped,
@@ -152,7 +153,9 @@ class _Folding:
         if same and not settles:
             if hints.is_tentative:
                 return Dropped(claim, "it is only a passing remark")
-            folded = same if self._enlarge(same, claim) else _repeat(claim, same)
+            larger = enlarged(same.entry, claim, self.briefing) if self._is_open(same) else None
+            same.proposed = larger or same.proposed
+            folded = same if larger else _repeat(claim, same)
             if isinstance(folded, Slot):
                 self._absorb(claim, folded, [slot for slot in agreeing if slot is not same])
                 self._retire(claim, folded, beaten if tells_of_change(claim, hints) else [])
@@ -178,35 +181,16 @@ class _Folding:
         """Whether its words can still change: nobody has approved them, and nothing disputes them."""
         return not (slot.live or slot.disputes or self.disputing.get(slot))
 
-    def _is_fuller(self, entry: EntryState, other: EntryState) -> bool:
-        return (key_of(entry), key_of(other)) in self.briefing.fuller
-
-    def _enlarge(self, slot: Slot, claim: EntryState) -> bool:
-        """Gives an open slot the claim's words or scope, where those reach further. Returns whether it did."""
-        entry, is_wider = slot.entry, bool(slot.entry.project) and not claim.project
-        if not self._is_open(slot) or is_suspect(claim) or is_suspect(entry):
-            return False
-        if not is_wider and not self._is_fuller(claim, entry):
-            return False
-        merged = joined(claim, entry) if self._is_fuller(claim, entry) else joined(entry, claim)
-        project, page = ("", "") if is_wider else (entry.project, entry.page)
-        slot.proposed = replace(merged, id=entry.id, project=project, page=page, overtaken=entry.overtaken)
-        return True
-
     def _absorb(self, claim: EntryState, holder: Slot, others: list[Slot]) -> None:
         """Folds into the claim's slot the open ones that the claim has shown to say the same."""
-        said = self.briefing.verdicts.get(key_of(claim), {})
-        for slot in others if self.briefing.is_by_model else ():
-            entry, standing = slot.entry, holder.entry
-            is_within = said.get(key_of(entry)) == Verdict.SAME and not self._is_fuller(entry, claim)
-            is_within &= standing.project.casefold() in ("", entry.project.casefold()) and entry.trust <= standing.trust
-            if not is_within or is_suspect(entry) or is_suspect(standing) or slot.resembles:
+        for slot in others:
+            if slot.resembles or not is_within(slot.entry, claim, holder.entry, self.briefing):
                 continue
             if not self._is_open(slot):
                 self.overruled[slot] = Verdict.SAME, Rule.SETTLED
                 continue
             assert holder.proposed
-            holder.proposed = joined(holder.proposed, entry)
+            holder.proposed = joined(holder.proposed, slot.entry)
             holder.withdrawn += [*filter(None, [slot.pending_id]), *slot.withdrawn]
             holder.bundles |= slot.bundles
             holder.descriptions = slot.descriptions | holder.descriptions
@@ -219,26 +203,9 @@ class _Folding:
 
     def _heard(self, claim: EntryState, hints: Hints, key: Key, verdict: Verdict, slot: Slot) -> Verdict:
         """Returns what a verdict on one of the slot's wordings comes to, and notes any rule that changed it."""
-        pair, entry = (key_of(claim), key), slot.entry
-        heard, rule = narrowed(verdict, claim, entry, hints, self.briefing.is_by_model)
-        is_fuller, is_part = pair in self.briefing.fuller, pair[::-1] in self.briefing.fuller
-        if heard == Verdict.SAME and is_fuller and key != key_of(entry):
-            return Verdict.RELATED  # the slot's own words may say more still
-        if heard == Verdict.SAME and (is_fuller or is_part):
-            fuller, part = (claim, entry) if is_fuller else (entry, claim)
-            # What it adds would gain the other's trust.
-            if fuller.trust < part.trust or is_suspect(fuller) or (is_fuller and is_suspect(part)):
-                heard, rule = Verdict.RELATED, Rule.TRUST
-            elif is_fuller and not self._is_open(slot):
-                heard, rule = Verdict.RELATED, Rule.SETTLED
-        if heard == Verdict.SAME and entry.project and not claim.project and not self._is_open(slot):
-            # An entry is not widened once approved, so another project needs one that holds everywhere.
-            projects = {self.briefing.projects.get(source, "").casefold() for source in claim.sources}
-            if projects != {entry.project.casefold()}:
-                heard, rule = Verdict.RELATED, Rule.PROJECTS
-        said = Verdict.FULLER if is_fuller else Verdict.PART if is_part else self.briefing.amended.get(pair, verdict)
-        if heard != said and (rule or pair in self.briefing.amended):
-            self.overruled[slot] = said, rule or Rule.SYMBOLS
+        heard, note = weighed(verdict, claim, hints, key, slot.entry, self.briefing, is_open=self._is_open(slot))
+        if note:
+            self.overruled[slot] = note
         return heard
 
     def _slots_concerned(self, claim: EntryState, hints: Hints, verdicts: dict[Key, Verdict]) -> dict[Slot, Verdict]:
