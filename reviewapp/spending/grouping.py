@@ -67,11 +67,15 @@ class Size:
         return SESSION_HEADER + self.written + self.written_turns * TURN_HEADER + self.work
 
 
+def room_for(group: Sequence[Size]) -> int:
+    """Returns the most bytes that are sent of sources which are read together."""
+    return max(sum(size.sent for size in group), SMALL)
+
+
 def bytes_to_send(group: Sequence[Size]) -> int:
-    """Returns the most that is sent of sources which are read together."""
     turns = sum(size.written_turns + size.other_turns for size in group)
     whole = sum(SESSION_HEADER + size.written + size.other for size in group) + turns * TURN_HEADER
-    return max(sum(size.sent for size in group), min(whole, SMALL))
+    return min(room_for(group), whole)
 
 
 def grouped(sizes: Iterable[Size], provider: Provider) -> list[list[Size]]:

@@ -63,6 +63,7 @@ def select(sessions: Sequence[Numbered], room: int, runs: Mapping[str, int], *, 
             (1, _failures(commands)),
         ]
     )
+    choice.fill([(1, _the_rest(calls, turns))])
     return [choice.pieces[number] for number in sorted(choice.pieces)]
 
 
@@ -216,6 +217,15 @@ def _documents(sessions: Sequence[Sequence[Call]]) -> Iterator[Wish]:
             yield (Cut(call.number, head=DOCUMENT),)
         else:
             yield Cut(call.number, head=CALL // 2), Cut(call.result, head=DOCUMENT)
+
+
+def _the_rest(sessions: Sequence[Sequence[Call]], turns: Mapping[int, Turn]) -> Iterator[Wish]:
+    """Yields whole calls with their results, and the agent's whole turns, the shortest first."""
+    calls = (call for calls in sessions for call in calls if call.purpose != Purpose.FILES and call.result)
+    numbers = [[call.number, call.result or 0] for call in calls]
+    numbers += ([number] for number, turn in turns.items() if turn.role == Role.AGENT)
+    wishes = (tuple(Cut(number, head=len(turns[number].text)) for number in together) for together in numbers)
+    return iter(sorted(wishes, key=lambda wish: sum(cut.head for cut in wish)))
 
 
 def _run(call: Call, output: int) -> tuple[Cut, Cut]:

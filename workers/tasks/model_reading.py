@@ -12,7 +12,7 @@ from memoryapp.models import Store
 from reviewapp.models import Reading
 from reviewapp.spending.caps import Account
 from reviewapp.spending.estimates import kept_for_judge
-from reviewapp.spending.grouping import EVERYTHING, SESSION_HEADER, bytes_to_send, size_of
+from reviewapp.spending.grouping import EVERYTHING, SESSION_HEADER, room_for, size_of
 from reviewapp.spending.providers import NotNow
 from workers.claims.claim import Claim
 from workers.claims.verifier import Verifier
@@ -36,7 +36,7 @@ def read_with_model(readings: list[Reading], lease: Lease) -> list[Result]:
         verifier = Verifier(transcript_of(reading), reading.first_turn, store.tzinfo)
         sessions.append(Session(reading.source_id, verifier, next_base(sessions[-1].end) if sessions else 0))
     recurrence = Recurrence([reading.source for reading in readings])
-    room = bytes_to_send([size_of(session.unread) for session in sessions]) - SESSION_HEADER * len(sessions)
+    room = room_for([size_of(session.unread) for session in sessions]) - SESSION_HEADER * len(sessions)
     everything = settings.CONFIG.model_reads == EVERYTHING
     pieces = select([session.unread for session in sessions], room, recurrence.runs(), everything=everything)
 

@@ -88,3 +88,10 @@ def test_all_that_people_wrote_is_sent_and_the_rest_keeps_to_its_room(turns, roo
             assert sent[number] == turn.text.strip()
     notes = 20 * len(turns)
     assert sum(piece.size for piece in pieces) <= max(room + notes, sum(piece.size for piece in least))
+
+
+def test_room_that_is_left_goes_to_whole_output():
+    log = f"{BUILD_LOG}\nquota: 8 workers at most\n{BUILD_LOG}"
+    text = shown([*WORK[:3] * 3, *ran("shipctl scale", log)], room=15_000)
+    assert "quota: 8 workers at most" in text
+    assert "step_" not in text

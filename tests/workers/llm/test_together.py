@@ -199,3 +199,12 @@ def test_the_dreams_page_says_what_was_left_out(server, dream, store, client, co
     done = dream(again=True)
     assert "step_2999" in server.readings[-1].data
     assert "read these sources whole" in client.get(f"/s/default/dreams/{done.pk}/").text
+
+
+def test_a_small_night_is_sent_whole(server, dream):
+    call = {"id": "1", "function": {"name": "a_tool_with_a_long_name_for_reading", "arguments": '{"path": "a.py"}'}}
+    output = "\n".join(f"limit_{number} = {number}" for number in range(200))
+    work = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "1", "content": output}]
+    coding = session(RULE)
+    assert dream(coding | {"messages": coding["messages"] + work}).readings.get().left_out == {}
+    assert output in server.readings[0].data
