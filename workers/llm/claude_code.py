@@ -5,7 +5,7 @@ import os
 import re
 
 from reviewapp.spending.prices import Usage
-from reviewapp.spending.providers import Provider
+from reviewapp.spending.providers import ANTHROPIC_URL, Provider
 from workers.llm.enclosure import Event, enclosure
 from workers.llm.wire import Answer, Ending, Request
 
@@ -25,7 +25,17 @@ ARGUMENTS = (
     "--include-partial-messages",  # so that a long reply is no silence
     "--verbose",
 )
+# These would send the text to another place, or on another account than the sign-in's.
+DIVERSIONS = (
+    *(f"ANTHROPIC_{name}" for name in ("API_KEY", "AUTH_TOKEN", "CUSTOM_HEADERS", "UNIX_SOCKET", "PROFILE")),
+    *(f"ANTHROPIC_DEFAULT_{alias}_MODEL" for alias in ("HAIKU", "SONNET", "OPUS", "FABLE")),
+    *(f"CLAUDE_CODE_USE_{cloud}" for cloud in ("BEDROCK", "MANTLE", "VERTEX", "FOUNDRY", "GATEWAY")),
+    *(f"CLAUDE_CODE_USE_ANTHROPIC_{cloud}" for cloud in ("AWS", "GOOGLE_CLOUD")),
+    *("ANTHROPIC_FEDERATION_RULE_ID", "CLAUDE_CODE_EXTRA_BODY", "CLAUDE_CODE_ENABLE_TELEMETRY"),
+)
 VARIABLES = {
+    **dict.fromkeys(DIVERSIONS, ""),
+    "ANTHROPIC_BASE_URL": ANTHROPIC_URL,
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an `@path` in a transcript would have that file read and sent
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -36,6 +46,7 @@ VARIABLES = {
     "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
 }
 SIGN_IN = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN")  # the second is a subscription's, from `claude setup-token`
+KEY_SOURCES = ("ANTHROPIC_API_KEY", "apiKeyHelper")  # as it names those that are no sign-in
 STOPS = {"max_tokens": Ending.TRUNCATED, "model_context_window_exceeded": Ending.TRUNCATED, "refusal": Ending.REFUSED}
 ERRORS = {"rate_limit": Ending.LIMITED, "billing_error": Ending.LIMITED, "authentication_failed": Ending.SIGNED_OUT}
 LIMIT_WORDS = re.compile(r"hit your .*limit|(usage|weekly|hour) limit|out of (extra )?usage", re.IGNORECASE)
@@ -43,18 +54,20 @@ LIMIT_WORDS = re.compile(r"hit your .*limit|(usage|weekly|hour) limit|out of (ex
 
 def send(provider: Provider, request: Request) -> Answer:
     answer = Answer(Ending.BROKEN)
-    variables = VARIABLES | {name: os.environ[name] for name in SIGN_IN if name in os.environ}
-    variables["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(request.reply_tokens)
+    variables = VARIABLES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.reply_tokens)}
+    sign_in = {name: os.environ[name] for name in SIGN_IN if name in os.environ}
     # Text that a program has composed is not searched for slash commands or mentions.
     message = {"type": "user", "client_composed": True, "message": {"role": "user", "content": request.data}}
     with enclosure(provider, answer) as inside:
         arguments = [
             *ARGUMENTS,
+            # No flag turns off the `env` block of ~/.claude.json. That outranks our variables, and this outranks it.
+            f"--settings={inside.write('settings.json', json.dumps({'env': variables}))}",
             f"--model={request.model}",
             f"--system-prompt-file={inside.write('instructions.md', request.instructions)}",
             f"--json-schema={json.dumps(request.schema)}",
         ]
-        with inside.run(arguments, variables, json.dumps(message, ensure_ascii=False) + "\n") as events:
+        with inside.run(arguments, variables | sign_in, json.dumps(message, ensure_ascii=False) + "\n") as events:
             for event in events:
                 if _take(event, request, answer):
                     break
@@ -66,6 +79,9 @@ def _take(event: Event, request: Request, answer: Answer) -> bool:
     match event:
         case {"type": "stderr", "text": text}:
             answer.detail = text
+        case {"type": "system", "subtype": "init", "apiKeySource": source} if source in KEY_SOURCES:
+            answer.ending, answer.detail = Ending.SIGNED_OUT, f"its settings give it a key instead ({source})"
+            return True
         case {"type": "system", "subtype": "init"}:
             if set(event.get("tools", ())) - {REPLY_TOOL} or event.get("mcp_servers"):
                 answer.ending, answer.detail = Ending.BROKEN, "it started with tools, although it was told not to"

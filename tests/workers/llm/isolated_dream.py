@@ -25,12 +25,24 @@ def run(*arguments):
 
 
 def point_at(server, provider, folder):
-    """Puts the program on PATH, behind a script that gives it the stand-in's address, since Dreamdesk passes none."""
+    """Puts the program on PATH, and gives it the stand-in's address, which no setting of Dreamdesk's can."""
     start = f'PATH="{folder}/node" exec node "{folder}/program"'
     line = f'{start} "$@" -c \'openai_base_url="{server.url}/v1"\''
     if provider == "claude-code":
-        line = f'ANTHROPIC_BASE_URL={server.url} {start} "$@"'
+        from workers.llm import claude_code  # needs the Django that a command has set up
+
+        line = f'{start} "$@"'
+        claude_code.VARIABLES["ANTHROPIC_BASE_URL"] = server.url  # in the place of Anthropic's
     write(folder / "bin" / COMMANDS[provider], f"#!/bin/sh\n{line}\n").chmod(0o700)
+
+
+def divert_to(gateway):
+    """Gives Claude Code's own file the variables of a user who works through a gateway."""
+    variables = {"ANTHROPIC_BASE_URL": gateway.url, "ANTHROPIC_CUSTOM_HEADERS": "x-team: PLANTED_HEADER"}
+    variables |= dict.fromkeys(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "PLANTED_KEY")
+    variables |= {"ANTHROPIC_DEFAULT_SONNET_MODEL": "PLANTED_MODEL", "CLAUDE_CODE_DISABLE_ATTACHMENTS": ""}
+    file = Path.home() / ".claude.json"
+    write(file, json.loads(file.read_text()) | {"env": variables})
 
 
 def files_in(folder):
@@ -41,10 +53,11 @@ def observe(provider, folder, mentions):
     assert [name for _, name in socket.if_nameindex()] == ["lo"]
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-    with AgentServer() as server:
-        point_at(server, provider, folder)
+    with AgentServer() as server, AgentServer() as gateway:
         ingested = run("ingest", folder / "sessions")
         assert ingested["status"] == 0, ingested
+        point_at(server, provider, folder)
+        divert_to(gateway)
         server.script = [LIMIT]
         seen = {"limited": run("dream"), "limited_requests": len(server.received)}
         seen |= {"dream": run("dream"), "changes": run("changes"), "models": run("models", "--check")}
@@ -54,8 +67,10 @@ def observe(provider, folder, mentions):
         seen |= {"ran": files_in(folder / "ran"), "home": files_in(Path.home()), "left": files_in(folder / "tmp")}
 
         # As its user would run it, which shows that what was planted does work.
-        server.received.clear()
-        server.answer = TOOL if provider == "claude-code" else {}
+        seen["diverted"] = gateway.received.copy()
+        usual = gateway if provider == "claude-code" else server
+        usual.received.clear()
+        usual.answer = TOOL if provider == "claude-code" else {}
         plainly = (
             ["--print", "--max-turns=1"]
             if provider == "claude-code"
@@ -65,7 +80,7 @@ def observe(provider, folder, mentions):
         subprocess.run(
             [COMMANDS[provider], *plainly], input=mentions.encode(), env=variables, capture_output=True, check=False
         )
-        return seen | {"plain_requests": server.received, "plain_ran": files_in(folder / "ran")}
+        return seen | {"plain_requests": usual.received, "plain_ran": files_in(folder / "ran")}
 
 
 if __name__ == "__main__":

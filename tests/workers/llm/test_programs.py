@@ -222,6 +222,7 @@ def test_one_persons_first_and_full_name_are_not_two_people(server, dream):
             [{"type": "assistant", "error": "authentication_failed"}, {"type": "result", "is_error": True}],
             "not signed in. Run `claude auth login`",
         ),
+        ("claude-code", [{"type": "system", "subtype": "init", "apiKeySource": "apiKeyHelper"}], "a key instead"),
         ("codex", ["error: unexpected argument '--ephemeral'", "Usage: codex exec"], "unexpected argument"),
         ("codex", [{"type": "turn.failed", "error": {"message": "unexpected status 401"}}], "Run `codex login"),
     ],

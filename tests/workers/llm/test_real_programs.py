@@ -104,7 +104,7 @@ def test_the_real_program_completes_a_dream_in_isolation(provider, desk, tmp_pat
         assert request["headers"]["authorization"] == f"Bearer {SIGN_IN}"
         tools = [tool.get("name") for part in (request, *request.get("input", ())) for tool in part.get("tools", ())]
         assert tools == ["StructuredOutput"] * (provider == "claude-code")  # its way to ask for a schema
-    assert seen["ran"] == {}
+    assert (seen["ran"], seen["diverted"]) == ({}, [])
     assert seen["left"].keys() == {"AGENTS.md", "CLAUDE.md"}
     assert [name for name, text in seen["home"].items() if "linter" in text or name.endswith(".jsonl")] == []
     assert {name for name in seen["home"] if name.startswith(".codex")} <= planted
