@@ -212,6 +212,15 @@ def test_one_persons_first_and_full_name_are_not_two_people(server, dream):
     assert claims(dream(session(RULE), named)) == [RULE, OTHER_RULE]
 
 
+def test_names_that_are_linked_to_one_member_are_one_person(server, dream, hand_in, cli):
+    named = session(OTHER_RULE, id="s2")
+    named["messages"][0]["name"] = "iberg"
+    assert "--link NAME NAME" in dream(session(RULE), named).readings.first().error
+    cli("member", "me", "--role", "owner")
+    cli("member", "me", "--link", "Ines Berg", "iberg")
+    assert claims(dream()) == [RULE, OTHER_RULE]
+
+
 @pytest.mark.parametrize(
     ("provider", "lines", "words"),
     [
