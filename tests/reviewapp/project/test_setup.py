@@ -145,6 +145,18 @@ def test_yes_chooses_no_provider_and_can_be_repeated(setup, store, home, config,
     assert (second.json["stored"], second.json["dream"], second.json["pending"]) == (0, None, first.json["pending"])
 
 
+@pytest.mark.parametrize(("answers", "flags"), [(("", "0", "", ""), ()), ((), ("--yes", "--only", "client"))])
+def test_a_project_that_was_left_out_stays_out_until_it_is_let_in(setup, store, answers, flags):
+    only_sessions = ("--no-dream", "--no-connect", "--no-console")
+    setup("", "client", "", "", flags=only_sessions)
+    assert "Enter for client, as last time" in setup("", "", "", flags=only_sessions).said
+    assert setup(flags=("--yes", "--json", *only_sessions)).json["left_out"] == ["client"]
+    assert (store.sources.count(), "client" in str(list(store.audit_events.values()))) == (2, False)
+    setup(*answers, flags=(*flags, *only_sessions))
+    assert store.sources.count() == 3
+    assert store.audit_events.filter(action="projects.left_out").latest("number").details["projects"] == []
+
+
 def test_a_project_whose_name_is_redacted_can_be_left_out(setup, store, configure):
     configure(redact_patterns=("client",))
     assert setup("", "2", "", "", "n").status == 0

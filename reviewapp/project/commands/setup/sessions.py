@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from memoryapp.access.audit_chain import record_event
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count
 from memoryapp.erasure.finishing import finish
@@ -20,6 +21,8 @@ from reviewapp.project.commands.shared import progress, store_flag, warn
 from reviewapp.repository.projection import project
 
 MOST_PROBLEMS = 5
+LEFT_OUT = "projects.left_out"  # the last such event has all that stay out
+NONE = "0"
 
 
 @dataclass
@@ -50,15 +53,20 @@ def hand_in(dialogue: Dialogue, store: Store) -> HandedIn:
     _show_problems(dialogue, _read(dialogue, store, paths, selection, survey))
     names = sorted(survey.projects, key=lambda name: (-len(survey.projects[name].sessions), name))
     _show_survey(dialogue, survey, names)
-    result.left_out = _to_leave_out(dialogue, [name or NO_PROJECT for name in names])
+    shown, earlier = [name or NO_PROJECT for name in names], _left_out_before(store)
+    result.left_out = _to_leave_out(dialogue, shown, [name for name in shown if _hash(store, name) in earlier])
+    staying_out = earlier - {_hash(store, name) for name in shown} | {_hash(store, name) for name in result.left_out}
     wanted = [tally for name, tally in survey.projects.items() if (name or NO_PROJECT) not in result.left_out]
-    if not wanted and not survey.erased:
-        dialogue.say("There is nothing new to hand in.")
-        return result
     sessions = count(len({session for tally in wanted for session in tally.sessions}), "session")
     question = f"Store {sessions} on this machine, with secrets redacted?" if wanted else "Erase them?"
-    if not dialogue.confirm(question, default=not survey.erased):
+    has_news = bool(wanted or survey.erased)
+    if has_news and not dialogue.confirm(question, default=not survey.erased):
         dialogue.say("Nothing was stored.")
+        return result
+    if staying_out != earlier:
+        record_event(store, LEFT_OUT, actor=args.operator, projects=sorted(staying_out))
+    if not has_news:
+        dialogue.say("There is nothing new to hand in.")
         return result
 
     report = _read(dialogue, store, paths, replace(selection, only_projects=args.only, skip_projects=result.left_out))
@@ -115,16 +123,30 @@ def _show_survey(dialogue: Dialogue, survey: Survey, names: list[str]) -> None:
         dialogue.say(f"These stored sources are now marked incognito, and would be erased: {erased}")
 
 
-def _to_leave_out(dialogue: Dialogue, names: list[str]) -> list[str]:
+def _left_out_before(store: Store) -> set[int]:
+    last = store.audit_events.filter(action=LEFT_OUT).order_by("number").last()
+    return set(last.details["projects"]) if last else set()
+
+
+def _hash(store: Store, name: str) -> int:
+    """Recognises a project again, without keeping the name of what was to stay out."""
+    return int(store.digest("project", name.casefold())[:12], 16)
+
+
+def _to_leave_out(dialogue: Dialogue, names: list[str], earlier: list[str]) -> list[str]:
+    """Returns the projects to leave out. The `earlier` ones stay out, until an answer or `--only` lets them in."""
     args = dialogue.args
     if not (args.yes or args.only or args.skip) and names:
-        prompt = "Projects to leave out, by number or name (Enter for none):"
-        return dialogue.ask(prompt, lambda answer: _named(answer, names))
+        usual = f"Enter for {', '.join(earlier)}, as last time; {NONE} for none" if earlier else "Enter for none"
+        prompt = f"Projects to leave out, by number or name ({usual}):"
+        return dialogue.ask(prompt, lambda answer: [] if answer == NONE else _named(answer, names) or earlier)
     known = [name.casefold() for name in names]
     for name in (*args.only, *args.skip):
         if names and name.casefold() not in known:
             dialogue.say(f"No new session is of a project named {name}.")
-    selection = Selection(args.only, args.skip)
+    if earlier and not args.only:
+        dialogue.say("What was left out last time stays out. `--only NAME` hands a project in.")
+    selection = Selection(args.only, args.skip if args.only else [*args.skip, *earlier])
     left_out = [name for name in names if not selection.admits(name, selection.since)]
     left_out += [name for name in args.skip if name.casefold() not in known]  # it may have sessions later
     if left_out:
