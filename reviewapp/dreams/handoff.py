@@ -5,9 +5,12 @@ again from its start, finds the earlier replies saved, and checks the new one as
 """
 
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 
 from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import OPERATOR, Actor
@@ -18,7 +21,7 @@ from memoryapp.models import Job, Store
 from memoryapp.privacy.blocklist import masker
 from reviewapp.models import Dream
 from reviewapp.models.handoff import HandoffRequest
-from reviewapp.spending.providers import HANDOFF
+from reviewapp.spending.providers import BUILTIN, HANDOFF
 
 # These take text away from models, and a request that was written before them may have it.
 OVERTAKING = ("entry.forgotten", "source.expired")
@@ -26,6 +29,8 @@ ONLY_DREAMS = (
     "The provider handoff sends nothing, and only a dream can wait for `dreamdesk answer`."
     " For anything else, set model_provider to one that Dreamdesk can ask by itself."
 )
+ANSWERING = ("dream.started", "prompts.read", "prompts.replied")
+ABANDONED_AFTER = timedelta(days=1)
 NO_TEXT = {"instructions": "", "input": "", "schema": "", "reply": ""}
 
 
@@ -40,6 +45,20 @@ def waiting_stores() -> QuerySet[Store]:
 
 def is_waiting(dream: Dream) -> bool:
     return dream.state == Dream.State.RUNNING and waiting_stores().filter(pk=dream.store_id).exists()
+
+
+def reserved_dream(store: Store) -> Dream | None:
+    """Returns the dream that hands off, if neither a night nor a button may give it to the provider in force.
+
+    The built-in analyzer never stands in for whoever answers, and a model only once they have left off.
+    """
+    provider = settings.CONFIG.model_provider
+    dream = store.dreams.filter(state=Dream.State.RUNNING, analyzer=HANDOFF).first()
+    if dream is None or provider == HANDOFF:
+        return None
+    last = store.audit_events.filter(action__in=(*ANSWERING, "model.chosen")).latest("number")
+    is_wanted = provider == BUILTIN or last.at > timezone.now() - ABANDONED_AFTER
+    return dream if is_wanted and last.action in ANSWERING else None
 
 
 def waiting_words(store: Store) -> str:

@@ -13,7 +13,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.entries.version_window import oldest_restorable
 from memoryapp.models import Source
 from memoryapp.views.middleware import StoreRequest, page_of, store_page
-from reviewapp.dreams.handoff import is_waiting, open_requests
+from reviewapp.dreams.handoff import is_waiting, open_requests, reserved_dream
 from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream
 from reviewapp.dreams.pauses import why_paused
 from reviewapp.models import Change, Dream, Reading
@@ -122,7 +122,7 @@ def dream_now(request: StoreRequest) -> HttpResponse:
     try:
         started = store.dreams.filter(state=Dream.State.RUNNING).first()
         # Asking again would take a running dream over, and do its sources in flight twice. One that waits has none.
-        if started is None or is_waiting(started) or why_paused(started):
+        if started is None or (is_waiting(started) and not reserved_dream(store)) or why_paused(started):
             started = start_dream(store, actor=request.actor)
     except DreamdeskError as error:
         messages.warning(request, str(error))

@@ -11,6 +11,7 @@ from memoryapp.db.jobs import Lease, Task, lock_store, request_job
 from memoryapp.ingest.report import MOST_NAMED, Problem, Report
 from memoryapp.ingest.watched_folders import read_watched_folders
 from memoryapp.models import Store
+from reviewapp.dreams.handoff import reserved_dream
 from reviewapp.dreams.lifecycle import start_dream, to_read
 from reviewapp.models import Night
 
@@ -44,7 +45,7 @@ def run(lease: Lease) -> None:
         elif 0 < turns < store.minimum_turns and waited < MOST_NIGHTS:
             _record(store, Night.Outcome.WAITED, problems=problems, waited=waited)
         else:
-            dream = start_dream(store, actor=SCHEDULE)
+            dream = reserved_dream(store) or start_dream(store, actor=SCHEDULE)
             _record(store, Night.Outcome.DREAMED if dream else Night.Outcome.EMPTY, problems=problems, dream=dream)
         request_job(store, Task.PROJECT)  # mends a repository that was damaged during the day
         request_job(store, Task.UPKEEP)

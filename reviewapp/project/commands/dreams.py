@@ -57,9 +57,19 @@ def dream_now(args: Namespace, store: Store) -> int:
         "without_model": bool(started and ran_without_model(started)),
         "parked": [source.pk for source in parked(store)],
     }
-    idle = "Nothing is unread, so there is nothing to dream about. `dreamdesk ingest PATH` hands sessions in."
-    show(args, result, report(args, started) if started else [idle])
+    show(args, result, report(args, started) if started else _idle(args, store))
     return int(has_faults)
+
+
+def _idle(args: Namespace, store: Store) -> Iterator[str]:
+    from django.conf import settings
+
+    from reviewapp.dreams.without_model import read_without_model
+    from reviewapp.spending.providers import BUILTIN
+
+    yield "Nothing is unread, so there is nothing to dream about. `dreamdesk ingest PATH` hands sessions in."
+    if settings.CONFIG.model_provider != BUILTIN and (missed := read_without_model(store).count()):
+        yield f"{count(missed, 'session')} had no model. `dreamdesk dream --again{store_flag(args)}` reads all again."
 
 
 def warn_of_faults(dream: Dream) -> bool:

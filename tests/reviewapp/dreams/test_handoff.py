@@ -2,8 +2,10 @@ import json
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.utils import timezone
 
+from memoryapp.access.audit_chain import record_event
 from memoryapp.access.permissions import OPERATOR, Actor
 from memoryapp.core.errors import Forbidden
 from memoryapp.db.jobs import Task, claim, due_jobs, request_job
@@ -133,6 +135,41 @@ def test_another_provider_finishes_what_waited(waiting, cli, store):
     assert cli("dream", "--json").json["state"] == "done"
     assert (claims(store), store.changes.filter(op="record").count()) == ([RULE, OTHER_RULE], 2)
     assert (prompts(cli), store.handoff_requests.exclude(input="").count(), answer(cli, left).status) == ([], 0, 1)
+
+
+@pytest.mark.parametrize("by", ["night", "console"])
+def test_the_builtin_analyzer_does_not_stand_in_unasked(waiting, cli, store, hand_in, client, user_with, by):
+    before = prompts(cli)
+    hand_in(about("zoo", "Always feed the otters first."))
+    with time_machine.travel(timezone.now() + timedelta(days=9)):
+        if by == "night":
+            runner.run_job(request_job(store, Task.NIGHT, 1).pk)
+        else:
+            client.force_login(user_with("reviewer"))
+            client.post("/s/default/dream/")
+    assert prompts(cli) == before
+    answer_all(cli)
+    assert (claims(store), store.sources.unread().count()) == ([RULE, OTHER_RULE], 1)
+
+
+@pytest.mark.parametrize(
+    ("hours", "is_chosen", "analyzer"), [(23, False, "handoff"), (25, False, "codex"), (0, True, "codex")]
+)
+def test_a_night_gives_a_model_the_dream_that_nobody_answers(waiting, store, configure, hours, is_chosen, analyzer):
+    configure(model_provider="codex")
+    if is_chosen:
+        record_event(store, "model.chosen", actor=OPERATOR)
+    with time_machine.travel(timezone.now() + timedelta(hours=hours)):
+        runner.run_job(request_job(store, Task.NIGHT, 1).pk)
+    assert store.dreams.get().analyzer == analyzer
+
+
+def test_with_nothing_unread_it_points_to_what_had_no_model(cli, configure, hand_in):
+    hand_in(about("shop", RULE))
+    cli("dream")
+    assert "had no model" not in cli("dream").out
+    configure(model_provider="handoff")
+    assert "1 session had no model. `dreamdesk dream --again`" in cli("dream").out
 
 
 def test_a_reply_that_comes_while_the_job_runs_is_not_lost(waiting, cli, store):
