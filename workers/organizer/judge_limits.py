@@ -10,6 +10,7 @@ from memoryapp.core.text import terms, tokens
 from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
+from workers.judge.commands import CODE
 from workers.judge.lexicon import CHANGED, EXCLUSIVE
 from workers.organizer.slots import gist
 
@@ -31,7 +32,8 @@ def narrowed(
         # Tastes can differ in peace, but there is only one source of truth.
         is_one = all(entry.kind == Kind.TRUSTED_SOURCE and EXCLUSIVE.search(entry.text) for entry in (claim, other))
         return Verdict.CONFLICTS if is_one and verdict != Verdict.SAME else Verdict.UNRELATED, Rule.PEOPLE
-    if (claim.kind == Kind.QUESTION_PATTERN) != (other.kind == Kind.QUESTION_PATTERN):
+    is_one_a_question = (claim.kind == Kind.QUESTION_PATTERN) != (other.kind == Kind.QUESTION_PATTERN)
+    if is_one_a_question and not (is_by_model and verdict == Verdict.SAME):
         return Verdict.RELATED, Rule.QUESTION  # it has the words of its answer, but neither repeats nor disputes it
     if _have_two_subjects(claim, other) and not _spans_subjects(verdict, claim, other, hints, is_by_model):
         return Verdict.RELATED, Rule.SUBJECTS
@@ -92,7 +94,8 @@ def _spans_subjects(verdict: Verdict, claim: EntryState, other: EntryState, hint
     if hints.is_update and _are_for_like_things(claim, other):
         return True
     if verdict == Verdict.SAME:
-        return is_by_model and not _look_alike(claim, other)
+        is_one_command = not set(CODE.findall(claim.text)).isdisjoint(CODE.findall(other.text))
+        return is_by_model and (is_one_command or not _look_alike(claim, other))
     if verdict != Verdict.REPLACES:
         return False
     if set(terms(other.subject)) <= set(terms(hints.replaces)) and hints.replaces:

@@ -93,6 +93,19 @@ def test_the_fuller_wording_is_kept(store, judged, judge, said):
     assert waiting(store) == {"Sign every commit, with the hardware key.": ("", 2)}
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("question_pattern: Asked what is open, run `tool list`.", "procedure: To see what is open, run `tool list`."),
+        ("procedure tasks: For open tasks, run `tool list`.", "lesson backlog: For the open backlog, run `tool list`."),
+    ],
+)
+def test_one_instruction_is_one_whatever_its_kinds_and_subjects(store, judged, judge, said):
+    judge.answer = ruling(("tool", "same", "tool"))
+    judged(*sessions(*said))
+    assert list(waiting(store).values()) == [("", 2)]
+
+
 def test_an_agents_addition_does_not_gain_a_persons_trust(store, judged, judge):
     judge.answer = ruling(("key", "fuller", "commit."))
     dream = judged(*sessions(SHORT), *by_agent(*sessions(LONG, first=2)))
