@@ -11,6 +11,7 @@ from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.transcripts import MEMORY_MARKER
 from memoryapp.readers.echoes import WIKI_LINE
 from memoryapp.readers.formats import memory_folder
+from memoryapp.wiki.render import SKILL_PARTS
 from reviewapp.agents.contract import HEADING, Memory
 from reviewapp.agents.remote import RemoteMemory
 
@@ -89,8 +90,9 @@ class DreamdeskMemoryTool(BetaAbstractMemoryTool):
 
     def _suggest(self, path: str, text: str) -> str:
         known = set(self._text(path).split("\n"))
-        # Headings stay, to give each claim its subject.
+        # Headings stay, to give each claim its subject. Those of a skill's parts name none.
         lines = (line for line in text.split("\n") if line not in known or not line.strip() or line.startswith("#"))
+        lines = (line for line in lines if line.removeprefix("## ") not in SKILL_PARTS)
         written = "\n".join(_bare(line, marks="") for line in lines if MEMORY_MARKER not in line)
         page = memory_folder.read(written, path)
         if page.incognito:
