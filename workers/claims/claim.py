@@ -34,5 +34,5 @@ class Claim:
     attribute: str = ""  # set only where the subject has one value at a time, so that a later one replaces it
     episodes: tuple[str, ...] = ()  # each stays tied to this claim's source, and goes if that is excluded
     hints: Hints = field(default_factory=Hints)
-    about: tuple[str, ...] = ()  # the people whom it concerns; a name that its session does not show is left out
+    about: tuple[str, ...] = ()  # the people whom it concerns; a name that its quoted turns lack is left out
     keys: tuple[str, ...] = ()  # an English gloss and ways to ask for it: searched, and never served

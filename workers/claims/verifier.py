@@ -140,10 +140,10 @@ class Verifier:
         return " ".join(turn.text for turn in before if turn.role == Role.AGENT)
 
     def _about(self, claim: Claim, quotes: list[Quoted]) -> tuple[str, ...]:
-        """Returns the names that the session shows, and the speaker if they talk of themself."""
+        """Returns the names that the quoted turns show, and the speaker if they talk of themself."""
         turns, about = self.transcript.turns, [name for name in claim.about if not UNNAMED.search(name)]
         if about:
-            seen = [turn for turn in turns if turn.role == Role.HUMAN] + [turns[quote.turn] for quote in quotes]
+            seen = [turns[quote.turn] for quote in quotes]
             shown = Names(about).found_in([self.transcript.person, *(f"{t.speaker}: {t.text}" for t in seen)])
             about = [name for name in about if name_key(name) in shown]
         said = [quote for quote in quotes if quote.role == Role.HUMAN]
