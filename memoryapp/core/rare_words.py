@@ -7,7 +7,7 @@ from memoryapp.core.languages import RARE, common_words, nearest_word_list
 from memoryapp.core.text import UNSPACED, UNSPACED_RUN
 
 EVERYDAY = 350  # once in 3,000 words, on the scale of RARE
-WORD = re.compile(rf"[^\W_{UNSPACED}]{{3,}}")
+WORD = rf"[^\W_{UNSPACED}]{{3,}}"  # compiled on first use, since a cold recall loads this module
 YEAR = re.compile(r"(?:19|20)\d\d")
 FEWEST_DIGITS = 4
 LONGEST_UNSPACED = 4  # characters in a common word
@@ -19,7 +19,7 @@ def rare_words(text: str) -> set[str]:
     """Returns the words that are rare in the text's language, and those that it writes as names."""
     language, found = nearest_word_list(text), set()
     common = common_words()[language]
-    for word in WORD.finditer(text):
+    for word in re.finditer(WORD, text):
         rank = common.get(word[0].casefold(), RARE)
         if word[0].isdecimal():
             is_rare = len(word[0]) >= FEWEST_DIGITS and not YEAR.fullmatch(word[0])
@@ -34,7 +34,7 @@ def rare_words(text: str) -> set[str]:
 def possible_names(text: str) -> set[str]:
     """Returns the capitalised words that open a sentence. Only another use of one can show that it is a name."""
     language = nearest_word_list(text)
-    common, words = common_words()[language], [] if language in CAPITALISES_NOUNS else WORD.findall(text)
+    common, words = common_words()[language], [] if language in CAPITALISES_NOUNS else re.findall(WORD, text)
     return {word for word in words if word.istitle() and common.get(word.casefold(), RARE) > EVERYDAY}
 
 
