@@ -163,12 +163,12 @@ def test_the_memory_tool_reads_approved_pages(model_uses, known):
     paths = ("/memories", "/memories/skills/", f"/memories/{entry.page}")
     top, folder, page, part = model_uses(
         *({"command": "view", "path": path} for path in paths),
-        {"command": "view", "path": paths[2], "view_range": [9, 9]},
+        {"command": "view", "path": paths[2], "view_range": [13, 13]},
     )
     assert all(text.startswith(MEMORY_MARKER) and not failed for text, failed in (top, folder, page, part))
     assert (top[0].count("/memories/"), folder[0].count("/memories/")) == (4, 1)
     assert entry.episodes[0] in page[0]
-    assert part[0].split("\n")[1].startswith(f"     9\t- {entry.text}")
+    assert part[0].split("\n")[1].startswith(f"    13\t- {entry.text}")
 
 
 def test_what_the_memory_tool_writes_is_only_suggested(model_uses, store, known, memory):
