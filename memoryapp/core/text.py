@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from memoryapp.core.languages import stem
 
@@ -10,8 +11,8 @@ from memoryapp.core.languages import stem
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Python's \w leaves out combining marks, which would cut Indic and Arabic words to pieces.
 MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{MARKS}])+")
-TOKEN = re.compile(rf"((?<![\w-])-[A-Za-z]{{1,3}}\b)|((?:{WORD.pattern})(?:\+\+|#)?|[<>!=]=|[<>])")
+_WORD = rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{MARKS}])+"
+TOKEN = re.compile(rf"((?<![\w-])-[A-Za-z]{{1,3}}\b)|((?:{_WORD})(?:\+\+|#)?|[<>!=]=|[<>])")
 UNSPACED_RUN = re.compile(rf"[{UNSPACED}]{{2,}}")
 SURROGATE = re.compile("[\ud800-\udfff]")
 _STOP_WORDS = """
@@ -20,6 +21,11 @@ _STOP_WORDS = """
     this those to us was we were what when where which who whom whose why will with would you your
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+
+@cache
+def word_pattern() -> re.Pattern[str]:
+    return re.compile(_WORD)  # slow, and a cold recall has no use for it
 
 
 def tokens(text: str) -> list[str]:
@@ -33,7 +39,7 @@ def tokens(text: str) -> list[str]:
 def terms(text: str) -> list[str]:
     """Returns the stems of the telling words, and pairs of characters where there are no spaces."""
     pairs = [run[at : at + 2] for run in UNSPACED_RUN.findall(text) for at in range(len(run) - 1)]
-    words = WORD.findall(unicodedata.normalize("NFKC", UNSPACED_RUN.sub(" ", text)).casefold())
+    words = word_pattern().findall(unicodedata.normalize("NFKC", UNSPACED_RUN.sub(" ", text)).casefold())
     return [stem(word) for word in words if word not in STOP_WORDS] + pairs
 
 

@@ -15,7 +15,7 @@ from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.person_names import name_key
 from memoryapp.core.symbols import exact_tokens
-from memoryapp.core.text import STOP_WORDS, WORD
+from memoryapp.core.text import STOP_WORDS, word_pattern
 from memoryapp.core.transcripts import Role
 from memoryapp.db.jobs import lock_store
 from memoryapp.editing.commit import commit_version
@@ -229,12 +229,12 @@ def _reworded(entry: EntryState, text: str, cited: Citation) -> EntryState:
 
 
 def _words(text: str) -> set[str]:
-    return set(WORD.findall(text.casefold()))
+    return set(word_pattern().findall(text.casefold()))
 
 
 def _cut(cited: Citation, removed: Collection[str]) -> Citation:
     """Returns the longest part of a quote that has none of these words, since agents are served quotes too."""
-    spans = [word.span() for word in WORD.finditer(cited.quote) if word[0].casefold() in removed]
+    spans = [word.span() for word in word_pattern().finditer(cited.quote) if word[0].casefold() in removed]
     if not spans:
         return cited
     edges = [0, *(edge for span in spans for edge in span), len(cited.quote)]
