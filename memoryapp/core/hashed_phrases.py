@@ -83,7 +83,8 @@ def _fold(character: str) -> str:
 def _shape(character: str) -> str:
     if width := len(_fold(character)):
         cased = _UPPER if character.isupper() else _DIGIT if character.isdigit() else _LOWER
-        return chr(width * _KINDS + (_ALONE if re.match(_UNSPACED, character) else cased))
+        is_alone = not character.isascii() and re.match(_UNSPACED, character)
+        return chr(width * _KINDS + (_ALONE if is_alone else cased))
     return chr(_SILENT if character == _FILLER or unicodedata.category(character) in ("Mn", "Cf") else _GAP)
 
 
