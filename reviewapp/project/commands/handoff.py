@@ -6,7 +6,7 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memoryapp.core.errors import DreamdeskError
 from memoryapp.core.text import count
@@ -54,7 +54,6 @@ def prompts(args: Namespace) -> None:
 @command("Take the reply to a request from standard input, and carry the dream on.")
 @argument("id", metavar="ID")
 def answer(args: Namespace) -> int:
-    from reviewapp.auditing.json_shapes import dream_json
     from reviewapp.dreams.handoff import hand_in, require_taken
 
     store = store_of(args)
@@ -62,12 +61,28 @@ def answer(args: Namespace) -> int:
     marker = _mark_session()
     _carry_on(store)
     handed_in = hand_in(store, args.id, reply, actor=args.operator)
-    dream = _carry_on(store) or store.dreams.latest("pk")
-    result = dream_json(dream)
+    dream, result, lines = _outcome(args, store)
     has_faults = result["state"] != "waiting" and warn_of_faults(dream)
     require_taken(handed_in)
-    show(args, result | {"marker": marker}, [f"The reply to {args.id} was taken.", *report(args, dream)])
+    show(args, result | {"marker": marker}, [f"The reply to {args.id} was taken.", *lines])
     return int(has_faults)
+
+
+def _outcome(args: Namespace, store: Store) -> tuple[Dream, dict[str, Any], list[str]]:
+    """Carries the dream on until it is seen to wait or to have ended, since another's reply can wake it again."""
+    from django.db import transaction
+
+    from memoryapp.db.jobs import lock_store
+    from reviewapp.auditing.json_shapes import dream_json
+
+    while True:
+        carried = _carry_on(store)
+        with transaction.atomic():
+            lock_store(store)
+            dream = store.dreams.get(pk=carried.pk) if carried else store.dreams.latest("pk")
+            result = dream_json(dream)
+            if not carried or result["state"] != "running":
+                return dream, result, list(report(args, dream))
 
 
 def _carry_on(store: Store) -> Dream | None:

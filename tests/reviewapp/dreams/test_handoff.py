@@ -184,6 +184,20 @@ def test_a_reply_that_comes_while_the_job_runs_is_not_lost(waiting, cli, store):
     assert store.model_calls.count() == 1
 
 
+def test_an_answer_does_not_report_an_end_while_anothers_reply_is_at_work(waiting, cli, store, monkeypatch):
+    first, second = prompts(cli)
+    finish_dream = runner.finish_dream
+
+    def then_another_replies(dream):
+        finish_dream(dream)
+        if store.handoff_requests.filter(is_answered=True).count() == 1:
+            handoff.hand_in(store, second["id"], reply_to(second), actor=OPERATOR)
+
+    monkeypatch.setattr(runner, "finish_dream", then_another_replies)
+    assert answer(cli, first).json["state"] in ("waiting", "done")
+    assert store.handoff_requests.get(name=second["id"]).is_answered
+
+
 @pytest.mark.parametrize("command", ["erase", "exclude"])
 def test_a_request_is_asked_anew_without_what_was_taken_out(waiting, cli, store, command):
     overtaken, other = holding(cli, PRIVATE), holding(cli, OTHER_RULE)

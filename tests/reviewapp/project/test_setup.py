@@ -184,6 +184,7 @@ def test_the_users_own_agent_is_tested_and_dreams_with_no_key(setup, store, conf
         done = setup(*TAKE_ALL, "claude-code", "y", "y", "y")
     assert (done.status, config.read_text()) == (0, 'model_provider = "claude-code"\n'), done.err
     assert proposed(store) == sorted([RULE, OTHER_RULE, CLIENTS_RULE])
+    assert "claude-code/sonnet answers." in done.said
 
 
 def test_a_script_whose_provider_fails_does_not_dream_without_it(setup, store, server, config, tmp_path):

@@ -136,7 +136,9 @@ def _test(dialogue: Dialogue, store: Store, choice: Choice) -> None:
         progress("")
     if all(not faults.get(models[0]) for models in provider.models.values()):
         for model, fault in faults.items():
-            dialogue.say(f"The fallback does not answer: {fault}" if fault else f"{model} answers.")
+            dialogue.say(
+                f"The fallback does not answer: {fault}" if fault else f"{provider.ledger_name(model)} answers."
+            )
         return
     raise DreamdeskError("The test failed. " + " ".join(dict.fromkeys(filter(None, faults.values()))))
 
