@@ -73,7 +73,7 @@ def restore(file: Path, newer_ledger: Path | None = None, *, is_drill: bool = Fa
         with transaction.atomic():
             _require_empty()
             snapshots.load(folder)
-            take_over(Job.objects.all())
+            take_over(Job.objects.exclude(state=Job.State.WAITING))  # a dream that waited, or was paused, still does
             # Nothing records which of these have been ended or used since, so everyone signs in again.
             Session.objects.all().delete()
             SignInLink.objects.all().delete()

@@ -13,7 +13,7 @@ from memoryapp.erasure.retention import expire_transcripts, set_retention
 from reviewapp.dreams import handoff
 from reviewapp.monitoring.health import health
 from tests.support.handoff import answer, answer_all, prompts, reply_to
-from tests.support.helpers import OTHER_RULE, RULE, session, write
+from tests.support.helpers import OTHER_RULE, RULE, Desk, session, write
 from tests.support.proposals import remember
 from workers import runner
 from workers.tasks.digest_mail import compose
@@ -314,3 +314,17 @@ def test_answers_from_several_processes_at_once_count_once_each(desk, tmp_path):
     assert (sorted(statuses[:2]), statuses[2]) == ([0, 1], 0)
     assert desk.sql("SELECT count(*) FROM reviewapp_modelcall") == [(2,)]
     assert desk.sql("SELECT state FROM reviewapp_reading") == [("read",), ("read",)]
+
+
+def test_a_waiting_dream_survives_a_backup(desk, tmp_path):
+    desk.env["DREAMDESK_MODEL_PROVIDER"] = "handoff"
+    desk.json("ingest", write(tmp_path / "a.json", about("shop", RULE)))
+    desk.json("dream")
+    desk.json("backup", tmp_path / "backup")
+    (tmp_path / "restored").mkdir()
+    restored = Desk(tmp_path / "restored")
+    restored.json("restore", tmp_path / "backup")
+    assert "waits for answers" in restored.run("status").stdout
+    [prompt] = restored.json("prompts")
+    output, _ = restored.start("answer", prompt["id"], "--json").communicate(reply_to(prompt), timeout=120)
+    assert json.loads(output)["state"] == "done"
