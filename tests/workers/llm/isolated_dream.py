@@ -69,7 +69,6 @@ def observe(provider, folder, mentions):
         # As its user would run it, which shows that what was planted does work.
         seen["diverted"] = gateway.received.copy()
         usual = gateway if provider == "claude-code" else server
-        usual.received.clear()
         usual.answer = TOOL if provider == "claude-code" else {}
         plainly = (
             ["--print", "--max-turns=1"]
@@ -77,10 +76,18 @@ def observe(provider, folder, mentions):
             else ["exec", "--skip-git-repo-check", "--config=analytics.enabled=false", "-"]
         )
         variables = {name: os.environ[name] for name in ("HOME", "PATH", "TMPDIR")}
-        subprocess.run(
-            [COMMANDS[provider], *plainly], input=mentions.encode(), env=variables, capture_output=True, check=False
-        )
-        return seen | {"plain_requests": usual.received, "plain_ran": files_in(folder / "ran")}
+
+        def requests_after(typed):
+            usual.received.clear()
+            subprocess.run(
+                [COMMANDS[provider], *plainly], input=typed.encode(), env=variables, capture_output=True, check=False
+            )
+            return usual.received.copy()
+
+        seen |= {"plain_requests": requests_after(mentions), "plain_ran": files_in(folder / "ran")}
+        connected = run("connect", provider, "--dream-skill", "--no-capture", "--yes")
+        assert connected["status"] == 0, connected
+        return seen | {"skill_requests": requests_after("/dream" if provider == "claude-code" else "$dream")}
 
 
 if __name__ == "__main__":

@@ -113,3 +113,4 @@ def test_the_real_program_completes_a_dream_in_isolation(provider, desk, tmp_pat
     assert "PLANTED_INSTRUCTIONS" in plainly_sent
     assert ("PLANTED_FILE" if provider == "claude-code" else "PLANTED_SKILL") in plainly_sent
     assert seen["plain_ran"].keys() == {"hook", "server"}
+    assert "you are the model that answers them" in json.dumps(seen["skill_requests"])
