@@ -120,6 +120,13 @@ def close_for_request(source: Source, covered: Collection[int] = ()) -> None:
     record_events(store, [("entry.withheld", {"entry": pk, "source": source.pk}) for pk in new], actor=WORKER)
 
 
+def close_for_requests(sources: Collection[Source]) -> None:
+    """Withholds what has been proposed from off-the-record turns since their sessions were closed."""
+    closures = Closure.objects.filter(source__in=sources, cause=Cause.OFF_RECORD, reopened_at=None)
+    for source in Source.objects.filter(pk__in=closures.values("source")).order_by("pk"):
+        close_for_request(source)
+
+
 def quarantine(changes: QuerySet[Any], reason: str) -> None:
     """Holds back those that are pending, until a person decides each by itself."""
     changes.filter(state="pending").update(risk="quarantined", risk_reason=reason)

@@ -24,7 +24,7 @@ from reviewapp.models.handoff import HandoffRequest
 from reviewapp.spending.providers import BUILTIN, HANDOFF
 
 # These take text away from models, and a request that was written before them may have it.
-OVERTAKING = ("entry.forgotten", "source.expired")
+OVERTAKING = ("entry.forgotten", "source.closed", "source.expired")
 ONLY_DREAMS = (
     "The provider handoff sends nothing, and only a dream can wait for `dreamdesk answer`."
     " For anything else, set model_provider to one that Dreamdesk can ask by itself."

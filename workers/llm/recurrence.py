@@ -4,17 +4,16 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from math import log, sqrt
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Length
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.text import terms
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
-from memoryapp.models import Source
+from memoryapp.models import Closure, Source
 from memoryapp.models import Turn as TurnRow
 from memoryapp.privacy.blocklist import finder
-from memoryapp.privacy.closures import closures_in_force
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
 from reviewapp.spending.grouping import SESSION_HEADER, TURN_HEADER, circles
 from reviewapp.spending.providers import VERBATIM_FORMATS
@@ -32,6 +31,10 @@ class Earlier:
     source: int
     number: int
     transcript: Transcript
+
+    def has(self, name: str) -> bool:
+        """Tells whether any turn of its session has the name."""
+        return TurnRow.objects.filter(source=self.source, text__icontains=name).exists()
 
 
 class Recurrence:
@@ -70,7 +73,9 @@ class Recurrence:
 
     def _sayable(self) -> list[Earlier]:
         """Returns the typed turns that no claim has quoted yet, and that nobody has taken back."""
-        closed = closures_in_force(self._store).values("source")
+        # Reopening a session does not put back on the record what was asked to be kept off it.
+        taken_back = Q(reopened_at=None) | Q(cause=Closure.Cause.OFF_RECORD)
+        closed = Closure.objects.filter(taken_back, source__store=self._store).values("source")
         rows = self._turns(Role.HUMAN, LONGEST_TURN).filter(thread="").exclude(source__in=self._own)
         rows = rows.filter(source__failed_nights=0)  # what a model refused to read must not spoil other requests
         fields = ("source", "number", "text", "at", "speaker", "source__format", "source__person", "source__project")

@@ -13,6 +13,7 @@ from memoryapp.core.entry_state import EntryState
 from memoryapp.db.jobs import Lease, Task, request_job
 from memoryapp.models import Source, Store
 from memoryapp.privacy.blocklist import TURNED_DOWN, blocked_in
+from memoryapp.privacy.closures import close_for_requests
 from memoryapp.search.vectors import drop_recent
 from memoryapp.sources.rewound_turns import quarantine_changes
 from reviewapp.changes.operations import Op, Risk
@@ -161,6 +162,7 @@ def _publish(batch: Batch) -> None:
     dream, store = batch.dream, batch.dream.store
     changes = save_plan(dream, batch.plan, batch.known, _risks(batch))
     quarantine_changes(store)  # a session may have been rewound since it was read
+    close_for_requests([reading.source for reading in batch.readings])  # or have taken something back
     store.feedback.filter(pk__in=batch.reports).update(is_taken=True)
     _settle(batch.readings)
     counts = (Counter(dream.dropped), *(Counter(reading.dropped) for reading in batch.readings))

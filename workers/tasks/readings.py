@@ -29,11 +29,11 @@ class Result:
 
 def transcript_of(reading: Reading) -> Transcript:
     """Loads the source up to the reading's end, without what is off the record, rewound or erased."""
-    transcript = _transcript(reading)
+    transcript = _transcript(reading)  # whole, since a turn that came after the dream began can take earlier ones back
     if covered := covered_turns(transcript.turns):
         close_for_request(reading.source, covered)  # again, for what a dream in flight has proposed since
-        return _without(transcript, covered)
-    return transcript
+        transcript = _without(transcript, covered)
+    return replace(transcript, turns=transcript.turns[: reading.end_turn])
 
 
 def as_saved(finding: Finding, transcript: Transcript) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def as_saved(finding: Finding, transcript: Transcript) -> dict[str, Any]:
 
 def _transcript(reading: Reading) -> Transcript:
     source = reading.source
-    rows = source.turns.filter(number__lt=reading.end_turn).order_by("number")
+    rows = source.turns.filter(number__lt=source.turn_count).order_by("number")
     values = list(rows.values_list("role", "text", "at", "speaker", "tool", "call_id", "is_error", "thread"))
     # Under a legal hold, erased words still stand in the rows.
     title, *texts = masker(source.store).mask_all([source.title, *(row[1] for row in values)])
