@@ -21,20 +21,32 @@ from reviewapp.review.withholding import end_withholdings, withhold_replaced
 
 
 def void_readings(store: Store, find: Finder, source_ids: Collection[int]) -> None:
-    """Takes the going sources from a dream in flight, which reads again those in which it found the words."""
+    """Takes the going sources from a dream in flight, which reads again those beside them or with the words."""
+    groups = Reading.objects.filter(source__in=source_ids).exclude(group=None).values("group")
+    beside = Reading.objects.filter(group__in=groups).exclude(source__in=source_ids)
+    # A model may have drawn on any session of a request for what it found in another.
+    beside.filter(is_settled=True).exclude(findings=[]).update(findings=[])
+    again = list(beside.filter(is_settled=False, state=Reading.State.READ).values_list("pk", flat=True))
     unpublished = Reading.objects.filter(dream__store=store, dream__state=Dream.State.RUNNING, is_settled=False)
-    if unpublished.filter(source__in=source_ids).delete()[0]:
-        organize_when_read(store)
-    if again := [pk for pk, _ in table_of(Reading).matches(unpublished.filter(state=Reading.State.READ), find)]:
+    has_lost_any = unpublished.filter(source__in=source_ids).delete()[0]
+    again += [pk for pk, _ in table_of(Reading).matches(unpublished.filter(state=Reading.State.READ), find)]
+    if again:
         unpublished.filter(pk__in=again).update(state=Reading.State.WAITING, findings=[], dropped={})
         request_analyses(store, unpublished.filter(pk__in=again))
+    if has_lost_any:
+        organize_when_read(store)
 
 
 def blank_dropped_claims(store: Store, sources: list[Source]) -> None:
-    """Takes the words from claims that were dropped beside these sources. A model may have drawn them from those."""
-    groups = Reading.objects.filter(source__in=sources).exclude(group=None).values("group")
-    beside = Reading.objects.filter(group__in=groups, dream=OuterRef("dream"), source=OuterRef("source"))
-    DroppedClaim.objects.filter(Exists(beside), dream__store=store, overtaken_by=None).update(text="")
+    """Takes the words from the dropped claims that a model may have drawn from these sources.
+
+    It is shown a session, its typed turns or its claims whenever it reads the same project.
+    """
+    by_model = Reading.objects.filter(dream=OuterRef("dream"), source=OuterRef("source")).exclude(prompt_version="")
+    dropped = DroppedClaim.objects.filter(Exists(by_model), dream__store=store, overtaken_by=None).exclude(text="")
+    for project in {source.project for source in sources}:
+        since = min(source.ingested_at for source in sources if source.project == project)
+        dropped.filter(source__project__iexact=project).exclude(dream__finished_at__lt=since).update(text="")
 
 
 def outdate_proposals(store: Store, entry_ids: Collection[int]) -> None:

@@ -149,6 +149,14 @@ def circles(store: Store, sources: QuerySet[Source]) -> dict[int, Hashable]:
     }
 
 
+def read_by_others(source: Source, among: QuerySet[Source]) -> list[int]:
+    """Returns those that a member who may read this source may not."""
+    members = source.store.memberships.exclude(role=Membership.Role.OWNER).select_related("user")
+    theirs = (Person(source.store, member.user).sources() for member in members)
+    apart = (among.exclude(pk__in=own.values("pk")) for own in theirs if own.filter(pk=source.pk).exists())
+    return sorted({pk for sources in apart for pk in sources.values_list("pk", flat=True)})
+
+
 def share_costs(group: QuerySet[Reading]) -> None:
     """Divides a group's tokens and cost, which were booked to its first source, by what was sent of each."""
     readings = list(group.only("sent_bytes", *BOOKED).order_by("pk"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import ceil
 
 from django.conf import settings
@@ -15,7 +16,8 @@ from reviewapp.spending.providers import ModelRole, NotNow
 from workers.claims.claim import Claim, Quote
 from workers.claims.verifier import Dropped, Fault, Verifier, is_too_short
 from workers.llm.asking import Asker, ModelFailed, Replied, TooMuch
-from workers.llm.attribution import WORTH, Attribution, Outcome, Session
+from workers.llm.attribution import WORTH, Attribution, Outcome, Session, session_at
+from workers.llm.borrowing import Borrowing
 from workers.llm.briefing import json_line, section
 from workers.llm.chunks import Piece, chunks_of, lead_in, piece_of, render
 from workers.llm.handoff import Awaiting
@@ -25,11 +27,12 @@ from workers.prompts import Prompt
 from workers.prompts.analyze import ANALYZE, Analysis
 
 MOST_SPLITS, SMALLEST_SPLIT = 3, 2_000  # of one session; bytes
-LEAD_IN_BYTES, MEND_AROUND = 3_000, 2  # pieces on each side of a quoted one
+LEAD_IN_BYTES, LEAST_LEAD_IN = 3_000, 500  # in a request; for each session that has grown
+MEND_AROUND = 2  # pieces on each side of a quoted one
 # One session's content can cause these, and the others need not share its fate.
 OWN_FAULTS = (Ending.REFUSED, Ending.INVALID, Ending.REJECTED, Ending.TRUNCATED, Ending.TOO_LONG, Ending.USED_TOOL)
 INVENTED = (Fault.NO_QUOTE, Fault.NO_TURN, Fault.NOT_IN_TURN)
-MENDABLE = (*INVENTED, Fault.SHORT, Fault.LITERAL, Fault.ELSEWHERE, Fault.LONG)
+MENDABLE = (*INVENTED, Fault.SHORT, Fault.LITERAL, Fault.ELSEWHERE, Fault.BORROWED, Fault.LONG)
 MEND = (
     "Code checked an earlier reply to a longer input, and dropped what is listed under `dropped`. Give again those that"
     " the turns above do bear out, mended. Leave out the rest, all other claims, and the summaries."
@@ -100,17 +103,18 @@ class Analyzer:
         spare = provider.room - provider.chunk_bytes
         typed = [piece for piece in chunk if self._role(piece) in WRITTEN]
         earlier = self._earlier(typed, min(EARLIER_BYTES, spare // 5))
-        before = sessions[0].turns(end=self._first_new(chunk[0], sessions[0]))
-        shown = [*lead_in(before, min(LEAD_IN_BYTES, spare // 5)), *chunk]
+        shown = self._with_lead_ins(chunk, spare // 5)
         shown += filter(None, (piece_of(*session.turns()[0]) for session in earlier))
-        attribution = Attribution([*sessions, *earlier], shown, f"{sessions[0].source}-{part}")
-        turns = render(shown, lambda number: _heading(attribution.session_of(number)))
+        turns = render(shown, lambda number: _heading(session_at([*sessions, *earlier], number)))
         briefing = self.brief(turns, min(KNOWN_BYTES, spare // 2))
         # A saved reply is good although a review or a newer session has since changed what goes with people's words.
         ranges = [(session.source, session.verifier.first_unread, session.end) for session in sessions]
         key = f"{settings.CONFIG.model_reads} {part} {ranges} {typed}"
         replied = self._ask(briefing + turns, key, can_split=can_split)
 
+        said = [*(piece.text for piece in typed), *(session.transcript.turns[0].text for session in earlier)]
+        borrowing = Borrowing(said, briefing)
+        attribution = Attribution([*sessions, *earlier], shown, f"{sessions[0].source}-{part}", borrowing)
         inside = (piece.text for piece in shown if not piece.label.startswith(Role.OUTSIDE))
         vouched = " ".join([briefing, *map(_heading, sessions), *inside])
         outcomes = _outcomes(replied.reply, attribution, vouched)
@@ -130,6 +134,14 @@ class Analyzer:
             _keep(outcome)
         for session in sessions:
             session.models += [replied.model] * (replied.model not in session.models)
+
+    def _with_lead_ins(self, chunk: list[Piece], most_bytes: int) -> list[Piece]:
+        """Puts before each session that was read in part the turns that its next ones follow."""
+        parts = [(session, list(pieces)) for session, pieces in groupby(chunk, self._session_of)]
+        before = {session: session.turns(end=self._first_new(pieces[0], session)) for session, pieces in parts}
+        begun = max(sum(map(bool, before.values())), 1)
+        share = min(max(LEAD_IN_BYTES // begun, LEAST_LEAD_IN), most_bytes // begun)
+        return [piece for session, pieces in parts for piece in (*lead_in(before[session], share), *pieces)]
 
     def _ask_again(
         self, lost: list[Outcome], shown: list[Piece], attribution: Attribution, key: str, vouched: str
@@ -211,7 +223,9 @@ def _summaries(reply: Analysis, attribution: Attribution) -> Iterator[tuple[Sess
     for summary in reply.summaries:
         quotes = attribution.quotes(summary.quotes)
         # One that draws on two sessions would tell of each in the other's record.
-        if len(quotes) == 1 and not (session := next(iter(quotes))).earlier:
+        if len(quotes) != 1 or (session := next(iter(quotes))).earlier:
+            continue
+        if not attribution.borrowing.name_in(summary.text, session.has):
             claim = Claim(Kind.SESSION, summary.text, tuple(quotes[session]), subject=session.transcript.title)
             yield session, claim, summary.outcome == "failure"
 

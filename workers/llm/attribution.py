@@ -1,13 +1,15 @@
 """Gives each claim of a reply to the sessions that it quotes.
 
 A request numbers the turns of all its sessions in one run. A session counts as a claim's evidence only if its own
-quotes bear the claim out, so excluding one session never leaves its words resting on another's.
+quotes bear the claim out, and it has the claim's names, so that excluding one session leaves none of its details
+resting on another's.
 """
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.errors import DreamdeskError
@@ -16,6 +18,7 @@ from memoryapp.core.transcripts import Transcript, Turn
 from workers.claims.claim import Claim, Hints, Quote
 from workers.claims.literals import first_unsupported
 from workers.claims.verifier import Dropped, Fault, Verifier, is_too_short
+from workers.llm.borrowing import Borrowing
 from workers.llm.chunks import Piece
 from workers.llm.recurrence import Earlier
 from workers.prompts.analyze import Proposed, Quoted
@@ -59,6 +62,15 @@ class Session:
     def end(self) -> int:
         return self.base + len(self.transcript.turns)
 
+    def has(self, name: str) -> bool:
+        return name.casefold() in self._words or bool(self.earlier and self.earlier.has(name))
+
+    @cached_property
+    def _words(self) -> str:
+        transcript = self.transcript
+        turns = (f"{turn.speaker} {turn.text}" for turn in transcript.turns)
+        return " ".join([transcript.title, transcript.project, transcript.person, *turns]).casefold()
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -70,13 +82,13 @@ class Outcome:
 
 
 class Attribution:
-    def __init__(self, sessions: Sequence[Session], shown: Sequence[Piece], request: str) -> None:
+    def __init__(self, sessions: Sequence[Session], shown: Sequence[Piece], request: str, borrowing: Borrowing) -> None:
         """`sessions` are those that the request showed, in the order of their numbers. `request` names it."""
+        self.borrowing = borrowing
         self._sessions, self._shown, self._request = sessions, shown, request
-        self._bases = [session.base for session in sessions]
 
     def session_of(self, number: int) -> Session:
-        return self._sessions[max(bisect_right(self._bases, number) - 1, 0)]
+        return session_at(self._sessions, number)
 
     def quotes(self, quoted: Sequence[Quoted]) -> dict[Session, list[Quote]]:
         """Sorts quotes by session. One as short as "yes" is left out: it shows nothing, and should cost nothing."""
@@ -97,8 +109,11 @@ class Attribution:
             sound = (
                 text for text in episodes[session] if not session.verifier.dropped([replace(bare, episodes=(text,))])
             )
-            claim = replace(bare, episodes=tuple(sound))
-            if faults := session.verifier.dropped([claim]):
+            claim = _with_own_names(replace(bare, episodes=tuple(sound)), session, self.borrowing)
+            faults = session.verifier.dropped([claim])
+            if not faults and (name := self.borrowing.name_in(claim.text, session.has)):
+                faults = [Dropped(claim, Fault.BORROWED, name)]
+            if faults:
                 losses += [] if session.earlier else [(session, faults[0])]
             else:
                 held[session] = claim
@@ -112,6 +127,11 @@ class Attribution:
         words = quote.text.strip()
         holding = (piece.number for piece in self._shown if len(words) >= TELLING and words in piece.text)
         return min(holding, key=lambda number: abs(number - quote.turn), default=quote.turn)
+
+
+def session_at(sessions: Sequence[Session], number: int) -> Session:
+    """Returns the session that a request's turn belongs to."""
+    return sessions[max(bisect_right(sessions, number, key=lambda session: session.base) - 1, 0)]
 
 
 def _claim(proposed: Proposed, descriptions: Mapping[str, str], request: str) -> Claim:
@@ -144,6 +164,16 @@ def _named_safely(claim: Claim, vouched: str) -> Claim:
     if not claim.subject or first_unsupported([claim.hints.page_description], vouched):
         claim = replace(claim, hints=replace(claim.hints, page_description=""))
     return claim
+
+
+def _with_own_names(claim: Claim, session: Session, borrowing: Borrowing) -> Claim:
+    """Leaves out the episodes, keys and page description that name someone of whom only other sessions tell."""
+
+    def own(*texts: str) -> tuple[str, ...]:
+        return tuple(text for text in texts if not borrowing.name_in(text, session.has))
+
+    hints = replace(claim.hints, page_description="".join(own(claim.hints.page_description)))
+    return replace(claim, episodes=own(*claim.episodes), keys=own(*claim.keys), hints=hints)
 
 
 def _episodes_by_session(episodes: Iterable[str], quotes: Mapping[Session, list[Quote]]) -> dict[Session, list[str]]:

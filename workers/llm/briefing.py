@@ -11,22 +11,28 @@ from django.db.models import Q
 from memoryapp.core.enums import CURRENT, Kind
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.text import shorten, terms
-from memoryapp.models import Store
+from memoryapp.models import Source
 from memoryapp.rows.revisions import latest
 from reviewapp.changes.operations import CLAIMING, Risk
 from reviewapp.models import Change
+from reviewapp.spending.grouping import read_by_others
 
 MOST_TURNED_DOWN = 12
 FIELDS = ("kind", "subject", "attribute", "person", "text")
 
 
 class Briefing:
-    def __init__(self, store: Store, project: str) -> None:
+    def __init__(self, source: Source) -> None:
+        """Loads what may go in a request with this source."""
+        store, project = source.store, source.project
+        # What nobody has approved is as private as the session that it comes from.
+        cited = store.sources.filter(pk__in=store.changes.values("evidence__source"))
+        changes = store.changes.exclude(evidence__source__in=read_by_others(source, cited))
         hidden = Q(kind=Kind.SESSION) | Q(entry__withholdings__isnull=False) | Q(evidence__source__is_incognito=True)
         in_project = Q(project="") | Q(project__iexact=project)
         live = latest(store).filter(in_project, status__in=CURRENT)
         # What waits for review is known too, so that saying it again adds evidence and not a second wording.
-        pending = store.changes.filter(in_project, state=Change.State.PENDING, op__in=CLAIMING)
+        pending = changes.filter(in_project, state=Change.State.PENDING, op__in=CLAIMING)
         pending = pending.exclude(risk=Risk.QUARANTINED)
         self._known = [
             entry for rows in (live, pending) for entry in rows.exclude(hidden).order_by("pk").values(*FIELDS)
@@ -36,7 +42,7 @@ class Briefing:
         self._rarity = {term: log(1 + len(self._known) / count) for term, count in spread.items()}
 
         turned_down = Q(state=Change.State.REJECTED, is_private=False) | ~Q(edited_text="")
-        decided = store.changes.filter(turned_down, op__in=("add", "supersede", "conflict")).exclude(hidden)
+        decided = changes.filter(turned_down, op__in=("add", "supersede", "conflict")).exclude(hidden)
         # What was forgotten since is no lesson to pass on.
         decided = decided.exclude(entry__in=latest(store).exclude(status__in=CURRENT).values("entry"))
         recent = decided.order_by("-decided_at", "-pk").values_list("text", "reason", "edited_text")

@@ -54,7 +54,14 @@ def lead_in(before: Sequence[tuple[int, Turn]], most_bytes: int) -> list[Piece]:
     pieces: list[Piece] = []
     for number, turn in reversed(before):
         if whole := piece_of(number, turn):
-            piece = Piece(number, f"{whole.label}, already read", whole.text[:LEAD_IN_TURN])
+            piece = Piece(number, f"{whole.label}, already read", "")
+            # The last turn is cut to fit. An agent's question stands at the end of its turn.
+            room = LEAD_IN_TURN * 4 if pieces else max(most_bytes - piece.size, 1)
+            if turn.role == Role.AGENT:
+                kept = whole.text[-LEAD_IN_TURN:].encode(errors="replace")[-room:]
+            else:
+                kept = whole.text[:LEAD_IN_TURN].encode(errors="replace")[:room]
+            piece = replace(piece, text=kept.decode(errors="ignore"))
             if (most_bytes := most_bytes - piece.size) < 0:
                 break
             pieces.insert(0, piece)

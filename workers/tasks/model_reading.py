@@ -41,7 +41,7 @@ def read_with_model(readings: list[Reading], lease: Lease) -> list[Result]:
     pieces = select([session.unread for session in sessions], room, recurrence.runs(), everything=everything)
 
     prompt = ANALYZE.with_instructions(store.instructions)
-    Analyzer(asker, prompt, sessions, Briefing(store, first.project).on, recurrence.said_before).analyze(pieces)
+    Analyzer(asker, prompt, sessions, Briefing(first).on, recurrence.said_before).analyze(pieces)
     if any(isinstance(session.error, Invented) for session in sessions):
         first.saved_replies.all().delete()  # or the next dream would be given the same
     results = [_result(store, session, pieces, is_alone=len(sessions) == 1) for session in sessions]
