@@ -23,7 +23,6 @@ from reviewapp.spending.prices import Usage, dollars, listed_price
 from reviewapp.spending.providers import (
     BUILTIN,
     BYTES_PER_TOKEN,
-    INSTRUCTION_TOKENS,
     KEYLESS,
     PROGRAMS,
     ModelRole,
@@ -34,6 +33,7 @@ from reviewapp.spending.providers import (
 # Assumed, for want of the replies.
 CLAIMS_PER_SOURCE, CLAIMS_PER_JUDGEMENT = 1.5, 200
 ANALYZE_TOKENS, THINKING_TOKENS, SUMMARY_TOKENS, CLAIM_TOKENS = 3_500, 1_000, 100, 300
+ORGANIZE_TOKENS = 2_000
 JUDGED_TOKENS, VERDICT_TOKENS = 100, 40  # for each claim
 ENTRY_BYTES = 250
 # Assumed of sessions that are not stored yet.
@@ -125,7 +125,7 @@ def _estimate(sizes: Sequence[Size], entries: int, provider: Provider | None) ->
         (sum(sent) + earlier + known) // BYTES_PER_TOKEN + requests * ANALYZE_TOKENS,
         requests * THINKING_TOKENS + len(sizes) * SUMMARY_TOKENS + claims * CLAIM_TOKENS,
     )
-    judging = Usage(judgements * INSTRUCTION_TOKENS + claims * JUDGED_TOKENS, claims * VERDICT_TOKENS)
+    judging = Usage(judgements * ORGANIZE_TOKENS + claims * JUDGED_TOKENS, claims * VERDICT_TOKENS)
     cost = prices[0].of(reading) + prices[1].of(judging)
     tokens = reading.input + reading.output + judging.input + judging.output
     warning = _night_warning(requests + judgements, tokens) if provider.name in PROGRAMS else _cap_warning(cost)

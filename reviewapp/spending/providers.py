@@ -22,7 +22,7 @@ ANY_MODEL = "default"  # a server that has one model loaded answers to any name
 VERBATIM_FORMATS = (SUGGESTION, "memory_import")  # claims already, so no analyzer reads them
 
 BYTES_PER_TOKEN = 3  # low for prose, and about right for code, logs and Chinese
-INSTRUCTION_TOKENS = 2_000
+INSTRUCTION_TOKENS = 2_750  # the longest prompt
 LARGEST_CHUNK = 120_000  # bytes; a model that is given more overlooks more
 LONGEST_REPLY = 32_000  # tokens, thinking included
 LONGEST_COMPATIBLE_REPLY = 16_000  # some models behind that API refuse to be offered more
