@@ -20,7 +20,7 @@ from reviewapp.dreams import ageing
 from reviewapp.dreams.unjudged import take_over_findings
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.spending.grouping import grouped, sizes_of
-from reviewapp.spending.providers import HANDOFF, NotSetUp, configured_provider
+from reviewapp.spending.providers import BUILTIN, HANDOFF, NotSetUp, configured_provider
 
 # The first batch is small, so that review starts soon. Each then doubles, since each loads all that is known.
 FIRST_SOURCES = 16
@@ -39,6 +39,9 @@ def start_dream(store: Store, *, actor: Actor, again: bool = False) -> Dream | N
     ageing.withdraw_overtaken(store)
     sources = to_read(store, actor, again=again)
     if dream := store.dreams.filter(state=Dream.State.RUNNING).first():
+        if dream.analyzer == BUILTIN != settings.CONFIG.model_provider:  # planned anew, or each is a request by itself
+            left = dream.readings.filter(state=Reading.State.WAITING, first_turn=F("source__turns_read"))
+            left.filter(source__in=sources).delete()
         dream.attempt += 1
         dream.is_again |= again
         dream.analyzer = settings.CONFIG.model_provider  # for what is left; each reading names its own

@@ -60,6 +60,17 @@ def test_a_projects_sessions_share_a_request_and_are_accounted_for_one_by_one(se
     assert cited(done.changes.get(text=OTHER_RULE)) == ["s2"]
 
 
+def test_a_model_that_takes_over_from_the_builtin_analyzer_reads_together(server, dream, store, hand_in, configure):
+    configure(model_provider="builtin")
+    hand_in(*sessions(RULE, OTHER_RULE, "Always water the plants."))
+    start_dream(store, actor=OPERATOR)
+    run_next(store, "analyze")
+    configure(model_provider="anthropic")
+    done = dream()
+    assert [len(asked.sessions) for asked in server.readings] == [2]
+    assert (done.state, done.readings.filter(state="read").count()) == ("done", 3)
+
+
 def test_a_correction_in_twelve_sessions_is_one_change(server, dream):
     server.answer = noticing
     [change] = dream(*map(scolding, range(1, 13))).changes.exclude(op="record")
