@@ -51,14 +51,19 @@ def test_a_name_from_one_session_does_not_outlive_it_in_another(server, dream, s
     assert "zebulon" not in held(store).casefold()
 
 
-def test_a_claim_that_was_read_beside_an_excluded_session_is_not_published(server, dream, store, hand_in):
+@pytest.mark.parametrize("hold", [None, "store", "source"])
+def test_a_claim_that_was_read_beside_an_excluded_session_is_not_published(server, dream, store, hand_in, cli, hold):
     pages = [{"subject": "Commits", "description": "What keeps a colleague from being dismissed"}]
     server.script = [lambda asked: analysis(asked, in_both(PLAIN, kind="decision", subject="Commits"), pages=pages)]
     hand_in(*sessions(PLAIN, CONFIDED))
     start_dream(store, actor=OPERATOR)
     run_next(store, "analyze")
+    if hold:
+        covered = ["--source", str(store.sources.get(external_id="s2").pk)] * (hold == "source")
+        assert cli("holds", "--place", "--reason", "A dispute", *covered).status == 0
     exclude(store, "s2")
     assert dream().readings.get().state == "read"
+    assert "Zebulon" not in server.readings[1].data
     assert "dismissed" not in held(store)
 
 
