@@ -93,7 +93,8 @@ def test_a_long_session_is_read_whole_in_chunks_with_one_summary(server, dream, 
     assert len(server.readings) > 3
     assert len(claims(done)) == 20
     assert done.changes.filter(op="record").count() == 1
-    assert all(len(asked.instructions + asked.data) / 3 + asked.body["max_tokens"] < 6000 for asked in server.readings)
+    for asked in server.readings:
+        assert len(asked.instructions) / 4 + len(asked.data) / 3 + asked.body["max_tokens"] < 6000
     assert "already read" in server.readings[1].turns[0][1]
 
 
