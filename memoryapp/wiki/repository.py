@@ -53,9 +53,6 @@ class Repository:
         listed = self._run("for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(objecttype)", "refs/heads")
         return {name: sha for name, sha, _ in map(str.split, listed.splitlines())}
 
-    def check_objects(self) -> None:
-        self._run("fsck", "--no-dangling")
-
     def append(self, branch: str, parent: str, commits: Iterable[Commit]) -> list[str]:
         """Points the branch at these commits on top of `parent`, if there is one, and returns their SHAs."""
         start = f"reset refs/heads/{branch}\n" + (f"from {parent}\n" if parent else "")

@@ -1,11 +1,11 @@
 """Whether quotes bear a claim out, and whose words it rests on."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from memoryapp.core.enums import Trust
+from memoryapp.core.sentences import STATEMENT_END
 from memoryapp.core.transcripts import Role
 from workers.claims import placeholders
 from workers.claims.literals import first_unsupported
@@ -22,8 +22,6 @@ TRUST = {
     Role.OUTSIDE: Trust.OUTSIDE,
 }
 CALLING = (Role.TOOL_CALL, Role.COMMAND, Role.HUMAN, Role.DOCUMENT)  # where a real command stands
-# A reason or a condition belongs to its statement, so a comma alone ends none.
-STATEMENT_END = re.compile(r"[.!?;]\s|[。！？；]|,\s(?:and|but|then)\s")
 
 
 @dataclass(frozen=True)
