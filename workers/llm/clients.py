@@ -1,7 +1,7 @@
-"""Chooses the client for a provider.
+"""Chooses the client for a provider. `handoff` has none, since it sends nothing.
 
-A new provider is a module beside `anthropic_api` with a `send`, and a branch here. Its name and defaults go in
-`reviewapp.spending.providers`, and among the choices of the setting `model_provider`.
+A new provider is a module beside `anthropic_api` with a `send`, and a branch here. CONTRIBUTING.md says where else
+to list it.
 """
 
 from collections.abc import Callable
