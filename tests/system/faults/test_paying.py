@@ -23,7 +23,7 @@ def long_session(tmp_path_factory):
 def model():
     def answer(asked):
         """A reply that runs out of room is paid for too."""
-        return plain_reader(asked) if asked.is_judging or len(asked.turns) < 16 else Says("{", "max_tokens")
+        return plain_reader(asked) if asked.is_judging or len(asked.turns) < 13 else Says("{", "max_tokens")
 
     with ModelServer(answer) as server:
         yield server
