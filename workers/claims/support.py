@@ -54,7 +54,8 @@ class Support:
 
     def is_on_topic(self, quotes: Sequence[Quoted]) -> bool:
         """Tells whether the quotes are about the same thing, or else any real quote would lend its trust to a claim."""
-        if " ".join(_joined(quotes).split()) in " ".join(self._whole.split()) or self._names_a_call(quotes):
+        whole = " ".join(self._whole.casefold().split())
+        if all(" ".join(quote.text.casefold().split()) in whole for quote in quotes) or self._names_a_call(quotes):
             return True
         shown = self._words(_joined(quotes))
         said = self._said - (telling_words(self.title) - shown)
