@@ -1,14 +1,19 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from memoryapp.search.embeddings import Embedder
-from tests.workers.analyzers.sessions import claims, human
+from tests.workers.analyzers.sessions import agent, claims, human
 from workers.analyzers import builtin
 from workers.analyzers.builtin import classifier
 from workers.analyzers.builtin.classifier import WEIGHTS, Label, judge, judge_closely
 from workers.analyzers.builtin.languages import is_english
+from workers.analyzers.builtin.wording import bare
 from workers.training import examples, fingerprint
 
+HELD_OUT = Path(__file__).with_name("held_out_sentences.txt")
 DOUBTFUL = [f"the {thing} is a copy of the one upstairs" for thing in ("map", "key", "rota", "ledger", "manual")]
 
 
@@ -50,6 +55,20 @@ def test_another_embedding_model_is_not_used(embedder, monkeypatch):
 )
 def test_sentences_that_it_was_not_trained_on(embedder, sentence, is_kept):
     assert bool(claims(human(sentence))) == is_kept
+
+
+def test_held_out_sentences_are_told_apart(embedder):
+    """Look at the totals only. Reading the misses would make training data of them."""
+    _, *parts = re.split(r"^\[\w+\]\n", HELD_OUT.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    lasting, passing = (list(filter(None, part.splitlines())) for part in parts)
+    assert {bare(line) for line in lasting + passing}.isdisjoint(dict(examples()))
+
+    def share_kept(sentences):
+        found = (claims(human(sentence), agent("Noted.")) for sentence in sentences)
+        return np.mean([any(not claim.hints.is_tentative for claim in kept) for kept in found])
+
+    assert share_kept(lasting) >= 0.9
+    assert share_kept(passing) <= 0.13
 
 
 def test_language_is_told_by_small_words_and_script():

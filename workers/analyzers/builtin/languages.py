@@ -27,7 +27,6 @@ THIS_ONCE = _cues(
 PASSING = _cues(r"^(?:今天|今晚|刚才)|等会儿|^今日は", r"^(?:i ?dag|i ?kväll|heute|aujourd'hui|hoy|hoje)")
 HEARSAY = _cues(r"听说|据说|好像", r"säger att|påstår|sägs|tydligen|angeblich|il paraît|dicen que")
 REQUEST = _cues(r"^(?:顺便|麻烦|请)?(?:帮我|看下|查下|查一下)", r"^(?:kan du|hjälp mig|kannst du|peux-tu|puedes)")
-NOD = _cues(r"记住了|记下了|明白了?|承知しました", r"noterat|uppfattat|verstanden|notiert|c'est noté|entendido|anotado")
 KINDS = {
     Kind.TRUSTED_SOURCE: _cues(
         r"我[只不最]?信任?(?![息号])|不?可信|不?靠谱|信頼でき",

@@ -27,7 +27,7 @@ CLAUSE_BREAK = re.compile(
     rf"[,;:] | [-–—] |[，；]|(?<=[{CJK}]) (?=[{CJK}])| (?=(?:but|because|since|and|as|so) (?:i|we|my|our)\b)| (?=but )",
     re.IGNORECASE,
 )
-SPOKEN = (Setting.CHAT, Setting.NOTED, Setting.CORRECTION, Setting.REFUSAL)
+SPOKEN = (Setting.CHAT, Setting.CORRECTION, Setting.REFUSAL)
 GOES_ON = cues.cue(r"no|not|only|max|never|always|don't|just|och|men|allt|bara|max|und|aber|nur|et|mais|y|pero")
 MUSING = cues.cue(r"^(?:i )?wonder|thinking (?:out loud|aloud)|just (?:musing|wondering|curious|daydreaming)")
 BARE_CHANGE = cues.cue(r"(?:that|it)(?:'s| is) (?:on |at |in )?(?!\w+(?:ing|ed) )\S+(?: \S+)? (?:now|these days)")

@@ -5,13 +5,12 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
-from workers.analyzers.builtin import cues, languages
+from workers.analyzers.builtin import cues
 from workers.analyzers.builtin.runs import is_edit, is_refusal
 from workers.analyzers.builtin.sentences import BULLET
 
 LONGEST_CHAT = 700  # characters
 LONGEST_REPLY = 900  # characters
-LONGEST_NOD = 120  # characters
 LONGEST_NOTES = 40  # paragraphs
 MANY_EDITS = 4
 FEW_TURNS = 8
@@ -24,7 +23,6 @@ class Setting(Enum):
     COMPANY = auto()  # people talking among themselves, with nobody there to instruct
     OPENING = auto()  # the first words, which set the agent to work: mostly what is wrong or wanted today
     CHAT = auto()
-    NOTED = auto()  # the agent only took note, so it was told something rather than asked
     CORRECTION = auto()  # the person objected, or the agent owned up
     REFUSAL = auto()  # typed to stop a tool call
     MANUAL = auto()  # a long document, which explains more than it lays down
@@ -41,7 +39,6 @@ BAR = {
     Setting.COMPANY: 0.88,
     Setting.OPENING: 0.65,
     Setting.CHAT: 0.38,
-    Setting.NOTED: 0.2,
     Setting.CORRECTION: 0.22,
     Setting.REFUSAL: 0.25,
     Setting.MANUAL: 0.8,
@@ -88,8 +85,6 @@ def _setting(turns: list[Turn], number: int, first: int, answer: list[Turn]) -> 
     if number == first and any(each.role == Role.TOOL_CALL for each in answer):
         return Setting.OPENING
     replies = [each for each in answer if each.role != Role.INJECTED]
-    if len(replies) == 1 and _is_nod(replies[0]):
-        return Setting.NOTED
     objects = number > first and turns[number - 1].role == Role.AGENT and cues.OBJECTION.match(turn.text)
     concedes = replies and replies[0].role == Role.AGENT and cues.CONCESSION.match(replies[0].text)
     return Setting.CORRECTION if objects or concedes else None
@@ -97,8 +92,3 @@ def _setting(turns: list[Turn], number: int, first: int, answer: list[Turn]) -> 
 
 def _writes_code(turn: Turn) -> bool:
     return is_edit(turn) or (turn.role == Role.AGENT and ">>>>>>> REPLACE" in turn.text)
-
-
-def _is_nod(turn: Turn) -> bool:
-    short = turn.role == Role.AGENT and len(turn.text) <= LONGEST_NOD
-    return short and bool(cues.NOD.search(turn.text) or languages.NOD.search(turn.text))
