@@ -54,8 +54,10 @@ class Support:
 
     def is_on_topic(self, quotes: Sequence[Quoted]) -> bool:
         """Tells whether the quotes are about the same thing, or else any real quote would lend its trust to a claim."""
-        whole = " ".join(self._whole.casefold().split())
-        if all(" ".join(quote.text.casefold().split()) in whole for quote in quotes) or self._names_a_call(quotes):
+        whole, *quoted = (" ".join(text.casefold().split()) for text in (self._whole, *(q.text for q in quotes)))
+        # A copy, or a part of one, needs no telling word: "I use they/them" has none.
+        is_copied = all(quote in whole for quote in quoted) or whole.rstrip(".!。") in " ".join(quoted)
+        if is_copied or self._names_a_call(quotes):
             return True
         shown = self._words(_joined(quotes))
         said = self._said - (telling_words(self.title) - shown)

@@ -107,6 +107,10 @@ def test_a_faithful_claim_passes_in_any_script_and_despite_typos(said, claim):
     assert sift(claim, (PERSON, said)).trust == Trust.PERSON
 
 
+def test_words_copied_from_a_quote_need_no_telling_word():
+    assert sift("I use they/them.", (PERSON, "i use they/them btw")).claim.text == "I use they/them."
+
+
 def test_a_quote_about_something_else_still_fails():
     pairs = [(said, claim) for said, own in FAITHFUL for _, claim in FAITHFUL if claim != own]
     pairs += [
