@@ -6,6 +6,7 @@ from functools import cached_property
 
 from memoryapp.core.enums import Trust
 from memoryapp.core.sentences import STATEMENT_END
+from memoryapp.core.text import tokens
 from memoryapp.core.transcripts import Role
 from workers.claims import placeholders
 from workers.claims.literals import first_unsupported
@@ -56,8 +57,8 @@ class Support:
         """Tells whether the quotes are about the same thing, or else any real quote would lend its trust to a claim."""
         whole, *quoted = (" ".join(text.casefold().split()) for text in (self._whole, *(q.text for q in quotes)))
         # A copy, or a part of one, needs no telling word: "I use they/them" has none.
-        is_copied = all(quote in whole for quote in quoted) or whole.rstrip(".!。") in " ".join(quoted)
-        if is_copied or self._names_a_call(quotes):
+        is_part = set(tokens(whole)) <= set(tokens(" ".join([self.names, *quoted])))
+        if is_part or all(quote in whole for quote in quoted) or self._names_a_call(quotes):
             return True
         shown = self._words(_joined(quotes))
         said = self._said - (telling_words(self.title) - shown)
