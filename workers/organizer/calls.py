@@ -4,10 +4,10 @@ import re
 
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Kind
+from workers.claims.placeholders import PLACEHOLDER
 from workers.judge.commands import CODE
 
 TOKEN = re.compile(r"""(?:<[^<>]+>|[^\s"']|"[^"]*"|'[^']*')+""")
-PLACEHOLDER = re.compile(r"<[\w][\w .-]*>")
 
 
 def calls_in(entry: EntryState) -> list[list[str]]:
