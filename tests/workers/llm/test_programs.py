@@ -1,6 +1,5 @@
 """The providers that run the user's own agent, with fake programs and no real one on PATH."""
 
-import os
 import signal
 import subprocess
 from datetime import timedelta
@@ -107,7 +106,8 @@ def test_a_program_gets_its_text_on_standard_input_and_none_of_our_keys(server, 
 
 def test_our_own_hooks_do_nothing_inside_a_program(server, cli, monkeypatch, tmp_path):
     assert cli("models", "--check").status == 0
-    monkeypatch.setattr(os, "environ", server.received[0]["variables"])
+    for name, value in server.received[0]["variables"].items():
+        monkeypatch.setenv(name, value)
     (folder := tmp_path / "connection").mkdir()
     assert hooks.main("mcp", str(folder)) == 0
     assert list(folder.iterdir()) == []
