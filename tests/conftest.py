@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shutil
+import signal
 from dataclasses import dataclass, replace
 
 import pytest
@@ -19,6 +20,11 @@ from tests.support.helpers import MODEL, ON_POSTGRESQL, ROOT, Desk, empty_postgr
 from tests.support.scripting import scripted_claims
 from tests.support.servers import new_database
 from workers.runner import finish_dream
+
+
+def pytest_configure():
+    # A run in the background ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
