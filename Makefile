@@ -34,7 +34,7 @@ model: install
 		--revision 751bff37182d3f1213fa05d7196b954e230abad9 --local-dir .tools/model || true
 
 # The real Claude Code and Codex, for one test that runs them with no network. Without them, it is skipped.
-agents:
+agents: $(UV)  # first, since installing uv clears .tools
 	npm install --prefix .tools/agents --save-exact --no-package-lock --ignore-scripts --no-audit --no-fund \
 		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
 
