@@ -176,7 +176,7 @@ class Analyzer:
         return list(dict.fromkeys(map(self._session_of, pieces)))
 
     def _session_of(self, piece: Piece) -> Session:
-        return next(session for session in self.sessions if piece.number < session.end)
+        return session_at(self.sessions, piece.number)
 
     def _role(self, piece: Piece) -> Role:
         session = self._session_of(piece)
