@@ -26,6 +26,9 @@ class Verdict(StrEnum):
     PART = "part"  # the candidate says all that the claim does, and more
     FULLER = "fuller"  # the claim says all that the candidate does, and more
     REPLACES = "replaces"  # two values of one thing, which has changed: only the later holds
+    # In doubt whether the later replaces the earlier: both stay, and the reviewer is shown the pair. Only the built-in
+    # judge says this, and of one candidate at most.
+    MAY_REPLACE = "may_replace"
     CONFLICTS = "conflicts"  # both cannot be true, and nothing shows that there was a change
     RELATED = "related"  # both hold, and whoever needs one should see the other; code gives the link its type
     UNRELATED = "unrelated"

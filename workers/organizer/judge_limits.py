@@ -14,7 +14,7 @@ from workers.judge.commands import CODE
 from workers.judge.lexicon import CHANGED, EXCLUSIVE
 from workers.organizer.slots import gist
 
-BOTH_HOLD = (Verdict.RELATED, Verdict.UNRELATED)
+BOTH_HOLD = (Verdict.MAY_REPLACE, Verdict.RELATED, Verdict.UNRELATED)
 LOOK_ALIKE = 0.5  # the share of their words that two texts have in common, beside their subjects
 
 
