@@ -15,6 +15,7 @@ from platformdirs import user_cache_path
 
 from memoryapp.core.errors import DreamdeskError
 
+ENGLISH = "Xenova/all-MiniLM-L6-v2"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")  # the first found
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@[0-9a-f]{40})?")
@@ -30,7 +31,7 @@ class Pin:
 
 
 PINS = {
-    "Xenova/all-MiniLM-L6-v2": Pin(
+    ENGLISH: Pin(
         "751bff37182d3f1213fa05d7196b954e230abad9",
         {
             TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
@@ -49,13 +50,29 @@ def locate(name: str) -> tuple[Path, Path]:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if not HUB_NAME.fullmatch(name):
-            raise Unavailable("it is neither a folder nor a name such as Xenova/all-MiniLM-L6-v2")
-        folder = user_cache_path("dreamdesk") / "models" / name.replace("/", "--")
+            raise Unavailable(f"it is neither a folder nor a name such as {ENGLISH}")
+        folder = _cache_of(name)
         if not _is_whole(name, folder):
             _download(name, folder)
     if files := _files_in(folder):
         return files
     raise Unavailable(f"the folder must hold {TOKENIZER} and one of {', '.join(WEIGHTS)}")
+
+
+def english_beside(name: str) -> str | None:
+    """Says where the English model is to be had while search uses another.
+
+    Whoever named a folder asked for no download, so it must then be in that folder's `english`, or in the cache.
+    """
+    folder = Path(name).expanduser()
+    if _files_in(folder / "english"):
+        return str(folder / "english")
+    may_download = not folder.is_dir() and HUB_NAME.fullmatch(name)
+    return ENGLISH if may_download or _is_whole(ENGLISH, _cache_of(ENGLISH)) else None
+
+
+def _cache_of(name: str) -> Path:
+    return user_cache_path("dreamdesk") / "models" / name.replace("/", "--")
 
 
 def _files_in(folder: Path) -> tuple[Path, Path] | None:

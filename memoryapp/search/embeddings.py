@@ -16,12 +16,13 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memoryapp.search.embedding_files import RETRY_SECONDS, Unavailable, locate
+from memoryapp.search.embedding_files import RETRY_SECONDS, Unavailable, english_beside, locate
 
 logger = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float32]
 OFF = "off"
+ENGLISH_ID = "784f312125039ef4"  # the default model's fingerprint
 MOST_TOKENS = 128
 MOST_THREADS = 4
 # What a model makes of these tells how to read its similarities.
@@ -39,10 +40,11 @@ class Embedder:
 
         onnxruntime.disable_telemetry_events()
         self.name = name
+        self.weights = weights  # the ONNX file
         self.id = _fingerprint(weights)  # the same from the hub as from a folder
         recipe = Tokenizer.from_file(str(tokenizer))
         recipe.padding = None
-        self._tokenizer = recipe.compile()
+        self.tokenizer = recipe.compile()  # it does not pad
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -72,7 +74,7 @@ class Embedder:
         return float(english @ chinese) > (1 + self.baseline) / 2
 
     def _embed(self, text: str) -> Vectors:
-        ids = list(self._tokenizer.encode(text[: MOST_TOKENS * 8].encode(errors="replace").decode()).ids)
+        ids = list(self.tokenizer.encode(text[: MOST_TOKENS * 8].encode(errors="replace").decode()).ids)
         row = np.array([ids if len(ids) <= MOST_TOKENS else [*ids[: MOST_TOKENS - 1], ids[-1]]], np.int64)
         feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         output = self._session.run([self._output], {name: feed[name] for name in self._inputs})[0][0]
@@ -96,26 +98,38 @@ def embedder() -> Embedder | None:
     return _load(settings.CONFIG.embedding_model).model
 
 
+def english_embedder() -> Embedder | None:
+    """Returns the default English model, whichever search uses; None if models are off or it cannot be had."""
+    name = settings.CONFIG.embedding_model
+    if name == OFF:
+        return None
+    if (model := embedder()) and model.id == ENGLISH_ID:
+        return model
+    source = english_beside(name)
+    model = _load(source, "The built-in analyzer and judge go by words alone").model if source else None
+    return model if model and model.id == ENGLISH_ID else None
+
+
 def problem() -> str:
     """Says why there is no model, in a sentence for people; empty if there is one."""
     return _load(settings.CONFIG.embedding_model).problem
 
 
-def _load(name: str) -> _Attempt:
+def _load(name: str, otherwise: str = "Search is lexical only") -> _Attempt:
     with _loading:
         if name not in _attempts or _attempts[name].holds_until < time.monotonic():
-            _attempts[name] = _attempt(name)
+            _attempts[name] = _attempt(name, otherwise)
         return _attempts[name]
 
 
-def _attempt(name: str) -> _Attempt:
+def _attempt(name: str, otherwise: str) -> _Attempt:
     try:
         return _Attempt(Embedder(name, *locate(name)))
     except Unavailable as error:
         reason = str(error)
     except Exception as error:  # the runtime and the tokenizer have no common error
         reason = f"its files cannot be used ({type(error).__name__}: {str(error).strip()[:200]})"
-    said = f"Search is lexical only, since the embedding model {name} cannot be loaded: {reason}."
+    said = f"{otherwise}, since the embedding model {name} cannot be loaded: {reason}."
     logger.warning("%s", said)
     return _Attempt(None, said, time.monotonic() + RETRY_SECONDS)
 

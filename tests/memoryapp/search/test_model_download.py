@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from memoryapp.search import embedding_files
-from memoryapp.search.embedding_files import PINS, TOKENIZER, WEIGHTS, Pin, Unavailable, locate
+from memoryapp.search import embedding_files, embeddings
+from memoryapp.search.embedding_files import ENGLISH, PINS, TOKENIZER, WEIGHTS, Pin, Unavailable, locate
 from reviewapp.installation.config import Config
 from tests.support.helpers import MODEL, ROOT
 
@@ -78,3 +78,31 @@ def test_the_default_is_pinned_to_what_the_tests_run_on():
     pin = PINS[Config().embedding_model]
     assert {file: hashlib.sha256((MODEL / file).read_bytes()).hexdigest() for file in pin.sha256} == pin.sha256
     assert pin.revision in (ROOT / "Makefile").read_text()
+
+
+def test_the_english_model_is_the_one_that_search_uses_and_is_off_with_it(embedder, configure):
+    assert embeddings.english_embedder() is embedder
+    assert embedder.weights == MODEL / WEIGHTS[0]
+    configure(embedding_model="off")
+    assert embeddings.english_embedder() is None
+
+
+def test_the_english_model_is_downloaded_beside_another_from_the_hub(embedder, hub, configure, monkeypatch):
+    monkeypatch.setattr(embeddings, "_attempts", {})
+    hub.files = {file: (MODEL / file).read_bytes() for file in FILES}
+    configure(embedding_model=NAME)
+    assert embeddings.english_embedder().id == embedder.id
+    assert any(ENGLISH in path for path, _ in hub.requests)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_whoever_names_a_folder_gets_no_download(embedder, hub, configure, tmp_path, exists):
+    folder = tmp_path / "other"
+    if exists:
+        folder.mkdir()
+    configure(embedding_model=str(folder))
+    assert embeddings.english_embedder() is None
+    folder.mkdir(exist_ok=True)
+    (folder / "english").symlink_to(MODEL)
+    assert embeddings.english_embedder().id == embedder.id
+    assert hub.requests == []
