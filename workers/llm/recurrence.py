@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from math import log, sqrt
+from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Length
@@ -11,7 +12,7 @@ from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import MASK
 from memoryapp.core.text import terms
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
-from memoryapp.models import Closure, Source
+from memoryapp.models import Closure, Source, Store
 from memoryapp.models import Turn as TurnRow
 from memoryapp.privacy.blocklist import finder
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
@@ -40,8 +41,7 @@ class Earlier:
 class Recurrence:
     def __init__(self, group: list[Source]) -> None:
         self._store, self._own = group[0].store, {source.pk for source in group}
-        sessions = self._store.sources.published().filter(is_incognito=False, project__iexact=group[0].project)
-        sessions = sessions.exclude(format__in=(*VERBATIM_FORMATS, CONSOLE, FEEDBACK))
+        sessions = sessions_of(self._store).filter(project__iexact=group[0].project)
         if last := max((source.started_at for source in group if source.started_at), default=None):
             sessions = sessions.filter(started_at__lte=last)
         circle = circles(self._store, self._store.sources.filter(pk=group[0].pk))[group[0].pk]
@@ -73,9 +73,7 @@ class Recurrence:
 
     def _sayable(self) -> list[Earlier]:
         """Returns the typed turns that no claim has quoted yet, and that nobody has taken back."""
-        # Reopening a session does not put back on the record what was asked to be kept off it.
-        taken_back = Q(reopened_at=None) | Q(cause=Closure.Cause.OFF_RECORD)
-        closed = Closure.objects.filter(taken_back, source__store=self._store).values("source")
+        closed = taken_back(self._store)
         rows = self._turns(Role.HUMAN, LONGEST_TURN).filter(thread="").exclude(source__in=self._own)
         rows = rows.filter(source__failed_nights=0)  # what a model refused to read must not spoil other requests
         fields = ("source", "number", "text", "at", "speaker", "source__format", "source__person", "source__project")
@@ -97,6 +95,18 @@ class Recurrence:
     def _turns(self, role: Role, longest: int) -> QuerySet[TurnRow]:
         rows = TurnRow.objects.filter(source__in=self._sources, role=role, number__lt=F("source__turn_count"))
         return rows.alias(length=Length("text")).filter(length__lte=longest)
+
+
+def sessions_of(store: Store) -> QuerySet[Source]:
+    """Returns the sources in which something can recur. Under a legal hold, an excluded one still has its turns."""
+    sessions = store.sources.published().filter(is_incognito=False)
+    return sessions.exclude(format__in=(*VERBATIM_FORMATS, CONSOLE, FEEDBACK))
+
+
+def taken_back(store: Store) -> QuerySet[Closure, Any]:
+    """Returns the ids of the closed sessions. Reopening one does not put back what was to be kept off the record."""
+    in_force = Q(reopened_at=None) | Q(cause=Closure.Cause.OFF_RECORD)
+    return Closure.objects.filter(in_force, source__store=store).values("source")
 
 
 def _likeness(earlier: list[set[str]], present: list[set[str]]) -> list[float]:

@@ -1,13 +1,12 @@
 """Loads what the organizer needs as plain data: what is known, and a batch's claims as they may still be proposed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef
-from django.db.models.functions import Length
+from django.db.models import Exists, OuterRef
 
 from memoryapp.core.entry_state import Citation, EntryState, Page
 from memoryapp.core.enums import Kind, Status, Trust
@@ -25,11 +24,11 @@ from reviewapp.spending.providers import BUILTIN
 from workers.claims.claim import Hints
 from workers.judge.lexicon import HEDGED
 from workers.organizer.feedback import Report
-from workers.organizer.questions import Said, recurring
+from workers.organizer.history import History, histories
+from workers.organizer.questions import recurring_questions
 from workers.organizer.slots import Dropped, Slot, gist
 
-QUESTION_SOURCES = 500  # the latest so many sessions are searched for recurring questions
-LONGEST_QUESTION_TURN = 400
+FINDERS: tuple[Callable[[History], Iterable[tuple[EntryState, Hints]]], ...] = (recurring_questions,)
 TAKEN_AWAY = "its words were forgotten or erased"
 
 
@@ -168,7 +167,7 @@ def load_claims(
             claims[replace(claim, project="") if hints.is_global and claim.kind != Kind.SESSION else claim] = hints
     claims = dict(_records_as_due(dream, claims))
     if is_last and dream.analyzer == BUILTIN:  # a model sees what recurs itself, and says what to do about it
-        claims |= dict.fromkeys(_recurring_questions(dream), Hints())
+        claims |= _recurring(dream, known, claims)
     claims |= dict.fromkeys(known.returning.values(), Hints())
     return _still_standing(store, claims)
 
@@ -192,21 +191,17 @@ def _records_as_due(dream: Dream, claims: Mapping[EntryState, Hints]) -> Iterato
             yield replace(claim, opens=opens, subject="" if source in untitled else claim.subject), hints
 
 
-def _recurring_questions(dream: Dream) -> Iterator[EntryState]:
-    read = set(dream.readings.filter(state=Reading.State.READ).values_list("source", flat=True))
-    if not read:
-        return
-    # Under a legal hold, an excluded session still has its turns.
-    sessions = dream.store.sources.filter(is_published=True, is_incognito=False, human_turns__gt=0)
-    ids = list(sessions.order_by("-started_at").values_list("pk", flat=True)[:QUESTION_SOURCES])
-    turns = Turn.objects.filter(source__in=ids, role=Role.HUMAN, thread="", number__lt=F("source__turn_count"))
-    rows = turns.alias(length=Length("text")).filter(length__lte=LONGEST_QUESTION_TURN)
-    fields = ("source", "number", "text", "at", "speaker", "source__person", "source__project")
-    said = (
-        Said(source, number, text, at, speaker or person, project)
-        for source, number, text, at, speaker, person, project in rows.values_list(*fields)
-    )
-    yield from (claim for claim in recurring(said) if read.intersection(claim.sources))
+def _recurring(dream: Dream, known: Known, claims: Iterable[EntryState]) -> dict[EntryState, Hints]:
+    """Returns what the finders see across sessions, where it rests on at least one that this dream read."""
+    held = (entry for slot in known.all_slots for entry in (slot.live, slot.proposed, *slot.former) if entry)
+    entries = [entry for entry in (*held, *known.rejected.values(), *claims) if entry.kind != Kind.SESSION]
+    return {
+        claim: hints
+        for history in histories(dream, entries, known.forgotten)
+        for find in FINDERS
+        for claim, hints in find(history)
+        if not history.read.isdisjoint(claim.sources)
+    }
 
 
 def _still_standing(store: Store, claims: Mapping[EntryState, Hints]) -> tuple[dict[EntryState, Hints], list[Dropped]]:

@@ -1,17 +1,18 @@
-"""Questions that someone keeps asking. No analyzer can see these, since each reads one source."""
+"""Questions that someone keeps asking."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import datetime
 
 from memoryapp.core.entry_state import Citation, EntryState
 from memoryapp.core.enums import Kind, Trust
-from memoryapp.core.transcripts import MEMORY_MARKER
+from memoryapp.core.transcripts import Role
+from workers.claims.claim import Hints
 from workers.judge.wording import Wording
+from workers.organizer.history import History, Said
 
 FEWEST_SESSIONS = 3
+LONGEST_TURN = 400
 ALIKE = 0.7
 MOST_RIVALS = 30
 QUESTION = re.compile(
@@ -27,14 +28,8 @@ OF_THE_MOMENT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Said:
-    source: int
-    turn: int
-    text: str
-    at: datetime
-    person: str
-    project: str
+def recurring_questions(history: History) -> Iterator[tuple[EntryState, Hints]]:
+    return ((claim, Hints()) for claim in recurring(history.turns(Role.HUMAN, LONGEST_TURN)))
 
 
 def recurring(turns: Iterable[Said]) -> Iterator[EntryState]:
@@ -42,7 +37,7 @@ def recurring(turns: Iterable[Said]) -> Iterator[EntryState]:
     groups: list[tuple[frozenset[str], dict[int, tuple[Said, Citation]]]] = []
     by_word: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for said in sorted(turns, key=lambda said: (said.at, said.turn, said.text)):
-        for found in QUESTION.finditer(said.text) if MEMORY_MARKER not in said.text else ():
+        for found in QUESTION.finditer(said.text):
             words = Wording(found[1]).stems
             if len(words) < 2 or OF_THE_MOMENT.search(found[1]):
                 continue
@@ -54,7 +49,7 @@ def recurring(turns: Iterable[Said]) -> Iterator[EntryState]:
                 groups.append((words, {}))
                 for posting in postings:
                     posting.append(number)
-            cited = Citation(said.source, said.turn, *found.span(1), found[1])
+            cited = said.citing(*found.span(1))
             groups[number][1].setdefault(said.source, (said, cited))
     for _, asked in groups:
         (first, wording), (last, _) = next(iter(asked.values())), next(reversed(asked.values()))
