@@ -5,9 +5,9 @@ from workers.analyzers.builtin.adjustments import adjusted
 from workers.analyzers.builtin.buried import buried
 from workers.analyzers.builtin.classifier import fitting_embedder
 from workers.analyzers.builtin.procedures import bundled, procedures
+from workers.analyzers.builtin.record import record
 from workers.analyzers.builtin.runs import runs
 from workers.analyzers.builtin.statements import statements
-from workers.analyzers.builtin.summary import summarize
 from workers.claims.claim import Claim
 
 
@@ -29,5 +29,5 @@ def analyze(transcript: Transcript, first_unread: int) -> list[Claim]:
         if last >= first_unread:
             unread.setdefault((transcript.turns[last].speaker, claim.text.casefold()), claim)
     # The summary avoids the claims of earlier turns too: a reviewer may have rejected them.
-    summary = summarize(transcript, first_unread, found)
+    summary = record(transcript, first_unread, found)
     return [*unread.values(), *([summary] if summary else [])]
