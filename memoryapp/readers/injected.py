@@ -42,6 +42,8 @@ HARNESS_OPENINGS = (
     "Warning: The maximum number of unified exec processes",
     "Warning: Your account was flagged for",
 )
+# A harness also queues its own records among the prompts, such as that a background task has begun.
+RECORD = re.compile(r'\{(?=.*"(?:task_id|task_type|tool_use_id)": ?").*\}')
 # The agent's own plan, sent back in the user's name once it is approved.
 APPROVED_PLAN = re.compile(
     r"PLEASE IMPLEMENT THIS PLAN:|Implement the following plan:.*details from before exiting plan mode", re.DOTALL
@@ -60,7 +62,7 @@ REFUSAL = re.compile(
 def split_message(text: str) -> Iterator[tuple[Role, str]]:
     """Yields the parts of a message that was sent in the user's name, each with its true author."""
     text = text.strip()
-    if text.startswith(HARNESS_OPENINGS):
+    if text.startswith(HARNESS_OPENINGS) or RECORD.fullmatch(text):
         yield Role.INJECTED, text
     elif APPROVED_PLAN.match(text):
         plan, _, feedback = text.partition("\nUser feedback on this plan:")

@@ -91,6 +91,21 @@ def test_repeated_line_is_read_once_and_its_summary_is_the_title():
     assert (said(transcript), transcript.title) == ([("human", "hello")], "Greeting")
 
 
+@pytest.mark.parametrize(
+    ("text", "role"),
+    [
+        ('{"task_id":"b71c2e0","description":"Build the docs","task_type":"local_bash"}', "injected"),
+        ('{"description": "Find the parser", "tool_use_id": "toolu_1"}', "injected"),
+        ('{"task_id":"b71c2e0"} is what the API returns, and it must never be logged', "human"),
+        ('{"port": 8080}', "human"),
+    ],
+)
+def test_a_record_that_the_harness_queued_was_not_typed(text, role):
+    queued = lines(claude("user", "hello"), queue("enqueue", text), queue("remove"))
+    for log in (queued, lines(claude("user", "hello"), claude("user", text, uuid="u2"))):
+        assert said(read_one(log)) == [("human", "hello"), (role, text)]
+
+
 def test_text_taken_back_from_the_queue_was_never_said():
     assert read_all(lines(queue("enqueue", "oops"), queue("popAll", "oops"), queue("remove"))) == []
 
