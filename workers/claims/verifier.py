@@ -100,6 +100,8 @@ class Verifier:
             raise Unsupported(Fault.LONG)
         speakers = (transcript.turns[span.turn].speaker for span in spans)
         names = " ".join([transcript.project, transcript.person, *speakers])
+        if claim.kind == Kind.SESSION and (at := transcript.turns[spans[0].turn].at or transcript.first_date):
+            names += f" {at.date()}"  # a record may give its own day
         support = Support((claim.text, *claim.episodes), transcript.title, names)
         quotes = [self._quoted(span) for span in spans]
         trust = min(quote.trust for quote in quotes) if claim.kind == Kind.SESSION else support.trust(quotes)

@@ -68,8 +68,8 @@ def test_a_claim_is_outside_content_if_it_takes_one_word_from_a_page():
 
 def test_a_summary_does_not_repeat_a_claim():
     quotes = (Quote(0, "Push with --force-with-lease"),)
-    claims = [Claim(kind, "Asked: push with --force-with-lease.", quotes) for kind in (Kind.FACT, Kind.SESSION)]
-    assert verify(claims, TRANSCRIPT, 0)[0][1].claim.text == "Asked: […]."
+    claims = [Claim(kind, "We push with --force-with-lease.", quotes) for kind in (Kind.FACT, Kind.SESSION)]
+    assert verify(claims, TRANSCRIPT, 0)[0][1].claim.text == "We […]."
 
 
 @pytest.mark.parametrize(
