@@ -16,6 +16,7 @@ class Hints:
     """What only the transcript can tell the organizer. None of it is stored with an entry."""
 
     worth: float = 0.5  # from 0 to 1: how much tomorrow's agent would lose without it
+    is_doubtful: bool = False  # a near miss: it is left out, unless the store's reviewers have approved of its like
     is_update: bool = False  # the source says that something has changed, or corrects what was believed
     replaces: str = ""  # the old value, name or command, in the source's words
     is_tentative: bool = False  # hearsay, a passing remark or a search that found nothing: it can only dispute

@@ -133,6 +133,7 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
 
     known = load_known(store)
     claims, erased = load_claims(dream, readings, known, is_last)
+    claims = {claim: hints for claim, hints in claims.items() if not hints.is_doubtful}
     refused = (cited for entry in known.rejected.values() for cited in entry.evidence)
     claims = gathered(claims, [*known.forgotten, *refused])
     try:

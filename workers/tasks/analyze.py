@@ -80,6 +80,7 @@ def _read_without_model(reading: Reading) -> Result:
         claims, name = builtin.analyze(transcript, first), BUILTIN_NAMES[builtin.method()]
         zone = reading.source.store.tzinfo
     findings, dropped = Verifier(transcript, first, zone).sift(claims)
+    dropped = [drop for drop in dropped if not drop.claim.hints.is_doubtful]  # nobody has missed a near miss
     return Result({"model": name, "findings": [as_saved(finding, transcript) for finding in findings]}, dropped)
 
 
