@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -76,13 +77,28 @@ class Embedder:
         english, chinese = self(TRANSLATED)
         return float(english @ chinese) > (1 + self.baseline) / 2
 
+    def word_vectors(self, words: Sequence[str]) -> Vectors:
+        """Returns each word's vector among the others, not normalised; zeros for a word that is not read."""
+        first, last = self._ids("")
+        pieces = [self._ids(word)[1:-1] for word in words]
+        tokens = self._run([first, *chain.from_iterable(pieces), last])[1:-1]
+        rows = np.zeros((len(words), self.dimensions), np.float32)
+        for row, own in zip(rows, np.split(tokens, np.cumsum([*map(len, pieces)], dtype=int)), strict=False):
+            row += own.sum(axis=0) / max(len(own), 1)
+        return rows
+
     def _embed(self, text: str) -> Vectors:
-        ids = list(self.tokenizer.encode(text[: MOST_TOKENS * 8].encode(errors="replace").decode()).ids)
-        row = np.array([ids if len(ids) <= MOST_TOKENS else [*ids[: MOST_TOKENS - 1], ids[-1]]], np.int64)
-        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        output = self._session.run([self._output], {name: feed[name] for name in self._inputs})[0][0]
+        output = self._run(self._ids(text))
         mean = output.mean(axis=0) if output.ndim == 2 else output
         return np.asarray(mean / (np.linalg.norm(mean) or 1), np.float32)
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text[: MOST_TOKENS * 8].encode(errors="replace").decode()).ids)
+
+    def _run(self, ids: list[int]) -> Vectors:
+        row = np.array([ids if len(ids) <= MOST_TOKENS else [*ids[: MOST_TOKENS - 1], ids[-1]]], np.int64)
+        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        return np.asarray(self._session.run([self._output], {name: feed[name] for name in self._inputs})[0][0])
 
 
 @dataclass(frozen=True)
