@@ -34,6 +34,8 @@ class Dream(models.Model):
     is_pruned = models.BooleanField(default=False)  # its branch has left Git
     batches_started = models.PositiveIntegerField(default=0)  # the readings of these have their jobs
     batches_published = models.PositiveIntegerField(default=0)
+    taught_by = models.PositiveIntegerField(default=0)  # how many earlier decisions shaped what it proposed
+    lifted = models.PositiveIntegerField(default=0)  # the near misses that it took up because of them
 
     class Meta:
         constraints = [
@@ -122,15 +124,18 @@ class Change(Content):
     page_name = models.TextField()
     page_description = models.TextField()
     target = models.ForeignKey(Entry, models.CASCADE, null=True, related_name="targeted_by")
-    target_fingerprint = models.CharField(max_length=32, default="")  # of the target's text, as the dream saw it
+    # An addition may replace this entry, or be replaced by it. Both stay, unless a reviewer retires the rival.
+    rival = models.ForeignKey(Entry, models.SET_NULL, null=True, related_name="+")
+    target_fingerprint = models.CharField(max_length=32, default="")  # of either one's text, as the dream saw it
     replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="replaces")
+    is_displaced = models.BooleanField(default=False)  # the change that has replaced it says something else
 
     decided_by = models.CharField(max_length=150, default="")
     decided_at = models.DateTimeField(null=True)
     edited_text = models.TextField(default="")  # `text` stays as it was proposed
     reason = models.TextField(default="")
     is_private = models.BooleanField(default=False)  # it was rejected as something that agents should not know
-    kept = models.CharField(max_length=8, default="")  # how a reviewer resolved a conflict: new, old, both or apart
+    kept = models.CharField(max_length=8, default="")  # what a reviewer chose to keep: new, old, both or apart
     version = models.PositiveIntegerField(null=True)
     reverted_in = models.PositiveIntegerField(null=True)  # the version that took its approval back
 
