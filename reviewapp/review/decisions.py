@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Case, F, Q, QuerySet, When
 from django.utils import timezone
 
-from memoryapp.access.audit_chain import Detail, record_events
+from memoryapp.access.audit_chain import Detail, record_event, record_events
 from memoryapp.access.permissions import Actor, Right, require
 from memoryapp.access.seals import resealing
 from memoryapp.core.enums import LONGEST_TEXT, Kind, Trust
@@ -74,7 +74,10 @@ def pending_changes(store: Store) -> QuerySet[Change]:
 @transaction.atomic
 def approve_all(store: Store, *, actor: Actor) -> Decision:
     lock_store(store)
-    return approve(store, list(pending_changes(store).values_list("pk", flat=True)), actor=actor, in_bulk=True)
+    decision = approve(store, list(pending_changes(store).values_list("pk", flat=True)), actor=actor, in_bulk=True)
+    if decision.decided:  # nobody chose among these, so later dreams must learn nothing from them
+        record_event(store, "queue.approved", actor=actor, version=decision.version)
+    return decision
 
 
 @transaction.atomic

@@ -16,6 +16,7 @@ from memoryapp.views.middleware import StoreRequest, page_of, store_page
 from reviewapp.dreams.handoff import is_waiting, open_requests, reserved_dream
 from reviewapp.dreams.lifecycle import kept_nothing, parked, start_dream
 from reviewapp.dreams.pauses import why_paused
+from reviewapp.dreams.teaching import how_taught
 from reviewapp.models import Change, Dream, Reading
 from reviewapp.monitoring.store_status import mornings
 from reviewapp.spending.estimates import estimate_unread, month_spend
@@ -107,6 +108,7 @@ def dream(request: StoreRequest, dream_id: int) -> HttpResponse:
     context |= {
         "tab": tab,
         "kept_nothing": kept_nothing(found),
+        "taught": how_taught(found),
         "can_revert": first and first > oldest_restorable(request.store),
         "paged": page_of(request, rows, 2 * PER_PAGE),
         "reasons": Counter(found.dropped).most_common(),

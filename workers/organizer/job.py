@@ -21,7 +21,7 @@ from reviewapp.dreams.ageing import due_entries
 from reviewapp.dreams.lifecycle import first_waiting_batch, organize_when_read, ready_readings
 from reviewapp.models import Dream, Reading
 from reviewapp.review.withholding import withhold_replaced
-from reviewapp.spending.providers import BUILTIN, NotNow
+from reviewapp.spending.providers import BUILTIN, VERBATIM_FORMATS, NotNow
 from reviewapp.triage import triage
 from workers.judge.wording import wording_of
 from workers.organizer.arranging import arrange
@@ -34,6 +34,7 @@ from workers.organizer.repeats import gathered
 from workers.organizer.risk import assess, drop_reasons, echoes, is_suspect
 from workers.organizer.saving import save_plan
 from workers.organizer.slots import Briefing, Plan, Slot, gist
+from workers.organizer.taste import taste_of
 from workers.organizer.verdicts import Findings
 
 ECHOED = (Risk.QUARANTINED, "It repeats part of a quarantined claim.")
@@ -47,6 +48,8 @@ class Batch:
     known: Known
     plan: Plan
     found: Findings
+    lifted: set[EntryState]
+    taught_by: int = 0  # decisions
     reports: list[int] = field(default_factory=list)
 
 
@@ -133,7 +136,10 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
 
     known = load_known(store)
     claims, erased = load_claims(dream, readings, known, is_last)
-    claims = {claim: hints for claim, hints in claims.items() if not hints.is_doubtful}
+    taste = taste_of(store) if claims else None
+    lifted = taste.lifted(claims) if taste else set()
+    lifted &= judged.lifted if judged else lifted  # no other near miss has been judged
+    claims = {claim: hints for claim, hints in claims.items() if not hints.is_doubtful or claim in lifted}
     refused = (cited for entry in known.rejected.values() for cited in entry.evidence)
     claims = gathered(claims, [*known.forgotten, *refused])
     try:
@@ -147,7 +153,9 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
     plan = organize(claims, known.all_slots, blocked_in(store), briefing)
     for dropped in erased:
         plan.drop(dropped)
-    batch = Batch(dream, readings, is_last, known, plan, found)
+    batch = Batch(dream, readings, is_last, known, plan, found, lifted)
+    if taste and (taste.shape(plan, found, _sifted(dream, readings)) or lifted):
+        batch.taught_by = taste.decisions
     if is_last:
         batch.reports = take_reports(plan, known.slots, load_reports(store))
         for due in due_entries(store):
@@ -157,6 +165,13 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
     if is_last:
         propose_briefs(store, plan, known)
     return batch
+
+
+def _sifted(dream: Dream, readings: list[Reading]) -> set[int]:
+    """The sources whose claims the built-in analyzer chose. A model's, an import's and a suggestion's all go on."""
+    return {
+        row.source_id for row in readings if dream.analyzer == BUILTIN and row.source.format not in VERBATIM_FORMATS
+    }
 
 
 def _publish(batch: Batch) -> None:
@@ -171,7 +186,9 @@ def _publish(batch: Batch) -> None:
     dream.base_version = dream.base_version or store.version
     dream.batches_published += 1
     dream.commit = ""  # its branch is written again, and ends further on
-    dream.save(update_fields=["dropped", "base_version", "batches_published", "commit"])
+    dream.taught_by = batch.taught_by or dream.taught_by
+    dream.lifted += len({claim.text for claim in batch.lifted} & {change.text for change in changes})
+    dream.save(update_fields=["dropped", "base_version", "batches_published", "commit", "taught_by", "lifted"])
     triage(store, changes)
     if batch.is_last:
         _finish(dream, Dream.State.DONE)

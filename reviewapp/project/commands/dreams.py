@@ -113,6 +113,7 @@ def report(args: Namespace, dream: Dream) -> Iterator[str]:
     from reviewapp.dreams.handoff import is_waiting
     from reviewapp.dreams.lifecycle import kept_nothing
     from reviewapp.dreams.pauses import why_paused
+    from reviewapp.dreams.teaching import how_taught
     from reviewapp.dreams.without_model import without_model
     from reviewapp.models import Reading
     from reviewapp.spending.prices import dollars
@@ -133,6 +134,8 @@ def report(args: Namespace, dream: Dream) -> Iterator[str]:
     if kept_nothing(dream):
         yield f"Nothing {'new' if dream.is_again else 'in them'} seemed worth keeping as a claim."
     yield from (f"Dropped {count(number, 'claim')}: {reason}." for reason, number in dream.dropped.items())
+    if taught := how_taught(dream):
+        yield taught
     if dream.cost_usd:
         yield f"Cost: {dollars(dream.cost_usd)}"
     yield f"Branch: {dream.branch}"
