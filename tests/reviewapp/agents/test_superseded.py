@@ -18,7 +18,8 @@ def used(command, id, project="platform"):
         {"role": "user", "name": "Ines", "content": "Could you take back this morning's release?"},
         {"role": "assistant", "content": f"The release went back with `{command}` a minute ago."},
     ]
-    return {"id": id, "project": project, "started_at": "2026-03-02T09:00:00Z", "messages": messages}
+    title = f"Going back with `{command}`"
+    return {"id": id, "title": title, "project": project, "started_at": "2026-03-02T09:00:00Z", "messages": messages}
 
 
 def everything(memory, project):

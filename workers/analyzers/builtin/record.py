@@ -12,7 +12,7 @@ from workers.claims.claim import Claim, Quote
 
 FEWEST_TERMS, SHORTEST_ANSWER, MOST_FILES = 4, 200, 3
 FILE = re.compile(r"^(?:\w*(?:path|file)\w*:|\*\*\* \w+ File:) (?:.*[/\\])?([\w.-]{4,40})$", re.I | re.M)
-OPENING = re.compile(r"\S.{2,}?\S[a-zA-Z]{0,20}")  # an entry needs a quote, and a first word gives nothing away
+OPENING = re.compile(r"\S.{2,}?\S")  # an entry needs a quote, and even a whole word might give a rejected claim away
 
 
 def record(transcript: Transcript, first_unread: int, claims: Sequence[Claim] = ()) -> Claim | None:
@@ -35,7 +35,7 @@ def record(transcript: Transcript, first_unread: int, claims: Sequence[Claim] = 
     first = turns[quotes[0].turn]
     text = "Notes" if first.role == Role.DOCUMENT else "Session"
     text += f" of {at.date()}" if (at := first.at or transcript.first_date) else ""
-    text += f": {title.replace('`', '').rstrip('.')}." if title else "."
+    text += f": {title.replace('`', '', title.count('`') % 2).rstrip('.')}." if title else "."
     if names := ", ".join(f"`{quote.text}`" for quote in files[:MOST_FILES]):
         text += f" Edited {names}{' and more' if files[MOST_FILES:] else ''}."
     return Claim(Kind.SESSION, text + " It failed." * (transcript.outcome == Outcome.FAILURE), quotes, title)
