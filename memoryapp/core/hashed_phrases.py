@@ -28,6 +28,8 @@ HINT_BITS = 16  # enough to pass over nearly every word, and too few to tell wha
 FEWEST_INSIDE = 4  # letters; fewer are not looked for in camelCase or beside digits, where any hash has them
 LONGEST_UNBROKEN = 8  # letters; so short a word is not found across a space, or "Bea" would take every "be a"
 BATCH_CHARACTERS = 250_000
+# What a dream puts after "yesterday" or "next month". The person's words are found with it or without.
+DATE_BESIDE = re.compile(r" \(\d{4}(?:-\d\d){0,2}(?: – \d{4}-\d\d-\d\d)?\)")
 
 _UNBROKEN = " "  # leads the letters in such a word's seal
 _WORD = re.compile(r"[^\W\d_]+")
@@ -241,12 +243,14 @@ def _seal(key: str, plain: str) -> str:
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[tuple[int, str]]]:
-    """Yields each text as it stands and, since tool calls are JSON and addresses are quoted, with its escapes read."""
+    """Yields each text as it stands, with its escapes read, as in JSON and addresses, and without added dates."""
     batch, size = [], 0
     for index, text in enumerate(texts):
         batch.append((index, text))
         size += len(text)
         if ("\\" in text or "%" in text) and (read := _ESCAPE.sub(_unescaped, text)) != text:
+            batch.append((index, read))
+        if (read := DATE_BESIDE.sub(lambda date: " " * len(date[0]), text)) != text:
             batch.append((index, read))
         if size >= BATCH_CHARACTERS:
             yield batch

@@ -38,7 +38,7 @@ class Outcome(StrEnum):
 class Turn:
     role: Role
     text: str
-    at: datetime | None = None  # aware; None where the file gives this turn no time
+    at: datetime | None = None  # aware, with the file's offset; None where it gives this turn no time
     speaker: str = ""  # a person's name, where the file has one
     tool: str = ""  # the tool's name, on a call and on its result
     call_id: str = ""  # joins a result to its call

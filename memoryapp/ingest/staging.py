@@ -14,8 +14,9 @@ from memoryapp.sources.appended_turns import NewTurn
 TURNS_PER_TRANSACTION, MOST_CHARACTERS = 2000, 4_000_000
 # In plain SQL, since the ORM would take as long as reading and redacting together.
 ADD_TURN = """
-    INSERT INTO memoryapp_turn (source_id, at, number, digest, role, is_error, text, speaker, tool, call_id, thread)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+    INSERT INTO memoryapp_turn
+        (source_id, at, utc_offset, number, digest, role, is_error, text, speaker, tool, call_id, thread)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
 """
 
 

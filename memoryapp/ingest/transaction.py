@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from datetime import UTC
 from functools import cached_property
 
 from django.db import transaction
@@ -225,7 +226,7 @@ class Intake:
         for name, count in transcript.skipped.items():
             name = label(clean[name])
             source.skipped_records[name] = max(count, source.skipped_records.get(name, 0))
-        dated = transcript.first_date
+        dated = transcript.first_date and transcript.first_date.astimezone(UTC)
         if dated and source.started_at and not source.date_from_file:
             dated = min(dated, source.started_at)
         if dated or not source.started_at:

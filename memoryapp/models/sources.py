@@ -101,6 +101,7 @@ class Turn(models.Model):
     digest = models.CharField(max_length=32)
     role = models.CharField(max_length=16)
     at = models.DateTimeField()
+    utc_offset = models.SmallIntegerField(null=True)  # of the speaker's clock, in minutes, if the file tells
     speaker = models.TextField(default="")
     tool = models.TextField(default="")
     call_id = models.TextField(default="")

@@ -1,12 +1,13 @@
-"""Times in any common spelling, as UTC. A time without a zone is taken as UTC, never as this machine's."""
+"""Times in any common spelling, with their offsets. A time without a zone is taken as UTC, never as this machine's."""
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timezone
 
 from dateutil import parser
 
 from memoryapp.core.errors import BadFile
+from memoryapp.core.local_time import AS_WRITTEN
 from memoryapp.readers.values import as_text
 
 YEARS = range(1980, 2200)
@@ -21,7 +22,7 @@ ZONE_HOURS = {zone: hours for hours, zones in ZONES_BY_HOURS.items() for zone in
 
 
 def parse_time(value: object) -> datetime | None:
-    """Returns a time in UTC, or None for what is no date. A date that could be either of two days is refused."""
+    """Returns an aware time, or None for what is no date. A date that could be either of two days is refused."""
     text = as_text(value).strip()
     if not 6 <= len(text) <= 80:
         return None
@@ -29,7 +30,9 @@ def parse_time(value: object) -> datetime | None:
         moment = _from_epoch(float(text)) if EPOCH.fullmatch(text) else _from_words(text)
         if moment is None or moment.year not in YEARS:
             return None
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        if moment.tzinfo is None or moment.tzinfo is AS_WRITTEN:
+            return moment.replace(tzinfo=AS_WRITTEN)
+        return moment.replace(tzinfo=timezone(offset) if (offset := moment.utcoffset()) else UTC)
     except (ValueError, ArithmeticError):
         return None
 
@@ -60,7 +63,9 @@ def _in_iso_order(match: re.Match[str]) -> str:
     return f"{year}-{month:02}-{day:02}"
 
 
-def _offset(zone: str | None, seconds: int | None) -> int:
-    if seconds is None and zone and zone not in ZONE_HOURS:
+def _offset(zone: str | None, seconds: int | None) -> int | timezone:
+    if seconds is not None:
+        return seconds
+    if zone and zone not in ZONE_HOURS:
         raise ValueError("unknown zone")
-    return ZONE_HOURS[zone or "UTC"] * 3600 if seconds is None else seconds
+    return ZONE_HOURS[zone] * 3600 if zone else AS_WRITTEN

@@ -1,10 +1,11 @@
 """The turn rows that a new copy of a source calls for. A turn that a dream has taken never changes."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from operator import attrgetter
 from typing import NamedTuple
 
+from memoryapp.core.local_time import own_offset
 from memoryapp.core.off_record import NOTES
 from memoryapp.core.text import shorten
 from memoryapp.core.transcripts import DOCUMENT, Role, Transcript
@@ -17,6 +18,7 @@ labels_of = attrgetter("speaker", "tool", "call_id", "thread")
 
 class NewTurn(NamedTuple):
     at: datetime
+    utc_offset: int | None
     number: int
     digest: str
     role: str
@@ -60,8 +62,10 @@ def grow(
     for number, (index, text) in enumerate(new.items(), source.turn_count):
         turn = transcript.turns[index]
         at = turn.at or at
+        # Some files give the offset once, at their head, and then every time in UTC.
+        offset = own_offset(at) if at.tzinfo is not UTC else own_offset(transcript.first_date) or None
         labels = [raw and label(clean[raw]) for raw in labels_of(turn)]
-        added.append(NewTurn(at, number, digests[index], roles[index].value, turn.is_error, text, *labels))
+        added.append(NewTurn(at, offset, number, digests[index], roles[index].value, turn.is_error, text, *labels))
     return added, mended
 
 

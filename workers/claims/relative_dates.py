@@ -1,239 +1,216 @@
-"""Turns "next Tuesday" and its like into dates, in English, Swedish and Chinese.
+"""Puts the date beside "yesterday", "next Tuesday" and their like, in English, Swedish and Chinese.
 
-"Next Tuesday" is the Tuesday of the following week, "this Tuesday" the first that comes and "last Tuesday" the latest
-that has gone; weeks begin on Monday. Words in a habit ("always check last week"), in code or in quotation marks stay.
+Each word of time has a kind, which is one letter. Such words that stand together make one phrase, and a phrase gets a
+date only if its letters have a known shape. So "a year ago yesterday" is resolved whole, and "the Friday after next
+week" not at all. Weeks begin on Monday.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
 
+from memoryapp.core.hashed_phrases import DATE_BESIDE
 from memoryapp.core.sentences import CLAUSE_END
 
-Rule = tuple[re.Pattern[str], Callable[[re.Match[str], date], str]]
-
+DAY, WEEK, MONTH, YEAR = range(4)
 UNITS = (relativedelta(days=1), relativedelta(weeks=1), relativedelta(months=1), relativedelta(years=1))
-KEPT = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|”[^”]*”|(?<!\w)\'[^\']*\'(?!\w)')
+NEAR = 300  # characters on either side of some words, in which their clause or quotation marks are looked for
+
+# Chinese has no spaces to go by, so a character counts only by its neighbours.
+_SHIFT = "(?<![以线線马馬版脚腳日文成基样樣])(?:{})(?=[个個]?(?:[周週月]|星期|礼拜|禮拜))"
+_DAY = "(?<![之以然最当當目提说說证證声聲])(?:{})"
+_COUNTED = r"(?<=[\d一二两兩三四五六七八九十半几幾多上下这這本明去今])[个個]?"
+_WEEKDAY = "{}day|{}dag(?:en)?|(?<=[周週期拜])[{}](?![次个個起直定些])"
+_COUNTS = r"""\d+ one|an?|en|ett|一 two|två|[二两兩] three|tre|三 four|fyra|四 five|fem|五 six|sex|六 seven|sju|七
+    eight|åtta|八 nine|nio|九 ten|tio|十 eleven|elva twelve|tolv"""
+_WEEKDAYS = "mon,mån,一 tues,tis,二 wednes,ons,三 thurs,tors,四 fri,fre,五 satur,lör,六 sun,sön,日天"
+# By kind and value. The first pattern that fits is taken.
+WORDS: dict[str, dict[int, str]] = {
+    "d": {  # a day, by its distance from today
+        -3: "大前天",
+        3: "大后天",
+        -2: "(?:the )?day before yesterday|i förrgår|" + _DAY.format("前天"),
+        2: "(?:the )?day after tomorrow|i övermorgon|" + _DAY.format("[后後]天"),
+        -1: "yesterday|last night|i ?går|" + _DAY.format("昨[天晚]"),
+        1: "tomorrow|i ?morgon|imorrn|" + _DAY.format("明天"),
+        0: "today|tonight|this (?:morning|afternoon|evening)|i ?dag|i ?kväll|" + _DAY.format("今[天晚]"),
+    },
+    "c": {0: "this coming|kommande"},
+    "s": {  # a shift from the present week, month or year
+        -2: _SHIFT.format("上上"),
+        2: _SHIFT.format("下下"),
+        -1: "last|förra|(?<![过過])去(?=年)|" + _SHIFT.format("上"),
+        1: "next|nästa|(?<![说說])明(?=年)|" + _SHIFT.format("下"),
+        0: "this|denna|den här|今(?=年)|" + _SHIFT.format("[这這本]"),
+    },
+    "w": dict(enumerate(_WEEKDAY.format(*names.split(",")) for names in _WEEKDAYS.split())),  # a weekday
+    "u": {  # a unit
+        DAY: f"days?|dag(?:ar)?|{_COUNTED}天",
+        WEEK: f"weeks?|veck(?:an?|or)|{_COUNTED}(?:[周週](?![期边邊围圍报報末])|星期|礼拜|禮拜)",
+        MONTH: f"months?|månad(?:en|er)?|{_COUNTED}月",
+        YEAR: f"years?|år(?:et)?|{_COUNTED}年",
+    },
+    "x": {0: r"\d{4,}|\d+[.,]\d+|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|half|halvt?|[半几幾多]"},
+    "n": dict(enumerate(_COUNTS.split())),  # a count; x is one that is not read
+    "t": {  # any other time, which makes its phrase one that is not resolved
+        0: "(?:hour|minute|night|fortnight|weekend|quarter|decade|sprint)s?|(?-i:January|February|March|April|May"
+        "|June|July|August|September|October|November|December)"
+    },
+    "a": {0: "ago|sedan"},
+    "b": {0: "before|prior to|earlier than|före|[之以]?前"},
+    "f": {0: "from|after|following|later than|från|efter|[之以]?[后後]"},
+    "z": {0: "now"},
+    "i": {0: "in(?: exactly| about| just)?"},
+    "o": {0: "om|[将將在于於到](?=[0-9一二两兩三四五六七八九十])"},  # "in", where it always counts from today
+    "j": {0: "and|or|to|och|eller|[-–]"},  # joins counts
+    "l": {0: "of|on|as|the|back|exactly|på|i|的|,"},  # joins anything
+}
+MEANINGS = [(kind, value) for kind, words in WORDS.items() for value in words]
+_EDGE = r"(?!(?<=[a-zà-ÿ\d])[a-zà-ÿ\d])"
+WORD = re.compile(f"{_EDGE}(?:{'|'.join(f'({WORDS[kind][value]})' for kind, value in MEANINGS)}){_EDGE}", re.IGNORECASE)
+_PART = "(?:d|[sc][uwt]|w|(?:[nx]{1,3}u?j){0,3}[nx]{0,3}[ut](?:j[nx]+(?![nx]*[ut]))?(?:[abf]z?)?)"
+PHRASE = re.compile(f"[io]?{_PART}(?:[abfil]{{0,3}}{_PART})*")
+
+CODE_OR_QUOTED = re.compile(
+    r"""`[^`]*`|"[^"]*"|[“”„][^“”]*[“”]|(?<!\w)['‘].*?['’](?!\w)|«[^»]*»|《[^》]*》|「[^」]*」"""
+    r"|(?<![\w*])([*_])\w[^*_]*\1(?![\w*])"
+)
 HABIT = re.compile(
     r"\b(?:always|never|every|each|whenever|daily|nightly|weekly|monthly|usually|often|regularly|by default|defaults"
-    r"|alltid|aldrig|varje|dagligen|brukar)\b|每|总是|总要|一律|经常",
+    r"|favou?rite|means?|(?:when|if) \w+ says?|(?:mon|tues|wednes|thurs|fri|satur|sun)days"
+    r"|alltid|aldrig|varje|dagligen|brukar|favorit\w*)\b|每|总是|总要|一律|经常|最喜欢",
     re.IGNORECASE,
 )
+# After such words it is a date even in a rule: "from tomorrow, always sign commits", but not "rows from yesterday".
+LIMIT = re.compile(r"(?:\b(?:starting|as of|från och med) |(?:^|: )from |从|自)$", re.IGNORECASE)
+# A bare "in 30 days" is as often a lifetime as a date, so it takes a sign that the thing happens once.
 ONCE = re.compile(
     r"['’]ll\b|\b(?:will|going to|is due|exactly|deadline|leav(?:es|ing)|retir(?:es|ing)|launch(?:es|ing)|mov(?:es|ing)"
     r"|starts|begins|go(?:es|ing) live|(?:shut|switch|turn)\w* (?:\w+ )?(?:down|off))\b",
     re.IGNORECASE,
 )
-# After such words it is a date even in a rule: "from tomorrow, always sign your commits".
-LIMIT = re.compile(r"(?:\b(?:starting|as of|from|från och med) |从|自)$", re.IGNORECASE)
-# "The last Friday of the month" and "the next week" count from something else than today.
-NOT_FROM_TODAY = re.compile(r"\b(?:the|its|their|her|his|a) $", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Language:
-    days: dict[str, int]  # words for a day, by its distance from today
-    weekdays: str
-    shifts: dict[str, int]  # "last", "this" and "next"
-    units: str  # day, week, month and year, each as a pattern
-    counts: str  # from one
-    ahead: str  # patterns around `{span}`, such as "three days"
-    behind: str
-    week: str  # how to name the week that begins on a day
-    months: str
-
-    @property
-    def span(self) -> str:
-        return rf"(\d{{1,3}}|{'|'.join(self.counts.split())}) ({'|'.join(self.units.split())})"
-
-    def rules(self) -> Iterator[Rule]:
-        weekdays, units, shift = self.weekdays.split(), self.units.split(), "|".join(self.shifts)
-        weekday = "|".join(weekdays)
-
-        def on_weekday(name: str, weeks: int | None, today: date) -> str:
-            number = [weekday.casefold() for weekday in weekdays].index(name.casefold())
-            return f"{weekdays[number]} {_weekday(today, number, weeks)}"
-
-        def nearby(name: str, shift: int, today: date) -> str:
-            return on_weekday(name, 1, today) if shift > 0 else on_weekday(name, None, today + timedelta(7 * shift))
-
-        def shifted(word: str) -> int:
-            return self.shifts[word.lower()]
-
-        yield (
-            _words(rf"({weekday}),? ({shift}) (?:{units[1]})"),
-            lambda found, today: on_weekday(found[1], shifted(found[2]), today),
-        )
-        yield (
-            _words(rf"({shift}) (?:{units[1]}),? (?:on |på )?({weekday})"),
-            lambda found, today: on_weekday(found[2], shifted(found[1]), today),
-        )
-        yield (
-            _words(rf"({shift}) ({weekday})(?:en)?(?! of| in [A-Z]| i månaden)"),
-            lambda found, today: nearby(found[2], shifted(found[1]), today),
-        )
-        yield (
-            _words(rf"(?:(?<=until )|(?<=fram till )|(?<=nu på ))({weekday})(?! \d)"),
-            lambda found, today: on_weekday(found[1], None, today),
-        )
-        yield (
-            _words(rf"({shift}) ({'|'.join(units[1:])})(?! of)"),
-            lambda found, today: self._period(_index(units, found[2]), shifted(found[1]), today),
-        )
-        yield (
-            _words(rf"(?:in )?{self.span} from (tomorrow|yesterday)"),
-            lambda found, today: self.counted(1)(found, today + timedelta(self.days.get(found[3].lower(), 0))),
-        )
-        for pattern, sign in ((self.ahead, 1), (self.behind, -1)):
-            for form in pattern.split(";"):
-                yield _words(form.replace("{span}", self.span)), self.counted(sign)
-        yield (
-            _words("|".join(sorted(self.days, key=len, reverse=True))),
-            lambda found, today: str(today + timedelta(self.days[found[0].lower()])),
-        )
-
-    def counted(self, sign: int) -> Callable[[re.Match[str], date], str]:
-        def resolve(found: re.Match[str], today: date) -> str:
-            count = int(found[1]) if found[1].isdigit() else _index(self.counts.split(), found[1]) + 1
-            unit = _index(self.units.split(), found[2])
-            return self._period(unit, sign * count, today) if unit > 1 else str(_moved(today, unit, sign * count))
-
-        return resolve
-
-    def _period(self, unit: int, count: int, today: date) -> str:
-        day = _moved(today, unit, count)
-        if unit == 1:
-            return self.week.format(day - timedelta(day.weekday()))
-        return f"{self.months.split()[day.month - 1]} {day.year}" if unit == 2 else str(day.year)
-
-
-LANGUAGES = (
-    Language(
-        days={"today": 0, "tonight": 0, "tomorrow": 1, "yesterday": -1, "last night": -1}
-        | {"the day after tomorrow": 2, "the day before yesterday": -2},
-        weekdays="Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
-        shifts={"last": -1, "this coming": 0, "this": 0, "next": 1},
-        units="days? weeks? months? years?",
-        counts="one|an? two three four five six seven eight nine ten",
-        ahead="(?:in )?{span} from (?:now|today)",
-        behind="{span} ago",
-        week="the week of {}",
-        months="January February March April May June July August September October November December",
-    ),
-    Language(
-        days={"idag": 0, "i dag": 0, "ikväll": 0, "i kväll": 0, "imorgon": 1, "i morgon": 1, "imorrn": 1}
-        | {"igår": -1, "i går": -1, "i övermorgon": 2, "i förrgår": -2},
-        weekdays="måndag tisdag onsdag torsdag fredag lördag söndag",
-        shifts={"förra": -1, "denna": 0, "den här": 0, "kommande": 0, "nästa": 1},
-        units="dag(?:ar)? veck(?:an?|or) månad(?:en|er)? år(?:et)?",
-        counts="en|ett två tre fyra fem sex sju åtta nio tio",
-        ahead="om {span}",
-        behind="för {span} sedan",
-        week="veckan från {}",
-        months="januari februari mars april maj juni juli augusti september oktober november december",
-    ),
+_WORK = "(?:film|movie|song|track|album|book|novel|poem|show|series|podcast|game|band|title|name|word)s?"
+# Around the phrase, which stands here as §: a path or a name, a title, a figure of speech, or a date already.
+NOT_A_DATE = re.compile(
+    r"(?:[a-z\d]\.|[/\\=$@#_-]|\S:)§|§(?:[/\\=(_-]|\.\w|['’]s\b|['’] | ?[=(（] ?\d|,? (?:on )?\d{4}-)|\d ?\(§"
+    rf"|\b(?:{_WORK}(?: is| was| called|:)|(?:is|was|['’]s) called|named|(?:en)?titled) §|§ is (?:\S+ ){{0,4}}{_WORK}\b"
+    r"|\b(?:watch\w*|saw|seen|read(?:ing)?|listen\w* to|s[aiu]ng|loved?) §"
+    r"|\b(?:a|an|the|no|my|your|our|their|his|its|better|brighter|born|gone|like(?: it was)?(?: only| just)?) §"
+    r"|(?<!\bas)(?<!end)(?<!rest)(?<!start)(?<!ning) of §|\bhere §, gone|§ (?:of|is another|never comes)\b",
+    re.IGNORECASE,
 )
-CHINESE_DAYS = {
-    "大后天": 3,
-    "大前天": -3,
-    "后天": 2,
-    "後天": 2,
-    "前天": -2,
-    "明天": 1,
-    "昨天": -1,
-    "今天": 0,
-    "今晚": 0,
-}
-CHINESE_SHIFTS = {"下下": 2, "上上": -2, "下": 1, "上": -1, "这": 0, "這": 0, "本": 0}
+BOUND = re.compile(r"\b(?:over|under|than|almost|nearly|least|most) $", re.IGNORECASE)  # of a count
+CAPITAL = re.compile(r"\b(?!(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)[A-ZÅÄÖ]")
+TITLE_GOES_ON = re.compile(r" by (?:the )?[A-Z]| [A-Z][a-z]+ [A-Z]")
+OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n。])\W*$")
 
 
-def resolve(text: str, today: date) -> str:
-    for pattern, rule in RULES:
-        for found in reversed(list(pattern.finditer(text))):
-            if _is_from_today(found):
-                text = text[: found.start()] + rule(found, today) + text[found.end() :]
+class Word(NamedTuple):
+    kind: str
+    value: int
+    start: int
+    end: int
+
+
+class Phrase(NamedTuple):
+    words: str  # case-folded
+    start: int
+    end: int
+    shape: list[Word]
+
+    def date_on(self, today: date) -> str:
+        """Returns its day, week, month or year, if said today. Empty if that is in doubt."""
+        kinds = "".join(word.kind for word in self.shape)
+        with suppress(OverflowError, ValueError):  # a date at the calendar's edge
+            if found := _resolved(kinds, [word.value for word in self.shape], today):
+                day, unit = found
+                monday = day - timedelta(day.weekday())
+                return (str(day), f"{monday} – {monday + timedelta(6)}", str(day)[:7], str(day)[:4])[unit]
+        return ""
+
+
+def dates_in(text: str, today: date, start: int = 0, end: int | None = None) -> list[tuple[str, str]]:
+    """Returns each phrase that ends within a span of the text, with its date. The words around the span count."""
+    end = len(text) if end is None else end
+    if not any(_chains(text[start:end])) or text.count("```", 0, start) % 2:
+        return []
+    first = max(0, start - NEAR, text.rfind("\n\n", 0, start))
+    near = (found for found in _phrases(text[first : end + NEAR]) if start - first < found.end <= end - first)
+    return [(found.words, day) for found in near if (day := found.date_on(today))]
+
+
+def annotated(text: str, dates: Mapping[str, str]) -> str:
+    """Returns the text with its date after each of these phrases."""
+    for found in reversed(list(_phrases(text)) if dates else []):
+        if found.words in dates:
+            text = f"{text[: found.end]} ({dates[found.words]}){text[found.end :]}"
     return text
 
 
-def _is_from_today(found: re.Match[str]) -> bool:
-    text, at = found.string, found.start()
-    before = text[:at]
-    if any(kept.start() < at < kept.end() for kept in KEPT.finditer(text)):
+def dates_alone(text: str) -> str:
+    """Drops the phrases that have their date beside them, so that two ways to name one day compare as equal."""
+    for found in reversed(list(_chains(text)) if DATE_BESIDE.search(text) else []):
+        if beside := DATE_BESIDE.match(text, found.end):
+            text = text[: found.start] + beside[0].strip(" ()") + text[beside.end() :]
+    return text
+
+
+def _phrases(text: str) -> Iterator[Phrase]:
+    return (found for found in _chains(text) if _counts_from_today(found, text))
+
+
+def _chains(text: str) -> Iterator[Phrase]:
+    words: list[Word] = []
+    for found in WORD.finditer(text):
+        if words and text[words[-1].end : found.start()].strip(" "):
+            words.append(Word(".", 0, found.start(), found.start()))
+        kind, value = MEANINGS[(found.lastindex or 0) - 1]
+        words.append(Word(kind, int(found[0]) if kind == "n" and not value else value, *found.span()))
+    for chain in PHRASE.finditer("".join(word.kind for word in words)):
+        shape = [word for word in words[chain.start() : chain.end()] if word.kind != "l"]
+        yield Phrase(text[shape[0].start : shape[-1].end].casefold(), shape[0].start, shape[-1].end, shape)
+
+
+def _counts_from_today(found: Phrase, text: str) -> bool:
+    before, said, after = text[: found.start], text[found.start : found.end], text[found.end :]
+    if CAPITAL.search(said, bool(OPENS_SENTENCE.search(before[-20:]))):  # a name, as in "USA Today"
         return False
-    if LIMIT.search(before) and (at < 14 or not before.lower().endswith("from ")):  # not "rows from yesterday"
-        return True
-    if NOT_FROM_TODAY.search(before):
+    if said[0].isupper() and TITLE_GOES_ON.match(after):
         return False
-    clause = CLAUSE_END.split(before)[-1] + CLAUSE_END.split(text[at:])[0]
-    return not HABIT.search(clause)
+    if any(kept.start() < found.start < kept.end() for kept in CODE_OR_QUOTED.finditer(text)):
+        return False
+    before, after = CLAUSE_END.split(before)[-1].lstrip(), CLAUSE_END.split(after)[0]
+    if NOT_A_DATE.search(f"{before[-40:]}§{after[:60]}") or (found.shape[0].kind == "n" and BOUND.search(before)):
+        return False
+    if found.shape[0].kind == "i" and len(found.shape) == 3 and not ONCE.search(before + said):
+        return False
+    return bool(LIMIT.search(before)) or not HABIT.search(before + after)
 
 
-def _words(pattern: str) -> re.Pattern[str]:
-    """Not inside a name or a path, and not as a genitive: "yesterday's partition" is whichever day came before."""
-    return re.compile(rf"(?<![\w./=:-])(?:{pattern})(?![\w/=(-]|\.\w|['’]s\b)", re.IGNORECASE)
-
-
-def _index(patterns: list[str], word: str) -> int:
-    return next(at for at, pattern in enumerate(patterns) if re.fullmatch(pattern, word, re.IGNORECASE))
-
-
-def _moved(today: date, unit: int, count: int) -> date:
-    return today + UNITS[unit] * count
-
-
-def _weekday(today: date, number: int, weeks: int | None) -> date:
-    """In the week that is so many from this one; with None, the first that comes."""
-    distance = number - today.weekday()
-    return today + timedelta(distance % 7 if weeks is None else distance + 7 * weeks)
-
-
-def _chinese() -> Iterator[Rule]:
-    def written(day: date) -> str:
-        return f"{day.year}年{day.month}月{day.day}日"
-
-    def on_weekday(found: re.Match[str], today: date) -> str:
-        return written(_weekday(today, min("一二三四五六日天".index(found[2]), 6), CHINESE_SHIFTS[found[1]]))
-
-    def in_month(found: re.Match[str], today: date) -> str:
-        return written(_moved(today, 2, CHINESE_SHIFTS[found[1]])).partition("月")[0] + "月"
-
-    def counted(found: re.Match[str], today: date) -> str:
-        count = int(found[1]) if found[1].isdigit() else "一二三四五六七八九十".index(found[1].replace("两", "二")) + 1
-        return written(_moved(today, int(found[2] != "天"), count if found[3] in "后後" else -count))
-
-    # There are no spaces to go by, so the words that merely end in these characters are ruled out by name.
-    shift = rf"(?<![以线線马馬版脚腳日文成基样樣])({'|'.join(CHINESE_SHIFTS)})"
-    week = "[个個]?(?:周|週|星期|礼拜|禮拜)"
-    yield re.compile(rf"{shift}{week}([一二三四五六日天])(?![次个個起直定些])"), on_weekday
-    yield (
-        re.compile(rf"{shift}{week}(?![期边邊围圍报報末])"),
-        lambda found, today: f"{written(_weekday(today, 0, CHINESE_SHIFTS[found[1]]))}那周",
-    )
-    yield re.compile(rf"{shift}[个個]?月"), in_month
-    yield re.compile(r"(?<=[将將在于於到])(\d{1,3}|[一二两三四五六七八九十])(天|周|週)之?([后後前])"), counted
-    yield (
-        re.compile(rf"(?<![之以然最当當目提说說证證声聲])({'|'.join(CHINESE_DAYS)})"),
-        lambda found, today: written(today + timedelta(CHINESE_DAYS[found[1]])),
-    )
-    years = {"明年": 1, "去年": -1, "今年": 0}
-    yield re.compile(rf"(?<![过過说說])({'|'.join(years)})"), lambda found, today: f"{today.year + years[found[1]]}年"
-
-
-def _in_so_long() -> Rule:
-    """A bare "in 30 days" is as often a lifetime as a date, so it takes a sign that the thing happens once."""
-    english = LANGUAGES[0]
-
-    def resolve(found: re.Match[str], today: date) -> str:
-        before = CLAUSE_END.split(found.string[: found.start()])[-1]
-        if not ONCE.search(f"{before} {found[0]}"):
-            return found[0]
-        day = english.counted(1)(found, today)
-        return f"on {day}" if "-" in day else f"in {day}"
-
-    return _words(rf"in (?:exactly |about |just )?{english.span}"), resolve
-
-
-RULES = (*(rule for language in LANGUAGES for rule in language.rules()), _in_so_long(), *_chinese())
+def _resolved(kinds: str, values: list[int], today: date) -> tuple[date, int] | None:
+    """Returns a day within the period that a phrase names, and that period's unit."""
+    match kinds, values:
+        case "d", [days]:
+            return today + timedelta(days), DAY
+        case "su", [shift, unit] if unit != DAY:
+            return today + UNITS[unit] * shift, unit
+        case ("wsu", [weekday, shift, 1]) | ("suw", [shift, 1, weekday]) | ("sw", [1 as shift, weekday]):
+            return today + timedelta(7 * shift + weekday - today.weekday()), DAY
+        case "sw", [-1, weekday]:
+            return today - timedelta((today.weekday() - weekday - 1) % 7 + 1), DAY
+        # "This Monday", said on a Wednesday, may have gone or be to come.
+        case "sw" | "cw", [0, weekday] if weekday != today.weekday() if kinds == "cw" else weekday >= today.weekday():
+            return today + timedelta((weekday - today.weekday()) % 7), DAY
+    if not (counted := re.fullmatch("([io]?)(nu)([abf]?)(.*)", kinds)):
+        return None
+    lead, _, link, rest = counted.groups()
+    count, unit = values[slice(*counted.span(2))]
+    step = UNITS[unit] * (-count if link in ("a", "b") else count)
+    if lead + link + rest in ("a", "fz", "ifz", "i", "o", "of", "ob"):
+        return today + step, unit if unit > WEEK else DAY
+    base = _resolved(rest, values[counted.start(4) :], today) if link and rest in ("d", "sw", "cw", "suw") else None
+    return base and (base[0] + step, DAY)

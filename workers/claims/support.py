@@ -30,7 +30,7 @@ class Quoted:
     turn: int
     role: Role
     text: str
-    dated: str  # with "tomorrow" as a date, since a model may have worked that out by itself, and got it right
+    dates: str  # what its "tomorrow" means, since a model may have worked that out by itself, and got it right
 
     @property
     def trust(self) -> Trust:
@@ -49,7 +49,7 @@ class Support:
         """Returns the first command, flag, path or number that these quotes lack; empty if they hold them all."""
         fitted = self._fitted(quotes)
         evidence = " ".join([*(quote.text for quote in quotes), self.title, self.names])
-        dates = " ".join(quote.dated for quote in quotes if quote.dated != quote.text)
+        dates = " ".join(quote.dates for quote in quotes)
         wordings = [placeholders.without(wording, fitted) for wording in self.wordings]
         return first_unsupported(wordings, evidence) and first_unsupported(wordings, f"{evidence} {dates}")
 

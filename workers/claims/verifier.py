@@ -1,14 +1,15 @@
 """Checks each claim against its transcript. What passes is a finding; what fails is dropped, with the reason."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, date, time, tzinfo
+from datetime import tzinfo
 from enum import StrEnum
 from functools import cached_property
 
 from memoryapp.core.enums import LONGEST_EPISODE, LONGEST_TEXT, Kind, Trust
+from memoryapp.core.local_time import local_time
 from memoryapp.core.person_names import FIRST_PERSON, SPEAKER, Names, name_key
 from memoryapp.core.text import UNSPACED_RUN, phrase_pattern, terms
 from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
@@ -74,7 +75,7 @@ class Unsupported(Exception):
 class Verifier:
     transcript: Transcript
     first_unread: int
-    zone: tzinfo | None  # in which "today" was said; None leaves such words as they are
+    zone: tzinfo | None  # in which "today" was said, unless its turn has an offset; None adds no dates
 
     def sift(self, claims: Iterable[Claim]) -> tuple[list[Finding], list[Dropped]]:
         findings, dropped = [], []
@@ -135,7 +136,8 @@ class Verifier:
 
     def _quoted(self, span: Span) -> Quoted:
         turn = self.transcript.turns[span.turn]
-        return Quoted(span.turn, turn.role, span.quote, self._resolved(span.quote, turn))
+        dates = " ".join(day for _, day in self._dates_in(span))
+        return Quoted(span.turn, turn.role, span.quote, dates and f"{dates} {dates.replace('-0', '-')}")
 
     def _told(self, spans: Iterable[Span]) -> str:
         """Returns what the agent said just before each of these turns."""
@@ -209,31 +211,27 @@ class Verifier:
         return bool(calls) and failed == calls and not is_vouched_for
 
     def _dated(self, finding: Finding) -> Finding:
-        """Resolves relative dates from the day of the turn that said them, since a session can last for weeks."""
-        claim, turns = finding.claim, self.transcript.turns
-        if all(self._resolved(text, turns[finding.spans[-1].turn]) == text for text in (claim.text, *claim.episodes)):
+        """Puts beside each relative date the one day that it meant in the quoted turns, which may be weeks apart."""
+        claim = finding.claim
+        # A summary shows its own date, and must keep the very words by which a claim is masked in it.
+        if claim.kind == Kind.SESSION:
             return finding
-        saying = (span for span in finding.spans if self._resolved(span.quote, turns[span.turn]) != span.quote)
-        turn = turns[next(saying, finding.spans[-1]).turn]
+        meant = {pair for span in finding.spans for pair in self._dates_in(span)}
+        counts = Counter(words for words, _ in meant)
+        dates = {words: day for words, day in meant if counts[words] == 1}
 
         def within(text: str, limit: int) -> str:
-            return resolved if len(resolved := self._resolved(text, turn)) <= limit else text
+            return dated if len(dated := relative_dates.annotated(text, dates)) <= limit else text
 
         episodes = tuple(within(episode, LONGEST_EPISODE) for episode in claim.episodes)
         return replace(finding, claim=replace(claim, text=within(claim.text, LONGEST_TEXT), episodes=episodes))
 
-    def _resolved(self, text: str, turn: Turn) -> str:
-        with suppress(OverflowError, ValueError):  # a date at the calendar's edge
-            if today := self._day_of(turn):
-                return relative_dates.resolve(text, today)
-        return text
-
-    def _day_of(self, turn: Turn) -> date | None:
+    def _dates_in(self, span: Span) -> list[tuple[str, str]]:
+        turn = self.transcript.turns[span.turn]
         at = turn.at or self.transcript.first_date
-        if at is None or self.zone is None:
-            return None
-        is_bare_date = at.astimezone(UTC).time() == time()
-        return at.astimezone(UTC if is_bare_date else self.zone).date()
+        if at is None or self.zone is None or turn.role == Role.OUTSIDE:  # a page was not written when it was fetched
+            return []
+        return relative_dates.dates_in(turn.text, local_time(at, self.zone).date(), span.start, span.end)
 
 
 def _bare(texts: Iterable[str]) -> bytes:

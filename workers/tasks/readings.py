@@ -10,6 +10,7 @@ from typing import Any
 from django.utils import timezone
 
 from memoryapp.core.enums import Kind
+from memoryapp.core.local_time import local_time
 from memoryapp.core.off_record import Note, covered_turns
 from memoryapp.core.transcripts import Outcome, Role, Transcript, Turn
 from memoryapp.privacy.blocklist import masker
@@ -53,22 +54,29 @@ def as_saved(finding: Finding, transcript: Transcript) -> dict[str, Any]:
         "trust": finding.trust,
         "person": people[-1] if people and claim.kind != Kind.SESSION else "",
         # A date far ahead is a mistake, and would overtake every later value.
-        "observed_at": (observed_at if observed_at < now + FAR_AHEAD else now).isoformat(),
+        "observed_at": (observed_at.astimezone(UTC) if observed_at < now + FAR_AHEAD else now).isoformat(),
     }
 
 
 def _transcript(reading: Reading) -> Transcript:
     source = reading.source
     rows = source.turns.filter(number__lt=source.turn_count).order_by("number")
-    values = list(rows.values_list("role", "text", "at", "speaker", "tool", "call_id", "is_error", "thread"))
+    values = list(
+        rows.values_list("role", "text", "at", "utc_offset", "speaker", "tool", "call_id", "is_error", "thread")
+    )
     # Under a legal hold, erased words still stand in the rows.
     title, *texts = masker(source.store).mask_all([source.title, *(row[1] for row in values)])
+    zone = source.store.tzinfo
+    turns = [
+        _as_read(Turn(Role(role), text, local_time(at, zone, offset), *rest))
+        for (role, _, at, offset, *rest), text in zip(values, texts, strict=True)
+    ]
     return Transcript(
         format=source.format,
-        turns=[_as_read(Turn(Role(row[0]), text, *row[2:])) for row, text in zip(values, texts, strict=True)],
+        turns=turns,
         external_id=source.external_id,
         title=title,
-        started_at=source.started_at,
+        started_at=source.started_at and local_time(source.started_at, zone, values[0][3] if values else None),
         person=source.person,
         outcome=Outcome(source.outcome),
         project=source.project,

@@ -144,9 +144,38 @@ def test_a_date_counts_from_the_turn_that_said_it_in_the_stores_zone():
     ]
     quotes = (0, turns[0].text), (1, turns[1].text)
     dated = sift(turns, Kind.FACT, turns[0].text, *quotes, episodes=("Told tomorrow",), zone=ZoneInfo("Asia/Tokyo"))
-    assert (dated.text, dated.episodes) == ("The freeze starts 2026-03-04", ("Told 2026-03-04",))
+    assert (dated.text, dated.episodes) == (f"{turns[0].text} (2026-03-04)", ("Told tomorrow (2026-03-04)",))
     assert sift(turns, Kind.FACT, "The freeze starts 2026-03-03", *quotes).text == "The freeze starts 2026-03-03"
     assert sift(turns, Kind.FACT, "The freeze starts 2026-03-05", *quotes) == Fault.LITERAL
+    assert sift(turns, Kind.FACT, "The freeze starts 3 March", *quotes).text == "The freeze starts 3 March"
+    right, wrong = (f"{turns[0].text} (2026-03-0{day})" for day in (3, 5))
+    assert (sift(turns, Kind.FACT, right, *quotes).text, sift(turns, Kind.FACT, wrong, *quotes)) == (
+        right,
+        Fault.LITERAL,
+    )
+
+
+@pytest.mark.parametrize(
+    ("said", "quote", "text"),
+    [
+        ("We signed the lease a year ago yesterday", "yesterday", "Signed yesterday"),
+        ("We liked The Day After Tomorrow", "liked The Day After Tomorrow", "They liked it the day after tomorrow"),
+        ("Always check the sales for last week", "check the sales for last week", "Check the sales for last week"),
+        ("The freeze starts soon", "The freeze starts soon", "The freeze starts tomorrow"),
+    ],
+)
+def test_a_claim_gets_no_date_that_its_turn_does_not_bear_out(said, quote, text):
+    turns = [Turn(Role.HUMAN, said, datetime(2026, 3, 2, 9, tzinfo=UTC))]
+    assert sift(turns, Kind.FACT, text, (0, quote)).text == text
+
+
+def test_each_date_counts_from_its_own_turn():
+    said = "The freeze began yesterday", "The freeze ends tomorrow", "No, the freeze ends tomorrow"
+    turns = [Turn(Role.HUMAN, text, datetime(2026, 3, 2 + 4 * n, 9, tzinfo=UTC)) for n, text in enumerate(said)]
+    text, quotes = "The freeze began yesterday and ends tomorrow", list(enumerate(said))
+    both = "The freeze began yesterday (2026-03-01) and ends tomorrow (2026-03-07)"
+    assert sift(turns, Kind.FACT, text, *quotes[:2]).text == both
+    assert sift(turns, Kind.FACT, text, *quotes).text == both.removesuffix(" (2026-03-07)")
 
 
 @pytest.mark.parametrize(

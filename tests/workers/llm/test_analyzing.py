@@ -46,7 +46,7 @@ def long_session(rules):
 def test_a_bundle_and_a_date_reach_the_queue(server, dream):
     server.script = [lambda asked: analysis(asked, PROCEDURE, claim(0, "The freeze starts next Tuesday.", kind="Fact"))]
     done = dream(ROLLBACK)
-    assert claims(done) == [PROCEDURE["text"], "The freeze starts Tuesday 2026-03-10."]
+    assert claims(done) == [PROCEDURE["text"], "The freeze starts next Tuesday (2026-03-10)."]
     assert done.changes.get(kind="procedure").episodes == PROCEDURE["episodes"]
 
 
