@@ -17,6 +17,7 @@ class Recall(models.Model):
     results = models.PositiveIntegerField()
     characters = models.PositiveIntegerField()
     question = models.TextField(default="")  # only if the owner has opted in
+    is_foreign = models.BooleanField(default=False)  # the question was not in English
 
     class Meta:
         indexes = [models.Index(fields=["store", "at"])]
