@@ -4,6 +4,10 @@ import re
 import shlex
 
 HEREDOC = re.compile(r"""^([^\n]*?<<-?\s*['"]?(\w+)[^\n]*)\n(.*?)(?:^[ \t]*\2$|\Z)""", re.MULTILINE | re.DOTALL)
+OPERATOR = re.compile(r"\d?[<>][<>&]*|[;|&\n()`]+")
+# A quote may end inside a string, so the closing mark is optional.
+ARGUMENT = r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\$\([^()]*+\)|\\.|[^\s;|&<>()`"'])++"""
+TOKEN = re.compile(f"{OPERATOR.pattern}|{ARGUMENT}", re.DOTALL)
 STEP = re.compile(r"""(?:[^\n;|&"'\\]|\\.|"(?:[^"\\]|\\.)*+"?|'[^']*+'?)++""", re.DOTALL)
 PREFIX = re.compile(r"^(?:[\s({!]|/run\s|\w+=[^\s$`]*\s|(?:sudo|env|time|then|else|do|if|timeout\s+\w+)\s)+")
 SUBSTITUTION = re.compile(r"[$<]\(([^()]*)")

@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
+from memoryapp.core.shell import OPERATOR, TOKEN
+
 PLACEHOLDER = re.compile(r"(?<!<)<[^\W\d](?:[\w .|/-]{0,38}\w)?>")
 CODE = re.compile(r"`([^`]+)`")
 IN_PROSE = re.compile(f"`[^`]*`|({PLACEHOLDER.pattern})")
 GAP = "\ufdd0"  # a noncharacter; it stands in for a placeholder, whose brackets a shell would take for operators
-OPERATOR = re.compile(r"\d?[<>][<>&]*|[;|&\n()`]+")
-# A quote may end inside a string, so the closing mark is optional.
-ARGUMENT = r"""(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\$\([^()]*+\)|\\.|[^\s;|&<>()`"'])++"""
-TOKEN = re.compile(f"{OPERATOR.pattern}|{ARGUMENT}", re.DOTALL)
 FLAG = re.compile(r"--?[^\s=]+=|--?\S+$")
 # What may stand before the program, so that the next word is still one.
 PRELUDE = re.compile(

@@ -18,7 +18,7 @@ from memoryapp.privacy.blocklist import finder
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
 from reviewapp.spending.grouping import SESSION_HEADER, TURN_HEADER, circles
 from reviewapp.spending.providers import VERBATIM_FORMATS
-from workers.analyzers.builtin.shell import LONGEST_LINE
+from workers.analyzers.tool_work.calls import LONGEST_LINE
 from workers.llm.tool_work import command_name
 
 MOST_SESSIONS = 200  # the latest, so that a night's cost does not grow with the history

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import takewhile
 
-from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
-from workers.analyzers.builtin.runs import HOUSEKEEPING, is_edit
-from workers.analyzers.builtin.shell import failure, is_shell, main_command
+from memoryapp.core.transcripts import Role, Turn
+from workers.analyzers.tool_work.calls import HOUSEKEEPING, commands_in, failure, is_edit, is_shell, main_of, paired
 
 ASKS = re.compile(r"ask|question", re.IGNORECASE)
 NAMED_PATH = re.compile(r"^\w*path: .*", re.IGNORECASE | re.MULTILINE)
@@ -39,18 +38,7 @@ class Call:
 
 def calls_in(turns: Iterable[tuple[int, Turn]]) -> Iterator[Call]:
     """Yields each call, but those that recalled memory."""
-    waiting: dict[tuple[str, str], tuple[int, Turn]] = {}
-    for number, turn in turns:
-        place = turn.thread, turn.call_id
-        if turn.role == Role.TOOL_CALL:
-            if place in waiting:
-                yield _call(*waiting[place], None, None)
-            waiting[place] = number, turn
-        elif turn.role in (Role.TOOL_RESULT, Role.OUTSIDE) and place in waiting:
-            call = waiting.pop(place)
-            if MEMORY_MARKER not in turn.text:
-                yield _call(*call, number, turn)
-    yield from (_call(*call, None, None) for call in waiting.values())
+    return (_call(*call, *(result or (None, None))) for call, result in paired(turns))
 
 
 def command_name(tool: str, text: str) -> str:
@@ -59,11 +47,11 @@ def command_name(tool: str, text: str) -> str:
         return ""
     if not is_shell(text):
         return tool
-    command = main_command(text)
+    names = main_of(commands).names if (commands := commands_in(text)) else []
     # An editor's log says what it did in a sentence, where a shell's has a program.
-    if not command or not command.names or command.names[0].istitle():
+    if not names or names[0].istitle():
         return ""
-    return " ".join([command.names[0], *takewhile(VERB.fullmatch, command.names[1:3])])
+    return " ".join([names[0], *takewhile(VERB.fullmatch, names[1:3])])
 
 
 def _call(number: int, call: Turn, result_number: int | None, result: Turn | None) -> Call:

@@ -4,20 +4,18 @@ import re
 
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Kind
+from memoryapp.core.shell import words
 from workers.claims.placeholders import PLACEHOLDER
 from workers.judge.commands import CODE
-
-TOKEN = re.compile(r"""(?:<[^<>]+>|[^\s"']|"[^"]*"|'[^']*')+""")
 
 
 def calls_in(entry: EntryState) -> list[list[str]]:
     """Returns the words of each command of a procedure, with an option apart from its value."""
     spans = CODE.findall(entry.text) if entry.kind == Kind.PROCEDURE else []
-    calls = (TOKEN.findall(re.sub(r"(?<!\S)(--[\w-]+)=", r"\1 ", span)) for span in spans)
+    spans = [PLACEHOLDER.sub(lambda found: found[0].replace(" ", "-"), span) for span in spans]
+    calls = (words(re.sub(r"(?<!\S)(--[\w-]+)=", r"\1 ", span)) for span in spans)
     return [
-        [word.strip("\"'").removeprefix("./") for word in call]
-        for call in calls
-        if len(call) > 1 and not call[0].startswith("-")
+        [word.removeprefix("./") for word in call] for call in calls if len(call) > 1 and not call[0].startswith("-")
     ]
 
 

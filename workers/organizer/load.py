@@ -26,9 +26,13 @@ from workers.judge.lexicon import HEDGED
 from workers.organizer.feedback import Report
 from workers.organizer.history import History, histories
 from workers.organizer.questions import recurring_questions
+from workers.organizer.routines import routines
 from workers.organizer.slots import Dropped, Slot, gist
 
-FINDERS: tuple[Callable[[History], Iterable[tuple[EntryState, Hints]]], ...] = (recurring_questions,)
+FINDERS: tuple[Callable[[History], Iterable[tuple[EntryState, Hints]]], ...] = (
+    recurring_questions,
+    routines,
+)
 TAKEN_AWAY = "its words were forgotten or erased"
 
 
