@@ -12,7 +12,7 @@ from memoryapp.core.transcripts import Outcome, Role, Turn
 from memoryapp.readers.builder import SHELL_TOOL
 from workers.analyzers.tool_work.calls import LONGEST_LINE, WELL_KNOWN, Command, commands_in, failure
 from workers.claims.claim import Hints
-from workers.claims.placeholders import CODE
+from workers.claims.placeholders import CODE, PLACEHOLDER
 from workers.organizer.history import History, Said
 
 FEWEST_SESSIONS, MOST_TRIED, MOST_JOBS = 3, 20, 8  # the last, of one program
@@ -45,9 +45,10 @@ def routines(history: History) -> Iterator[tuple[EntryState, Hints]]:
             jobs[job][form][said.source] = said, command
     sessions = {job: {source for uses in forms.values() for source in uses} for job, forms in jobs.items() if job}
     # Whether it is approved, waiting, rejected or forgotten, a job is proposed once.
-    texts = [entry.text for entry in history.entries if entry.kind in (Kind.PROCEDURE, Kind.PREFERENCE)]
-    spans = (*(span for text in texts for span in CODE.findall(text)), *(cited.quote for cited in history.forgotten))
-    known = {_read(command)[0] for span in spans for command in commands_in(span.replace("<", "").replace(">", ""))}
+    entries = (entry for entry in history.entries if entry.kind in (Kind.PROCEDURE, Kind.PREFERENCE))
+    spans = [span for entry in entries for text in (entry.text, *entry.episodes) for span in CODE.findall(text)]
+    spans += [cited.quote for cited in history.forgotten]
+    known = {_read(command)[0] for span in spans for command in commands_in(PLACEHOLDER.sub("0", span))}
     ranked, taken = sorted(sessions, key=lambda job: (-len(sessions[job]), job)), Counter[str]()
     for job in ranked:
         share, program = len(sessions[job]) / len(sessions[ranked[0]]), job.split()[0]
@@ -98,8 +99,9 @@ def _proposed(history: History, job: str, forms: Uses, share: float) -> Iterator
     shown: dict[str, list[tuple[Said, Command]]] = {}
     for form in sorted(forms, key=lambda form: (-len(forms[form]) / (1 + form.count("<")), len(form), form))[:3]:
         uses = sorted(forms[form].values(), key=lambda use: (use[0].source in history.read, use[0].at), reverse=True)
-        is_new = any(word.removeprefix("./") not in "".join(shown) and word[0] != "-" for word in form.split()) and len(shown) < 2
-        if is_new and len(good := list(islice((use for use in uses[:MOST_TRIED] if _worked(history, use[0])), 3))) > 1:
+        words = [word for word in form.split() if word[0] != "-" and word.removeprefix("./") not in "".join(shown)]
+        worked = (use for use in uses[:MOST_TRIED] if _worked(history, use[0]))
+        if words and len(shown) < 2 and len(good := list(islice(worked, 3))) > 1:
             is_fixed = len(uses) >= FEWEST_SESSIONS and len({command.text for _, command in uses}) == 1
             shown[uses[0][1].text if is_fixed else form] = good  # what never varies is no task's own
     if good := [use for uses in shown.values() for use in uses]:

@@ -61,7 +61,8 @@ def settings(session: Session) -> Iterator[Claim]:
         if is_short := is_shell(call.text) and bool(re.fullmatch(r"[^`\n|&;\[]{4,90}", call.text)):
             quotes.append(Quote(number, call.text))
         text = f"`{call.text}` shows: {said}" if is_short else session.led(said)
-        yield Claim(Kind.FACT, text, tuple(quotes), hints=Hints(0.45, bool(GONE.search(said))), keys=session.keys(at))
+        hints = Hints(0.45, is_update=bool(GONE.search(said)))
+        yield Claim(Kind.FACT, text, tuple(quotes), hints=hints, keys=session.keys(at))
 
 
 def _weighed(whole: str) -> tuple[str, int]:
@@ -94,7 +95,7 @@ def conclusions(session: Session) -> Iterator[Claim]:
             is_telling = RULE.search(said.text) or any(" " in code and code in worked for code in CODE.findall(text))
             is_borne_out = len(set(terms(text)) & set(terms(seen))) > 1 and not first_unsupported([text], seen)
             if is_telling and is_borne_out and not LEANS.match(text):
-                hints = Hints(0.55, bool(GONE.search(text)))
+                hints = Hints(0.55, is_update=bool(GONE.search(text)))
                 yield Claim(Kind.LESSON, session.led(text), quotes, hints=hints, keys=session.keys(at))
 
 

@@ -122,7 +122,7 @@ def _claim(session: Session, worked: Run, failed: Run | None, text: str, quotes:
             if len(news.intersection(terms(said.text))) > 1 and len(f"{text} {said.text}") <= LONGEST_TEXT:
                 text, quotes = f"{text} {said.text}", [*quotes, said]
     replaces = first.text if first.is_shell and f"`{first.text}`" not in text else ""
-    hints = Hints(0.7 if failed else 0.4, bool(GONE.search(error)), replaces, bundle=name)
+    hints = Hints(0.7 if failed else 0.4, is_update=bool(GONE.search(error)), replaces=replaces, bundle=name)
     episodes = (episode,) if failed and len(episode) <= LONGEST_EPISODE else ()
     keys = () if session.is_coding else session.keys(first.call)
     return Claim(Kind.PROCEDURE, text, tuple(quotes), name, "", episodes, hints, keys=keys)
