@@ -10,6 +10,7 @@ from django.db.models.functions import Length
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.hashed_phrases import MASK
+from memoryapp.core.local_time import local_time
 from memoryapp.core.text import terms
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
 from memoryapp.models import Closure, Source, Store
@@ -77,15 +78,20 @@ class Recurrence:
         rows = self._turns(Role.HUMAN, LONGEST_TURN).filter(thread="").exclude(source__in=self._own)
         rows = rows.filter(source__failed_nights=0)  # what a model refused to read must not spoil other requests
         fields = ("source", "number", "text", "at", "speaker", "source__format", "source__person", "source__project")
-        values = list(rows.exclude(source__in=closed).order_by("at", "source", "number").values_list(*fields))
+        rows = rows.exclude(source__in=closed).order_by("at", "source", "number")
+        values = list(rows.values_list(*fields, "utc_offset"))
         claims = self._store.changes.filter(evidence__source__in=self._sources).exclude(kind=Kind.SESSION)
         quoted = set(claims.values_list("evidence__source", "evidence__turn"))
-        blocked = finder(self._store).spans_in([row[2] for row in values])
+        blocked, zone = finder(self._store).spans_in([row[2] for row in values]), self._store.tzinfo
         return [
             Earlier(
-                source, number, Transcript(format, [Turn(Role.HUMAN, text, at, speaker)], person=by, project=project)
+                source,
+                number,
+                Transcript(
+                    format, [Turn(Role.HUMAN, text, local_time(at, zone, offset), speaker)], person=by, project=project
+                ),
             )
-            for place, (source, number, text, at, speaker, format, by, project) in enumerate(values)
+            for place, (source, number, text, at, speaker, format, by, project, offset) in enumerate(values)
             if (source, number) not in quoted
             and place not in blocked
             and MASK not in text
