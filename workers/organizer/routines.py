@@ -21,17 +21,17 @@ CHORES = {
     "check the types": r"type-?check|tsc|mypy|pyright",
     "format the code": r"fmt|format|prettier|black",
     "lint the code": r"lint|ruff|clippy|vet\b|rubocop",
-    "run the tests": r"tests?\b|jest|rspec|e2e|tox\b|phpunit",
+    "run the tests": r"\b(?:py|vi|unit)?tests?\b|jest|rspec|e2e|tox\b|phpunit",
     "migrate the database": r"migrat|alembic",
     "generate code": r"generate|\bgen\b|codegen",
-    "build the project": r"build|compile",
-    "deploy or release": r"deploy|release|publish",
-    "start the app locally": r"\b(?:dev|serve|runserver|compose up)$|^\w+ start$",
+    "build the project": r"build|\bcompile",
+    "deploy or release": r"deploy|release$|publish",
+    "start the app locally": r"\b(?:dev|serve|runserver)$|compose up|^\w+ start$|^cargo run$",
 }
 WRAPPER = re.compile(r"^(?:\S+ exec|(?:uv|poetry|pipenv) run|npx|bunx|uvx|python[\d.]* -m) | run(?= )")
-INTERPRETER = re.compile(r"run|bun|node|python[\d.]*|(?:ba|z)?sh")
+INTERPRETER = re.compile(r"run|-m|bun|node|python[\d.]*|(?:ba|z)?sh")
 TOOLCHAIN = re.compile(r"npm|pnpm|yarn|bun|node|go|cargo|uv|poetry|python[\d.]*|(?:ba|z)?sh|docker|kubectl|dotnet")
-VERB, SCRIPT = re.compile(r"[a-z][a-z\d]*(?:[:_-][a-z]\w*)*|-m"), re.compile(r"[\w./-]+\.(?:py|[jt]s|sh|rb)")
+VERB, SCRIPT = re.compile(r"[a-z][a-z\d]*(?:[:_-][a-z]\w*)*|-m"), re.compile(r"(?!/tmp/)[\w./-]+\.\w+|\./\S+")
 OWN_VALUES = {"<text>": r"[\"'].* .*", "<path>": r"(?!-|@|\./\.\.\.$).*(?:\w/|\w\.[a-z]+$).*", "<id>": r"(?!-).*\d\d.*"}
 Uses = dict[str, dict[int, tuple[Said, Command]]]  # by form, and then by session
 
@@ -62,18 +62,20 @@ def _read(command: Command) -> tuple[str, str]:
     """Returns the job that a command does, if it is the project's own, and its form without one task's arguments."""
     if not command.names or not command.names[0][:1].islower() or WELL_KNOWN.fullmatch(command.names[0]):
         return "", ""
-    words, rest = command.called[:1], command.called[1:]
-    while len(rest) > 2 and rest[0].startswith("-") and rest[0] != "-m" and VERB.fullmatch(rest[2]):
-        rest = rest[2:]  # an option before the verb, with its value
-    for word in rest[:3]:
-        is_script = SCRIPT.fullmatch(word) and INTERPRETER.fullmatch(words[-1])
-        is_over = _chore(words[-1]) or (SCRIPT.fullmatch(words[-1]) and not _chore(word))
-        if is_over or not (is_script or VERB.fullmatch(word)):
+    words, rest, is_tool = command.called[:1], command.called[1:], TOOLCHAIN.fullmatch(command.names[0])
+    while rest and len(words) < 4 and words[-1] not in ("add", "install"):
+        word, chore = rest.pop(0), _chore(words[-1])
+        if word.startswith("-") and word != "-m" and words[-1] in (words[0], "compose") and not chore:
+            del rest[: len(rest) > 1 and bool(VERB.fullmatch(rest[1]))]  # an option before the verb, and its value
+            continue
+        is_over = (chore and (is_tool or len(words) == 1 or "run" in words)) or "." in words[-1].rpartition("/")[2]
+        is_name = VERB.fullmatch(word) or (SCRIPT.fullmatch(word) and INTERPRETER.fullmatch(words[-1]))
+        if not is_name or (is_over and _chore(word) in ("", chore)):
             break
         words.append(word)
-    job = WRAPPER.sub("", " ".join(word.rpartition("/")[2] for word in words))
-    is_own = not TOOLCHAIN.fullmatch(command.names[0]) or "run" in words[:-1] or _chore(job) or re.search("[:.]", job)
-    form = " ".join(token if token in words else _masked(token) for token in command.tokens)
+    job, named = WRAPPER.sub("", " ".join(word.rpartition("/")[2] for word in words)), " ".join(words)
+    is_own = _chore(job) or re.search(r" (?:run |compose |\S+[:.]\w)" if is_tool else r" |^\./", named)
+    form = " ".join(word if word in words or word not in command.called else _masked(word) for word in command.tokens)
     return job if is_own else "", re.sub(r"(<\w+>)(?: \1)+", r"\1", form)
 
 

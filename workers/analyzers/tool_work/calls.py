@@ -22,7 +22,9 @@ INCIDENTAL = re.compile(
     r"|else|#.*)(?:\s|$)|git (?:-C \S+ )?(?:status|log|diff|show|branch|grep|blame|[a-z]+-[a-z]+)\b"
     r"|.* (?:--help|-h|--version)$"
 )
-PREFIX = re.compile(r"-|\w+=|(?:sudo|env|export|time|timeout|\d+\w?|[A-Z_]+)$")  # what may come before the program
+PREFIX = re.compile(
+    r"-|\w+=|(?:sudo|env|export|nohup|time|timeout|\d+\w?|[A-Z_]+)$"
+)  # what may come before the program
 OPTION = re.compile(r"--?[a-zA-Z]|[A-Z][A-Z\d_]+=")
 LOOKING = re.compile(
     r"logs?|runs|jobs|ls|list|show|view|get|describe|status|stats|info|inspect|peek|tail|top|search|doctor|diff|history"
@@ -49,7 +51,7 @@ GONE = re.compile(
 # Any agent knows how to use these, and they are the same in every project.
 WELL_KNOWN = re.compile(
     r"git|gh|glab|curl|wget|ssh|scp|rsync|nc|ping|dig|jq|yq|xargs|chmod|ln|tr|cut|tee|uniq|g?(?:un)?zip|open|code|brew"
-    r"|apt(?:-get)?|pip3?|eval|source|\.|perl|sqlite3|psql|mysql|redis-cli|systemctl|journalctl|mktemp|break|while|read"
+    r"|apt(?:-get)?|pip3?|eval|source|\.|perl|sqlite3|psql|mysql|redis-cli|systemctl|journalctl|while|read|\w+name"
 )
 PLANTED = re.compile(
     rf"{TO_AN_AGENT.pattern}|\b(?:ai|llms?|assistants?|agents?|models?|bots?) (?:that |who )?(?:read|summari|process)"
