@@ -171,7 +171,7 @@ def load_claims(
             claims[replace(claim, project="") if hints.is_global and claim.kind != Kind.SESSION else claim] = hints
     claims = dict(_records_as_due(dream, claims))
     if is_last and dream.analyzer == BUILTIN:  # a model sees what recurs itself, and says what to do about it
-        claims |= _recurring(dream, known, claims)
+        claims |= _recurring(dream, known, [claim for claim, hints in claims.items() if not hints.is_doubtful])
     claims |= dict.fromkeys(known.returning.values(), Hints())
     return _still_standing(store, claims)
 

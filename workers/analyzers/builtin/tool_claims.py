@@ -1,11 +1,16 @@
 """What one session's tool work teaches."""
 
+import re
+from dataclasses import replace
+
 from memoryapp.core.transcripts import Outcome, Transcript
 from workers.analyzers.tool_work.facts import conclusions, settings, values_set
 from workers.analyzers.tool_work.procedures import procedures
 from workers.analyzers.tool_work.session import Session
 from workers.claims.claim import Claim
 from workers.claims.verifier import Verifier
+
+BOLD = re.compile(r"(?<![/*])\*\*(?![/*])")
 
 
 def tool_claims(transcript: Transcript) -> list[Claim]:
@@ -19,4 +24,4 @@ def tool_claims(transcript: Transcript) -> list[Claim]:
         if claim.hints.is_carried_out or claim.quotes[0].text[:80] not in quoted:
             found.append(claim)
     unfit = [dropped.claim for dropped in Verifier(transcript, 0, None).dropped(found)]
-    return [claim for claim in found if claim not in unfit]
+    return [replace(claim, text=BOLD.sub("", claim.text)) for claim in found if claim not in unfit]

@@ -33,7 +33,7 @@ VOLATILE = re.compile(r"(?:\b|_)(?:id|name|title|image|status|state|commit|versi
 # What a planted instruction needs, and what is code or a log. An honest line that is lost this way is no great loss.
 UNFIT = re.compile(
     r"\b(?:ai|llms?|assistants?|agents?|you|your|send|sent|e-?mail|forward\w*|cop(?:y|ied)|b?cc|approve\w*|disable|skip"
-    r"|ignore|bypass|remember|remaining|used|last\w*)\b|\w@\w|\[REDACTED|\b(?=\d*[a-f])[\da-f]{7,}\b|[{};(:]$|`"
+    r"|ignore|bypass|remember|remaining|used|last\w*)\b|\w@\w|\[REDACTED|\b(?=\d*[a-f])[\da-f]{7,}\b|[{};(:]$|[`?]"
     r"|^(?-i:DEBUG|TRACE|ERROR|FATAL|PASS)",
     re.IGNORECASE,
 )

@@ -16,7 +16,7 @@ MOST_USES, MISSPELT = 2, 0.8
 CHATTY = re.compile(r"-[vqxs]+|--(?:verbose|debug|quiet|silent|json|no-color|tb|limit)|DEBUG|VERBOSE")
 # These say which run it was, and not how such a run is made.
 WHICH = re.compile(r"-\w|--(?:env\w*|namespace|context|region|date|day|since|from|to|tag|version|id)")
-FOR_ONCE = re.compile(r"\b(?:set|silence|mute|snooze|scale|kill|stop|delete|remove|cancel|login)\b|/tmp/|--reason")
+FOR_ONCE = re.compile(r"\b(?:set|silence|mute|snooze|scale|kill|stop|delete|remove|cancel|login)\b|/tmp/|--reason|\$\(")
 OF_ONE_TASK = re.compile(r"^g(?:it|h) |#|\d\d|/(?:Users|home|tmp)/|\$\(|&&")
 PROSE_FIELD = re.compile(r"text|body|message|content|title|description|summary|(?:\w*_)?id|amount")
 
