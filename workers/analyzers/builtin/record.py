@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from memoryapp.core.enums import Kind
 from memoryapp.core.text import terms
 from memoryapp.core.transcripts import MEMORY_MARKER, TYPED, Outcome, Role, Transcript, Turn
-from workers.analyzers.builtin.runs import is_edit
+from workers.analyzers.tool_work.calls import is_edit
 from workers.claims.claim import Claim, Quote
 
 FEWEST_TERMS, SHORTEST_ANSWER, MOST_FILES = 4, 200, 3
