@@ -12,6 +12,7 @@ from reviewapp.changes.operations import Op, joined
 from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
+from workers.claims.relative_dates import dates_alone
 from workers.judge.lexicon import is_about_speaker
 
 FILLERS = {"a", "an", "the", "please"}
@@ -148,7 +149,7 @@ def attribute_of(entry: EntryState) -> Key | None:
 
 @lru_cache(maxsize=20_000)
 def gist(text: str) -> tuple[str, ...]:
-    return tuple(token for token in exact_tokens(text) if token not in FILLERS)
+    return tuple(token for token in exact_tokens(dates_alone(text)) if token not in FILLERS)
 
 
 def in_order(claim: EntryState) -> tuple[object, ...]:
