@@ -16,8 +16,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 
-from workers.analyzers.builtin.classifier import LASTING
-from workers.training import examples
+from workers.training.messages import all_lines, message_of
 
 MANAGE = Path(__file__).resolve().parents[1] / "manage.py"
 EXCHANGES, PROJECTS, LASTING_SHARE, FAILING_SHARE = 12, 15, 0.15, 0.08
@@ -71,8 +70,8 @@ def session(number: int, chance: random.Random, lasting: list[str], talk: list[s
 @cache
 def remarks() -> tuple[list[str], list[str]]:
     """Those that last, and the rest."""
-    labelled = examples()
-    return [said for said, its in labelled if its in LASTING], [said for said, its in labelled if its not in LASTING]
+    messages = [message_of(line) for file, lines in all_lines() if file.stem.startswith("sentences-") for line in lines]
+    return [each.text for each in messages if any(each.marks)], [each.text for each in messages if not any(each.marks)]
 
 
 def generate(folder: Path, megabytes: float) -> int:

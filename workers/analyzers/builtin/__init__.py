@@ -1,33 +1,25 @@
-"""The analyzer that needs no key. It reads a transcript's structure, and its sentences with a small classifier."""
+"""The analyzer that needs no key. It reads people's sentences with a small classifier, and tool calls by their form."""
 
-from memoryapp.core.transcripts import Outcome, Transcript
-from workers.analyzers.builtin.adjustments import adjusted
-from workers.analyzers.builtin.buried import buried
-from workers.analyzers.builtin.classifier import fitting_embedder
-from workers.analyzers.builtin.procedures import bundled, procedures
+from memoryapp.core.transcripts import Transcript
+from memoryapp.search.embeddings import english_embedder
 from workers.analyzers.builtin.record import record
-from workers.analyzers.builtin.runs import runs
 from workers.analyzers.builtin.statements import statements
+from workers.analyzers.builtin.tool_claims import tool_claims
 from workers.claims.claim import Claim
 
 
 def method() -> str:
-    """Which classifier runs: "embeddings", or "lexical" without the embedding model that it was trained over."""
-    return "embeddings" if fitting_embedder() else "lexical"
+    """Names the classifier that runs: "embeddings", or "lexical" without the model that it was trained over."""
+    return "embeddings" if english_embedder() else "lexical"
 
 
 def analyze(transcript: Transcript, first_unread: int) -> list[Claim]:
-    ran = list(runs(transcript.turns))
-    has_failed = transcript.outcome == Outcome.FAILURE
-    found, told = adjusted(transcript, [] if has_failed else ran, list(statements(transcript, ran)))
-    found += procedures(transcript, [run for run in ran if run not in told])
-    if not has_failed:
-        found += buried(transcript, ran, found)
+    found = sorted([*statements(transcript), *tool_claims(transcript)], key=lambda claim: claim.hints.is_doubtful)
     unread: dict[tuple[str, str], Claim] = {}
-    for claim in bundled(found):
+    for claim in found:
         last = max(quote.turn for quote in claim.quotes)
         if last >= first_unread:
             unread.setdefault((transcript.turns[last].speaker, claim.text.casefold()), claim)
-    # The summary avoids the claims of earlier turns too: a reviewer may have rejected them.
-    summary = record(transcript, first_unread, found)
-    return [*unread.values(), *([summary] if summary else [])]
+    # The record avoids the claims of earlier turns too: a reviewer may have rejected them.
+    session = record(transcript, first_unread, [claim for claim in found if not claim.hints.is_doubtful])
+    return [*unread.values(), *([session] if session else [])]

@@ -1,137 +1,140 @@
-"""Says what a sentence is: a thing to remember, or talk. `python -m workers.training` makes it."""
+"""Decides which sentences of a message are worth remembering. `python -m workers.training.analyzer` trains it."""
 
-from collections.abc import Collection, Sequence
+import re
+import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
-from functools import cache, lru_cache
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memoryapp.search.embeddings import Embedder, embedder
-from workers.analyzers.builtin.features import features, unquoted
-from workers.analyzers.builtin.languages import is_english
+from memoryapp.core.enums import Kind
+from memoryapp.core.text import UNSPACED
+from memoryapp.search.embeddings import Embedder, english_embedder
+from workers.analyzers.builtin.sentences import Sentence
 
-WEIGHTS = Path(__file__).with_name("weights.npz")
-PROBE = "the weights fit the model that gives this sentence the stored vector"
-CUE_WEIGHT = 2.0
-DOUBTFUL = (0.08, 0.85)  # outside this range the embedding seldom changes the answer
+if TYPE_CHECKING:
+    from workers.analyzers.builtin.encoder import Encoder
+
 Floats = NDArray[np.float32]
-
-
-class Label(StrEnum):
-    PREFERENCE = "preference"
-    STYLE = "style"
-    SOURCE = "source"
-    ROUTINE = "routine"
-    DECISION = "decision"
-    FACT = "fact"
-    LESSON = "lesson"
-    REASON = "reason"  # worth keeping beside what it explains
-    HEARSAY = "hearsay"
-    TASK = "task"
-    QUESTION = "question"
-    CHATTER = "chatter"
-    ONE_OFF = "one_off"
-    PASSING = "passing"
-    IDEA = "idea"
-
-
-LABELS = tuple(Label)
-LASTING = (Label.PREFERENCE, Label.STYLE, Label.SOURCE, Label.ROUTINE, Label.DECISION, Label.FACT, Label.LESSON)
-MISLEADING = (Label.ONE_OFF, Label.PASSING, Label.IDEA)  # kept, these would be false tomorrow, and not just useless
+WEIGHTS = Path(__file__).with_name("weights.npz")
+LABELS = {
+    "preference": Kind.PREFERENCE,
+    "style": Kind.READING_STYLE,
+    "source": Kind.TRUSTED_SOURCE,
+    "routine": Kind.QUESTION_PATTERN,
+    "decision": Kind.DECISION,
+    "fact": Kind.FACT,
+    "lesson": Kind.LESSON,
+    "hearsay": Kind.FACT,
+}
+ANSWERS = 3  # the outputs before the labels: it lasts, it goes on with the sentence before, it tells of a change
+BUCKETS = 2**17
+TOKEN = re.compile(
+    rf"`[^`]*`|[{UNSPACED}]|[#@]?[^\W{UNSPACED}]+(?:[-./:@][^\W{UNSPACED}]+)*|--?[a-z][\w-]*|[,?:;\"，？]"
+)
+WINDOW, OPENING = 96, 24  # tokens read at once, and how many of the message's first stand before each later window
+START, END, BREAK = 101, 102, 1086  # the ids of [CLS], [SEP] and ¶
+NOT_WORTH_ENCODING = 0.03  # odds by the words alone
+ENCODER_SHARE = 0.65
 
 
 @dataclass(frozen=True)
 class Verdict:
-    odds: dict[Label, float]
-
-    def of(self, *labels: Label) -> float:
-        return sum(self.odds[label] for label in labels)
-
-    @property
-    def lasting(self) -> float:
-        return self.of(*LASTING)
-
-    @property
-    def misleading(self) -> float:
-        return self.of(*MISLEADING)
-
-    @property
-    def best(self) -> Label:
-        """What it is, given that it lasts."""
-        return max(LASTING, key=self.odds.__getitem__)
+    lasts: float  # these three are odds
+    goes_on: float
+    is_update: float
+    label: str  # what it is, if it lasts
 
 
-@dataclass(frozen=True)
-class Weights:
-    """Two linear models with a column for each label: one over words alone, one over words and the embedding."""
-
-    rows: dict[str, int]
-    lexical: Floats  # a row for each feature, and the bias last
-    joint: Floats
-    dense: Floats
-    probe: Floats
+@dataclass
+class Window:
+    ids: list[int]
+    spans: dict[int, tuple[int, int]]  # by sentence
 
 
-def judge(sentence: str) -> Verdict:
-    """By its words alone."""
-    return _verdict(_logits(sentence)[0])
-
-
-def judge_closely(sentences: Collection[str], most: int) -> dict[str, Verdict]:
-    """Embeds no more than `most` of them: those about which the words leave the most doubt."""
-    by_words = {sentence: _logits(sentence) for sentence in sentences}
-    verdicts = {sentence: _verdict(lexical) for sentence, (lexical, _) in by_words.items()}
-    doubtful = [each for each in verdicts if DOUBTFUL[0] < verdicts[each].lasting < DOUBTFUL[1] and is_english(each)]
-    chosen = sorted(doubtful, key=lambda each: abs(verdicts[each].lasting - 0.4))[:most]
-    if chosen and (model := fitting_embedder()):
-        for sentence, logits in zip(chosen, embed(model, chosen) @ _weights().dense, strict=True):
-            lexical, joint = by_words[sentence]
-            verdicts[sentence] = _verdict(0.75 * (logits + joint) + 0.25 * lexical)  # the two err apart
-    return verdicts
-
-
-def fitting_embedder() -> Embedder | None:
-    """The configured model, if it is the one that the classifier was trained over."""
-    model = embedder()
-    return model if model and _fits(model) else None
-
-
-def embed(model: Embedder, sentences: Sequence[str]) -> Floats:
-    # Neither a capital nor a closing stop says anything, in a chat.
-    return model([unquoted(sentence).lower().rstrip(".?! ") for sentence in sentences])
-
-
-def weighted(sentence: str) -> dict[str, float]:
-    found = sorted(features(sentence))
-    return {name: (CUE_WEIGHT if name.startswith("cue ") else 1) / len(found) ** 0.25 for name in found}
-
-
-@lru_cache(maxsize=8)
-def _fits(model: Embedder) -> bool:
-    probe = _weights().probe
-    return model.dimensions == len(probe) and float(model([PROBE])[0] @ probe) > 0.97
-
-
-@lru_cache(maxsize=2048)
-def _logits(sentence: str) -> tuple[Floats, Floats]:
+def classify(sentences: Sequence[Sentence], *, closely: bool = True) -> list[Verdict]:
+    """Reads a message by its words and, where they leave hope and the model is there, with the encoder too."""
+    if not sentences:
+        return []
     weights = _weights()
-    known = {weights.rows[name]: value for name, value in weighted(sentence).items() if name in weights.rows}
-    rows, values = [*known, -1], np.array([*known.values(), 1], np.float32)
-    return values @ weights.lexical[rows], values @ weights.joint[rows]
+    rows = features(sentences, frozenset(weights["common"].tolist()))
+    logits = np.array([weights["words"][row].sum(axis=0) / len(row) ** 0.25 for row in rows]) * weights["step"]
+    hopeful = _odds(logits[:, 0]) >= NOT_WORTH_ENCODING
+    if closely and hopeful.any() and (base := english_embedder()):
+        for window in windows(sentences, base):
+            if hopeful[list(window.spans)].any():
+                vectors = _encoder(base)(window.ids)
+                for number, (start, end) in window.spans.items():
+                    read = vectors[start:end].mean(axis=0) @ weights["head"] + weights["bias"]
+                    logits[number] += ENCODER_SHARE * (read - logits[number])
+    labels = [list(LABELS)[at] for at in logits[:, ANSWERS:].argmax(axis=1)]
+    return [Verdict(*odds, label) for odds, label in zip(_odds(logits[:, :ANSWERS]).tolist(), labels, strict=True)]
 
 
-def _verdict(logits: Floats) -> Verdict:
-    odds = np.exp(logits - logits.max())
-    return Verdict(dict(zip(LABELS, (odds / odds.sum()).tolist(), strict=True)))
+def features(sentences: Sequence[Sentence], common: frozenset[str]) -> list[list[int]]:
+    """Hashes each sentence's words, its grammar with the rarer words taken out, and the words around it."""
+    said = [words_in(f"{sentence.lead} {sentence.text}") for sentence in sentences]
+    rows = []
+    for number, words in enumerate(said):
+        shapes = [
+            "^",
+            *(word if word in common else word[-2:].upper() if word[-1] in "gdsy" else "_" for word in words),
+        ]
+        found = {"", f"length {min(len(words), 24) // 3}", *words, *(f"{word[:5]}~" for word in words if len(word) > 4)}
+        found.update(map(" ".join, pairwise(["^", *words, "$"])))
+        found.update(map("+".join, zip(shapes, shapes[1:], [*shapes[2:], "$"], strict=False)))
+        found.update(f"<{word}" for at in {0, number - 1} if 0 <= at < number for word in said[at])
+        found.update(f">{word}" for after in said[number + 1 : number + 2] for word in after)
+        is_first = not number or sentences[number - 1].paragraph != sentences[number].paragraph
+        found.add(f"first {is_first}")
+        rows.append(sorted({zlib.crc32(name.encode(errors="replace")) % BUCKETS for name in found}))
+    return rows
+
+
+def words_in(text: str) -> list[str]:
+    written = TOKEN.findall(re.sub("['’]", "", text.lower()))
+    return ["0" if word[0].isdigit() else "`" if re.search(r"[`_./@]|^-", word) else word for word in written]
+
+
+def windows(sentences: Sequence[Sentence], base: Embedder) -> Iterator[Window]:
+    """Yields the message in pieces that the encoder reads at once. It has no words for other alphabets."""
+    window, opening, before = Window([START], {}), list[int](), None
+    for number, sentence in enumerate(sentences):
+        if 2 * sum(letter > "\u036f" for letter in sentence.text) > len(sentence.text) / 2:
+            continue
+        is_new = before is None or before.paragraph != sentence.paragraph
+        text = f"{sentence.lead if is_new else ''} {sentence.text}".encode(errors="replace").decode()
+        ids = list(base.tokenizer.encode(text).ids)[1:-1][:WINDOW]
+        opening = opening or ids[:OPENING]
+        if window.spans and len(window.ids) + len(ids) > WINDOW:
+            yield Window([*window.ids, END], window.spans)
+            window = Window([START, *opening], {})
+        window.ids += [BREAK] if is_new and before else []
+        if ids:
+            window.spans[number] = len(window.ids), len(window.ids) + len(ids)
+        window.ids += ids
+        before = sentence
+    if window.spans:
+        yield Window([*window.ids, END], window.spans)
+
+
+def _odds(logits: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(logits / 2)) / 2, np.float32)
 
 
 @cache
-def _weights() -> Weights:
+def _weights() -> dict[str, NDArray[np.float32]]:
     with np.load(WEIGHTS) as stored:
-        names = stored["features"].tobytes().decode().split("\n")
-        matrices = (stored[name].astype(np.float32) * stored["step"] for name in ("lexical", "joint", "dense"))
-        lexical, joint, dense = matrices
-        return Weights({name: row for row, name in enumerate(names)}, lexical, joint, dense, stored["probe"])
+        return dict(stored)
+
+
+@cache
+def _encoder(base: Embedder) -> "Encoder":
+    from workers.analyzers.builtin.encoder import Encoder  # loads onnx
+
+    return Encoder(base, _weights())

@@ -1,99 +1,137 @@
-"""Finds the sentences that someone wrote, among the code, logs and quoted text that they pasted."""
+"""Finds the sentences that someone wrote, among the code, logs and quotations that they pasted."""
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from dataclasses import dataclass
+from itertools import pairwise
 
-LONGEST_SENTENCE = 420  # also bounds the work of every pattern that is run on one
-WRAPPED_LINE = 50
-CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+from sentencex import segment
 
-BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+(?:\[[ xX]\]\s+)?")
-FENCE = re.compile(r'\s*(?:```|~~~|""")')
-OPENING_TAG = re.compile(r"\s*<([a-zA-Z][\w-]*)[^<>]*>\s*$")
+from memoryapp.core.text import STOP_WORDS
+
+LONGEST_SENTENCE = 420  # characters
+LONGEST_PARAGRAPH = 5000
+MOST_LEADS = 3
+WRAPPED_LINE = 60  # one this long that has no stop was broken by the margin
+
+BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
+MARKER = re.compile(rf"(?P<bullet>{BULLET.pattern})|(?P<heading>#{{1,6}})\s+")
+# A channel's own prefix, such as "[Tue 09:00]", or the date of a note.
+STAMP = re.compile(r"\s*(?:(?:\[(?!REDACTED)[^][]{1,80}\](?!\()|\**\d{4}-\d\d-\d\d\**\s*[:—–-])\s*)*")
+OPENS_A_BLOCK = re.compile(r'\s*(?:(?P<fence>```|~~~|""")|<(?P<tag>[a-zA-Z][\w-]*)[^<>]*>\s*$)')
 NOT_PROSE = re.compile(
-    r"""^(?:\ {4}|\t)(?!\s*[-*•]\s) | ^\s*(?:[>$|<{}@+%]|\#(?![a-z][\w-]*,?\ (?:is|was|got|has|gets)\b))
-    | ^\s*(?://|--|==|\[(?!REDACTED|[^]]*]\()) | [{};]\s*$ | \d\d:\d\d:\d\d
-    | ^\s*(?:[A-Z]{4,}\b[:\]]|\w*(?:[Ee]rror|Exception|[Ww]arning|fatal|hint|remote)\b[:\[]|File\ "|Traceback|at\ \S+\()
-    | ^\s*(?:ERROR|WARN|INFO|DEBUG|FAIL) | \w\.\w{1,4}:\d+ | \S\ {3,}\S | [│─⎿●✓✗]""",
+    r"""^(?:[>$|<{}+%❯]|//|--|==|@@) | [{};]$             # quotations, prompts, diffs and code
+    | ^\d+(?:[:|→\t]|\ \ ) | \w\.\w{1,4}:\d+              # numbered lines, and places in files
+    | \d\d:\d\d:\d\d | ^(?:ERROR|WARN|INFO|DEBUG|FAIL)    # logs
+    | ^(?:\w*(?:[Ee]rror|Exception|[Ww]arning)[:\[]|fatal:|File\ "|Traceback|at\ \S+\ ?\()
+    | \S\ {3,}\S | [│─⎿●✓✗]                               # tables and terminals
+    """,
     re.VERBOSE,
 )
-# What follows such a line is somebody else's text.
-HANDS_OVER = re.compile(
-    r"\b(?:past(?:e|ed|ing)|forward(?:ed|ing)|translate|summari[sz]e|proofread|rewrite|says?|said|wrote|sent|reads"
-    r"|e-?mail|message|article|output|logs?|error|issue|ticket|comments?|feedback|review|following|below)\b[^:.]{0,50}:"
-    r"(?:\s|$)|(?:翻译|总结|如下|原文)[^：:]{0,20}[：:]",
-    re.IGNORECASE,
-)
-CODE = re.compile(r"``[^`]+``(?!`)|`[^`]+`(?!`)")
-CODE_OR_END = re.compile(r"`[^`]{1,300}`|(?P<end>[.!?]+[\"”')*]{0,2}(?=\s|$)|[。！？]+)")
-ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl|mrs?|ms|dr|prof|st|t\.ex|z\.b)$", re.IGNORECASE)
-WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+LITERAL = re.compile(r"``?[^`]+``?|https?://\S+")
+CLOSED = re.compile(r"[.!?:;。！？：…][\"”’')*_]*$")
 
 
-def paragraphs(text: str) -> Iterator[list[str]]:
-    """The sentences of each paragraph or list item. Each stands in `text`, apart from its white space."""
-    for block in filter(None, _blocks(text)):
-        yield from (list(run) for is_prose, run in groupby(_split(block), _is_prose) if is_prose)
+@dataclass(frozen=True)
+class Sentence:
+    text: str  # as it stands in the turn, but for white space
+    start: int
+    end: int
+    paragraph: int = 0  # a list item is a paragraph too
+    leads: tuple[str, ...] = ()  # the lines above its list, without which "push to main" may mean the opposite
+
+    @property
+    def lead(self) -> str:
+        return "".join(f"{lead.strip('*_').rstrip('.:：*_')}: " for lead in self.leads)
 
 
-def words(text: str) -> list[str]:
-    """A character counts as a word in scripts that have no spaces."""
-    return WORD.findall(text.casefold())
+@dataclass
+class Paragraph:
+    start: int
+    end: int
+    leads: tuple[str, ...]
 
 
-def _blocks(text: str) -> Iterator[str]:
-    block: list[str] = []
-    for line in _own_lines(text):
-        bullet = BULLET.match(line)
-        if block and (bullet or not _continues(block[-1], line)):
-            yield " ".join(block)
-            block = []
-        if line:
-            block.append(line[bullet.end() if bullet else 0 :].strip())
-    yield " ".join(block)
+def sentences_in(text: str, lead: str = "") -> list[Sentence]:
+    """Splits a turn. `lead` stands above it, as a heading does above the items of a document's list."""
+    found = []
+    for number, paragraph in enumerate(_paragraphs(text, lead)):
+        words = re.sub(r"\s", " ", text[paragraph.start : paragraph.end])
+        pieces = segment("en", words) if len(words) <= LONGEST_PARAGRAPH else []
+        start = paragraph.start
+        for piece in pieces:
+            if _is_prose(said := " ".join(piece.split())):
+                found.append(Sentence(said, start, start + len(piece.rstrip()), number, paragraph.leads))
+            start += len(piece)
+    return found
 
 
-def _continues(before: str, line: str) -> bool:
-    if not line or line[0] == " ":
-        return bool(line)
-    runs_on = not line[0].isupper() or re.search(r"(?:[.,]| [a-z]{1,4})$", before[-6:])
-    return len(before) >= WRAPPED_LINE and before[-1] not in ":?" and bool(runs_on)
+def lead_of(text: str) -> str:
+    """Returns the words with which a heading or a paragraph introduces a list; empty if it introduces none."""
+    line = text.rstrip().rpartition("\n")[2]
+    marker = MARKER.match(line)
+    words = line[marker.end() if marker else 0 :].strip()
+    if not words.rstrip("*_").endswith((":", "：")) and not (marker and marker["heading"]):
+        return ""
+    return str(segment("en", words[-LONGEST_SENTENCE:])[-1]).strip() if words else ""
 
 
-def _own_lines(text: str) -> Iterator[str]:
-    """Each line, or an empty one in place of what is not the writer's prose."""
-    closer = ""
-    for line in text.splitlines():
+def _paragraphs(text: str, lead: str) -> list[Paragraph]:
+    paragraphs: list[Paragraph] = []
+    leads = [(-1, lead)]  # each with its line's depth, the nearest last
+    for (_, before), (start, line) in pairwise([(0, ""), *_own_lines(text)]):
+        marker = MARKER.match(line)
+        if not line:
+            continue
+        if not marker and _is_wrapped(before, line):
+            paragraphs[-1].end = start + len(line)
+            if own := lead_of(text[paragraphs[-1].start : start + len(line)][-LONGEST_SENTENCE:].replace("\n", " ")):
+                leads.append((leads[-1][0] + 1, own))
+            continue
+        is_item = bool(marker and marker["bullet"])
+        depth = len(line) - len(line.lstrip()) + 2 if is_item else 0
+        # Plain lines stay under a lead until an empty one; a list may begin after that.
+        if is_item or not before or lead_of(line):
+            leads = [(above, words) for above, words in leads if above < depth and (is_item or above < 0)]
+        if own := lead_of(line):
+            leads.append((depth, own))
+        if not (marker and marker["heading"]):
+            stamp = STAMP.match(line, marker.end() if marker else 0)
+            above = tuple(words for _, words in leads[-MOST_LEADS:] if words and words != own)
+            paragraphs.append(Paragraph(start + (stamp.end() if stamp else 0), start + len(line), above))
+    return paragraphs
+
+
+def _is_wrapped(before: str, line: str) -> bool:
+    """Tells whether a line goes on with the one before it."""
+    if not before or lead_of(before):
+        return False
+    if line[0].isspace() or CLOSED.search(before):
+        return line[0].isspace() or len(before) >= WRAPPED_LINE
+    is_open = before.endswith((",", "，", "、")) or before.rpartition(" ")[2] in STOP_WORDS
+    return is_open or line[0].islower() or len(before) >= WRAPPED_LINE
+
+
+def _own_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yields each line with its place, and an empty one for what is not the writer's prose."""
+    start, closer, is_in_list = 0, "", False
+    for line in text.split("\n"):
+        is_own = False
+        is_in_list = bool(MARKER.match(line)) or (is_in_list and not line[:1].strip())
         if closer:
             closer = "" if closer in line else closer
-        elif fence := FENCE.match(line):
-            closer = "" if fence[0].strip() in line[fence.end() :] else fence[0].strip()
-        elif tag := OPENING_TAG.match(line):
-            closer = f"</{tag[1]}>"
-        elif not NOT_PROSE.search(line[:LONGEST_SENTENCE]):
-            yield line.rstrip()
-            continue
-        yield ""
-
-
-def own_words(text: str) -> str:
-    """A person's turn, up to where they hand over someone else's text."""
-    handover = HANDS_OVER.search(text)
-    return text[: handover.end()] if handover else text
-
-
-def _split(block: str) -> Iterator[str]:
-    start = 0
-    for match in CODE_OR_END.finditer(block):
-        if match["end"] and not ABBREVIATION.search(block[max(0, match.start() - 8) : match.start()]):
-            yield " ".join(block[start : match.end()].split())
-            start = match.end()
-    yield " ".join(block[start:].split())
+        elif block := OPENS_A_BLOCK.match(line):
+            closer = block["fence"] or f"</{block['tag']}>"
+            closer = "" if closer in line[block.end() :] else closer
+        elif is_in_list or not line.startswith(("    ", "\t")):
+            stamp = STAMP.match(line)
+            is_own = not NOT_PROSE.search(LITERAL.sub("code", line[stamp.end() if stamp else 0 :][:200]).strip())
+        yield start, line.rstrip() if is_own else ""
+        start += len(line) + 1
 
 
 def _is_prose(sentence: str) -> bool:
-    if not 0 < len(sentence) <= LONGEST_SENTENCE or "`" in CODE.sub("", sentence):
+    if not 0 < len(sentence) <= LONGEST_SENTENCE:
         return False
-    bare = re.sub(r"`[^`]*`|https?://\S+", "code", sentence)
-    return sum(map(str.isalpha, bare)) + bare.count(" ") >= 0.6 * len(bare)
+    words = LITERAL.sub("code", sentence)
+    return "`" not in words and 2 * sum(map(str.isalpha, words)) >= len(words.replace(" ", ""))

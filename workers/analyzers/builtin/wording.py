@@ -1,99 +1,69 @@
-"""Tidies a person's words into an entry, without adding any of substance."""
+"""What a person's sentence needs to stand alone as an entry. Their words are kept as they are."""
 
 import re
-from functools import lru_cache
 
-from memoryapp.core.text import terms
-from workers.analyzers.builtin.cues import cue
-from workers.analyzers.builtin.languages import is_english
-from workers.analyzers.builtin.sentences import CJK
+from memoryapp.core.person_names import FIRST_PERSON
+from memoryapp.core.text import UNSPACED, terms
 
+# Words that only join a sentence to the conversation.
 OPENER = re.compile(
-    r"(?:(?:oh|ok|okay|also|and|but|so|btw|fyi|actually|anyway|hey|hi|yeah|yep|yes|nope|ugh|hmm+"
-    r"|honestly|please|pls|ah|k|ya|ta|thx"
-    r"|förresten"
-    r"|by the way|heads[ -]up|one more thing|for the record|for future reference|just so you know|note that"
-    r"|remember that|keep in mind that)\b[\s,:!—–]+(?:- )?"
-    r"|(?:no|nah|well|right|wait|sorry|thanks|great|good|cool|nice|perfect|note|remember|reminder|correction)"
-    r" ?[,:!—–]+\s+)+",
+    r"(?:(?:oh|ok|okay|also|and|but|so|btw|fyi|anyway|hey|yeah|yes|hmm+|ah|by the way|one more thing)\b[\s,:!.—–]+"
+    r"|(?:no|well|right|sorry|thanks|great)[,:!.—–]+\s+)+(?=[^\s-])",
     re.IGNORECASE,
 )
-FILLER = re.compile(r"`[^`]*`|(?P<filler>,? (?:btw|by the way|fyi|please|pls|thanks)(?=,|[.!]*$))", re.IGNORECASE)
-BOLD = re.compile(r"`[^`]*`|(?<!\S)\*\*(?P<bold>(?:[^*`]|`[^*`]+`)+)\*\*(?![^\s]*\w)")
-_ARGUMENT = r"(?: (?:--?[a-zA-Z][\w-]*(?:=[\w./:-]*\w)?|[\w.-]*[/=][\w./:-]*\w|\d+(?![\w.])))"
-_WORD = (
-    r"(?!(?:and|or|not|to|for|in|on|with|the|a|it|is|instead|before|after|first|sure|here|only|when|if)\b)[a-z][\w:-]*"
+REMEMBER = re.compile(
+    r"(?:(?:please|pls|just|(?:can|could|will) you|i (?:want|need|'d like) you to),? )*"
+    r"(?:(?:remember|memori[sz]e|keep in mind|bear in mind|(?:don['’]?t|do not|never) forget|make a note)"
+    r"(?: this| that)?(?: for (?:later|next time|the future))?(?: ?[:,—–]| (?!to |when |how |what |if |the time ))"
+    r"|(?:merke? dir|kom ihåg|recuerda|lembre(?:-se)?|retiens|запомни|запам['’]ятай)(?: ?[:,]| (?:att|que|de que) )"
+    r"|请?记住[，：,:]?)\s*",
+    re.IGNORECASE,
 )
-# After a verb that introduces one: words that end in a flag, or a common task runner with its task. Or a lone option.
-COMMAND = re.compile(
-    rf"`[^`]*`|\b(?:[Rr]un|[Uu]se|with|via|is|not) (?P<command>(?:{_WORD} ){{0,3}}{_WORD}(?= --?[a-z]){_ARGUMENT}+"
-    rf"|(?:make|git|npm|pnpm|yarn|cargo|uv|docker|poetry)(?: run)? {_WORD}{_ARGUMENT}*)(?![\w/=-]|\.\w)"
-    r"|(?<!\S)(?P<option>--[a-z][\w-]*(?:=\w+| \d+)?|[A-Z]+_[A-Z_]+(?:=\w+)?)(?=[.,;]?(?:\s|$))"
+REMEMBER_THAT = re.compile(
+    r"(?:^|[,;—–-] ?)(?:(?:please|so|and) )*"
+    r"(?:(?:remember|don['’]?t forget) (?:that|this|it)|keep (?:that|this) in mind)"
+    r"(?: for (?:later|next time|the future))?(?:,? please)?[.!]*$",
+    re.IGNORECASE,
 )
-PRONOUN = cue(r"it|it's|its|them|their|they|they're|he|she|he's|she's|him|his|her|those|these|there(?! (?:is|are))")
-DEMONSTRATIVE = cue(
-    r"^(?:that|this|that's|same|both|ditto)(?! (?:repo|repository|project|codebase|team)\b)",
-    r"(?:that|this)(?=\W*$|,| (?:again|way|one|from|in|on|for|to|with|ever|every)\b)|the (?:first|second|other) one",
-    r"(?:gets?|needs?|has) one(?=\W*$)",
+# A pronoun in the first words, before anything that it could stand for.
+POINTS_BACK = re.compile(
+    r"(?:(?:no|not|never|always|don['’]?t|do|please|just|i|we|you|really|should|must|can['’]?t|because)\b[ ,]*)*"
+    r"(?:\w+ )?(?:it|them|him|those|these|(?:that|this)(?= ?(?:[,.!]|$| again| one| way| anymore| ever)))\b(?!['’])"
+    r"|(?:it|that|this|they|he|she|his|her|their|its)(?:['’]?s|['’]?re| is| was)?\b(?! (?:repo|project|codebase|team))",
+    re.IGNORECASE,
 )
-SELF = cue(r"i|i'm|i've|me|my|mine|myself")
-FOREIGN_SELF = re.compile(
-    r"我(?!们)|私|\b(?:jag|mig|min|mitt|mina|ich|mich|mir|meine?|je|mon|mes|yo|mi|meu|minha)\b", re.I
-)
-IDLE = set(terms("always never again ever every time please dont don not no do use one all just now like want"))
-FOREIGN_POINTER = re.compile(r"[他她它]|(?:han|hon|de|dem|er|sie|il|elle|ella)\b", re.IGNORECASE)
-ANTECEDENT_WORDS = 4
+QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”')
+FEWEST_TERMS = 2
 
 
-@lru_cache(maxsize=2048)
 def bare(sentence: str) -> str:
-    """Without the words that only join it to the conversation."""
-    sentence = BOLD.sub(lambda match: match["bold"] or match[0], sentence.replace("``", "`"))
     opener = OPENER.match(sentence)
-    return FILLER.sub(lambda match: "" if match["filler"] else match[0], sentence[opener.end() if opener else 0 :])
+    return sentence[opener.end() :] if opener else sentence
 
 
 def tidy(sentence: str) -> str:
-    text = COMMAND.sub(lambda match: _as_code(match) if match[0] in sentence else match[0], bare(sentence)).rstrip(
-        " ,;:!"
-    )
-    if is_english(text):  # elsewhere "i" is a preposition
-        text = re.sub(r"`[^`]*`|(?<!\S)i(?=['’]| [a-z])", lambda match: "I" if match[0] == "i" else match[0], text)
+    """Gives it a capital and a stop, and takes off the request to remember it."""
+    text = REMEMBER_THAT.sub("", bare(sentence))
+    request = REMEMBER.match(text)
+    text = (text[request.end() :].rstrip("?") if request else text).rstrip(" ,;")
     if re.match(r"[^\W\d_]+(?:['’][a-z]+)?[ ,:]", text) and text.split()[0].islower():
         text = text[0].upper() + text[1:]
-    if re.search(r"[.?。！？…][\"”)]?$", text):
+    if not text or re.search(r"[.!?:。！？：…][\"”)*]*$", text):
         return text
-    return text + ("。" if re.search(f"[{CJK}]$", text) else ".")
+    return text + ("。" if re.match(f"[{UNSPACED}]", text[-1]) else ".")
 
 
-def leans_back(sentence: str) -> bool:
-    """Whether it points at something that it does not name. A late pronoun usually has its noun in the sentence."""
+def is_to_be_remembered(sentence: str) -> bool:
+    """Tells whether the sentence asks that what it says be remembered. "Remember that trip?" does not."""
     text = bare(sentence)
-    if not is_english(text):
-        return bool(FOREIGN_POINTER.match(text))
-    pointer = DEMONSTRATIVE.match(text) or PRONOUN.search(text) or DEMONSTRATIVE.search(text)
-    if not pointer:
-        return False
-    before = text[: pointer.start()]
-    return len(before.split()) < ANTECEDENT_WORDS or not re.search(r"[,;:]| (?:and|but|so|because|if|when) ", before)
+    is_asked = text.endswith(("?", "？")) and not text.lower().startswith(("can ", "could ", "will "))
+    return bool((REMEMBER.match(text) or REMEMBER_THAT.search(text)) and not is_asked)
+
+
+def stands_alone(text: str) -> bool:
+    """Tells whether tidied words name what they are about."""
+    return len(terms(text)) >= FEWEST_TERMS and not POINTS_BACK.match(text)
 
 
 def speaks_of_self(text: str) -> bool:
-    said = re.sub(r'`[^`]*`|"[^"]*"|“[^”]*”', "", text)
-    return bool((SELF if is_english(said) else FOREIGN_SELF).search(said))
-
-
-def telling_words(text: str) -> set[str]:
-    return set(terms(bare(text))) - IDLE
-
-
-def shorten(text: str, length: int) -> str:
-    if len(text) <= length:
-        return text
-    cut = re.sub(r"[!-~]+$", "", text[: length - 1])  # half a name or number would be a different one
-    return (cut.rpartition("`")[0] if cut.count("`") % 2 else cut).rstrip(" ,;:") + "…"
-
-
-def _as_code(match: re.Match[str]) -> str:
-    code = match["command"] or match["option"]
-    return f"{match[0].removesuffix(code)}`{code}`" if code else match[0]
+    return bool(FIRST_PERSON.search(QUOTED.sub("", text)))
