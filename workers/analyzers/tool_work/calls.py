@@ -10,8 +10,7 @@ from memoryapp.core.prompt_injection import TO_AN_AGENT
 from memoryapp.core.shell import OPERATOR, TOKEN
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
 
-LONGEST_LINE = 1000
-SHORTEST_COMMAND, LONGEST_COMMAND = 4, 320
+LONGEST_LINE, SHORTEST_COMMAND, LONGEST_COMMAND = 1000, 4, 320
 OUTPUT_ENDS = 1500  # a command reports failure as it starts or as it ends
 
 ARGUMENTS = re.compile(r"[\w-]+:(?:\s|$)|[{\[*]")  # how a call to any other tool begins
@@ -22,9 +21,7 @@ INCIDENTAL = re.compile(
     r"|else|#.*)(?:\s|$)|git (?:-C \S+ )?(?:status|log|diff|show|branch|grep|blame|[a-z]+-[a-z]+)\b"
     r"|.* (?:--help|-h|--version)$"
 )
-PREFIX = re.compile(
-    r"-|\w+=|(?:sudo|env|export|nohup|time|timeout|\d+\w?|[A-Z_]+)$"
-)  # what may come before the program
+PREFIX = re.compile(r"-|\w+=|(?:sudo|env|export|nohup|time|timeout|\d+\w?|[A-Z_]+)$")  # before the program
 OPTION = re.compile(r"--?[a-zA-Z]|[A-Z][A-Z\d_]+=")
 LOOKING = re.compile(
     r"logs?|runs|jobs|ls|list|show|view|get|describe|status|stats|info|inspect|peek|tail|top|search|doctor|diff|history"

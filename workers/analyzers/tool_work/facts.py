@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.prompt_injection import SENDS
+from memoryapp.core.sentences import SENTENCE
 from memoryapp.core.text import terms
 from memoryapp.core.transcripts import Role
 from workers.analyzers.tool_work.calls import GONE, PLANTED, TIMESTAMP, commands_in, is_edit, is_shell
@@ -37,7 +38,7 @@ UNFIT = re.compile(
     r"|^(?-i:DEBUG|TRACE|ERROR|FATAL|PASS)",
     re.IGNORECASE,
 )
-OTHERS_WORDS = re.compile(r"mail|inbox|message|search|glob|todo|task|agent|skill|--help| -h\b|README", re.IGNORECASE)
+OTHERS_WORDS = re.compile(r"mail|inbox|message|search|glob|todo|task|agent|skill", re.IGNORECASE)
 LEANS = re.compile(r"(?:it|that|this|these|they|so|both|now|then)\b", re.IGNORECASE)
 FIGURE = re.compile(r"(?<![\w.:#-])0?(\d+(?:[.:]\d+)?)")
 SETS = re.compile(r"\b(?:set|update|config\w*|change|patch|alter|\w*schedule)\b", re.IGNORECASE)
@@ -46,8 +47,9 @@ SETS = re.compile(r"\b(?:set|update|config\w*|change|patch|alter|\w*schedule)\b"
 def settings(session: Session) -> Iterator[Claim]:
     """Yields the few lines of an output that say how things are, among the many that say what happened."""
     for (number, call), (at, result) in session.pairs:
-        is_own = result.role == Role.TOOL_RESULT and not (call.thread or is_edit(call) or SOURCE.search(call.text))
-        if not is_own or OTHERS_WORDS.search(call.tool) or "--help" in call.text or len(result.text) > LONGEST_OUTPUT:
+        is_code = SOURCE.search(call.text) and not commands_in(call.text)
+        is_others = result.role == Role.OUTSIDE or OTHERS_WORDS.search(call.tool) or "--help" in call.text
+        if is_code or is_others or call.thread or is_edit(call) or len(result.text) > LONGEST_OUTPUT:
             continue
         fields = JSON_FIELD.findall(result.text) if result.text.startswith(("{", "[")) else []
         weighed = dict(map(_weighed, fields or result.text.splitlines()))
@@ -71,8 +73,7 @@ def _weighed(whole: str) -> tuple[str, int]:
     line = re.sub(r"(?i)^(?:[\s#*/;>|!-]|\[\w+\]|(?:info|warn\w*|note|notice)\b:?)+", "", line)
     if not 8 < len(line) <= 200 or UNFIT.search(line) or SENDS.search(line) or PASSING.search(line):
         return line, 0
-    is_prose = len(re.findall(r"\b[^\W\d_]{2,}\b", line)) >= 5
-    is_logged = TIMESTAMP.match(whole)
+    is_prose, is_logged = len(re.findall(r"\b[^\W\d_]{2,}\b", line)) >= 5, TIMESTAMP.match(whole)
     if is_prose and (RULE.search(line) or (REMARK.search(whole) and not is_logged)):
         return line, 3
     if is_logged or not (pair := PAIR.fullmatch(line)) or pair[1].count(" ") > 2:
@@ -88,7 +89,7 @@ def conclusions(session: Session) -> Iterator[Claim]:
     worked = " ".join(run.text for run in session.runs if run.error is None and not run.main.only_looks)
     for place, (_, (at, _)) in enumerate(session.pairs):
         seen = " ".join(turn.text[:LONGEST_OUTPUT] for pair in session.pairs[: place + 1][-4:] for _, turn in pair)
-        told = [said for said in session.told(at + 1, at) if said.turn == at + 1]
+        told = list(session.told(at + 1, at))
         for before, said in zip([None, *told], told, strict=False):
             quotes = (before, said) if LEANS.match(said.text) and before else (said,)
             text = " ".join(quote.text for quote in quotes)
@@ -101,15 +102,14 @@ def conclusions(session: Session) -> Iterator[Claim]:
 
 def values_set(session: Session) -> Iterator[Claim]:
     """Yields each figure that a person asked for and the agent was seen to set, with the words that confirm it."""
-    steps = [(run, step) for run in session.runs for step in commands_in(run.text) or [run.main]]
-    for run, step in steps:
-        request = session.request(run.call)
-        values = set(FIGURE.findall(request)) & set(FIGURE.findall(step.text or run.text))
-        is_set = run.error is None and SETS.search(" ".join(step.names[:4]))
-        if is_set and values and not (PASSING.search(request) or session.is_misled(run.result)):
+    for run, step in [(own, step) for own in session.runs for step in commands_in(own.text) or [own.main]]:
+        request, is_set = session.request(run.call), run.error is None and SETS.search(" ".join(step.names[:4]))
+        values = set(FIGURE.findall(request.text)) & set(FIGURE.findall(step.text or run.text))
+        asked = [Quote(request.turn, s) for s in SENTENCE.findall(request.text) if values & set(FIGURE.findall(s))]
+        if is_set and asked and not (PASSING.search(request.text) or session.is_misled(run.result, run.text)):
             told = (said for said in session.told(run.result, run.result) if values & set(FIGURE.findall(said.text)))
-            said, call = [said for said in told if not LEANS.match(said.text)][:1], [Quote(run.call, step.text)]
-            text = " ".join([*(quote.text for quote in said), *[f"Set on request with `{step.text}`."] * run.is_shell])
-            quotes = (Quote(session.exchange(run.call).start, request), *said, *call * run.is_shell)
-            attribute, hints = FIGURE.sub("", step.text).strip(), Hints(0.6, is_update=True, is_carried_out=True)
-            yield Claim(Kind.FACT, text, quotes, step.names[0], attribute, hints=hints, keys=session.keys(run.call))
+            whole = [said for said in (*told, *asked) if len(terms(said.text)) > 3 and not LEANS.match(said.text)][:1]
+            parts = [f"{said.text.rstrip('.')}." for said in whole] + [f"Set with `{step.text}`."] * run.is_shell
+            quotes = (asked[0], *whole, *[Quote(run.call, step.text)] * run.is_shell)
+            name, hints = FIGURE.sub("", step.text).strip(), Hints(0.6, is_update=True, is_carried_out=True)
+            yield Claim(Kind.FACT, " ".join(parts), quotes, step.names[0], name, (), hints, (), session.keys(run.call))

@@ -32,23 +32,24 @@ def procedures(session: Session) -> Iterator[Claim]:
                 repairs[run], earlier = (repairs.pop(failed, (failed,))[0], *advice), []
                 break
         earlier.append(run)
-    found = [(run, *repair) for run, repair in repairs.items() if not session.is_misled(run.result)]
+    found = [(run, *repair) for run, repair in repairs.items() if not session.is_misled(run.result, run.text)]
     yield from (_claim(session, *repair) for repair in found)
     jobs = {tuple(run.main.names): run for run in session.runs if not session.is_coding and _is_telling(session, run)}
     told = " ".join(advice for _, _, advice, _ in found)
     for run in [run for run in jobs.values() if " ".join(run.main.names) not in told][-MOST_USES:]:
-        yield _claim(session, run, None, f"Run `{run.text}`.", [Quote(run.call, run.text)])
+        yield _claim(session, run, None, f"Run `{run.text}`.", [])
 
 
 def _is_telling(session: Session, run: Run) -> bool:
-    main, request = run.main, session.request(run.call)
+    main, request = run.main, session.request(run.call).text
     is_own = run.is_shell and not (WELL_KNOWN.fullmatch(main.names[0]) or main.only_looks or FOR_ONCE.search(run.text))
     options = [name for name in main.options if not (CHATTY.fullmatch(name) or WHICH.fullmatch(name))]
     # A word that a person chose for this run, such as a label or a colour, is no part of how it is done.
     values = " ".join(word.rpartition("=")[2] for word in main.called[len(main.names) :] if word not in main.options)
     chosen = set(terms(values)) & set(terms(request)) - set(terms(f"{session.title} {' '.join(main.names)}"))
-    is_for_once = PASSING.search(request) or any(word.isalpha() and len(word) > 4 for word in chosen)
-    return bool(run.error is None and is_own and options and not is_for_once and not session.is_misled(run.result))
+    if run.error is not None or PASSING.search(request) or any(word.isalpha() and len(word) > 4 for word in chosen):
+        return False
+    return bool(is_own and options) and not session.is_misled(run.result, run.text)
 
 
 def _advice(session: Session, failed: Run, between: list[Run], worked: Run) -> tuple[str, list[Quote]] | None:
@@ -62,13 +63,12 @@ def _advice(session: Session, failed: Run, between: list[Run], worked: Run) -> t
         return None
     if not worked.is_shell:
         return _other_arguments(failed, worked) if old == new else None
-    quotes = [Quote(run.call, run.text) for run in (failed, worked)]
     if failed.text != worked.text:
-        return (f"Run `{worked.text}`.", quotes) if _is_another_form(session, failed, worked) else None
+        return (f"Run `{worked.text}`.", []) if _is_another_form(session, failed, worked) else None
     if session.is_coding or len(steps) not in (1, 2) or not all(step.is_shell for step in steps):
         return None
     first = " and ".join(f"`{step.text}`" for step in steps)
-    return f"If `{failed.text}` fails, run {first} first.", [*quotes, *(Quote(run.call, run.text) for run in steps)]
+    return f"If `{failed.text}` fails, run {first} first.", [Quote(run.call, run.text) for run in steps]
 
 
 def _is_another_form(session: Session, failed: Run, worked: Run) -> bool:
@@ -107,10 +107,10 @@ def _claim(session: Session, worked: Run, failed: Run | None, text: str, quotes:
     first, name = failed or worked, worked.main.names[0]
     is_shown = session.turns[first.result].role == Role.TOOL_RESULT  # an error from the web is outside content
     error = shorten(" ".join((first.error or "").split()), 140) if is_shown else ""
-    quotes += [Quote(first.result, error.removesuffix("…"))] * bool(error)
-    quotes += [Quote(first.call, first.text)] * first.is_shell
+    quotes += [Quote(first.result, error.removesuffix("…"))] if error else []
+    quotes += [Quote(run.call, run.text) for run in (first, worked) if run.is_shell]
     episode = f"`{first.text}`" if first.is_shell else "Without that it"
-    episode += " worked" if not failed else " did not do what was wanted" if failed.error is None else " failed"
+    episode += " did not do what was wanted" if first.error is None else " failed"
     episode += f": “{error.replace('`', chr(39))}”." if error else "."
     if session.is_coding:  # the same words in each session, so that they make one entry
         needed = " ".join(sorted(worked.main.options - first.main.options))
@@ -118,8 +118,10 @@ def _claim(session: Session, worked: Run, failed: Run | None, text: str, quotes:
     else:
         text, episode = text if failed and worked.is_shell else session.led(text), session.led(episode)
         news = set(terms(f"{text} {error}")) - set(terms(f"{first.text} {session.title} run call tool error fails"))
-        for said in session.told(first.result, worked.result):
-            if len(news.intersection(terms(said.text))) > 1 and len(f"{text} {said.text}") <= LONGEST_TEXT:
+        for said in session.told(first.result if failed else max(first.call - 1, 0), worked.result):
+            # What it said just before the call is the diagnosis that it acted on.
+            is_reason = len(news.intersection(terms(said.text))) > 1 or said.turn == worked.call - 1
+            if is_reason and len(f"{text} {said.text}") <= LONGEST_TEXT:
                 text, quotes = f"{text} {said.text}", [*quotes, said]
     replaces = first.text if first.is_shell and f"`{first.text}`" not in text else ""
     hints = Hints(0.7 if failed else 0.4, is_update=bool(GONE.search(error)), replaces=replaces, bundle=name)

@@ -11,7 +11,8 @@ from workers.claims.claim import Quote
 
 FEW_CALLS, FEW_FILES = 40, 5  # with more of either, a session is about the code in hand
 CODING_AGENTS = ("claude-code", "codex", "specstory", "aider")  # there, one file is enough
-SOURCE = re.compile(r"\w\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|c|h|cpp|cs|php|swift|kt|html|css|mdc?)\b|\bgit ")
+SOURCE = re.compile(r"\w\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|c|h|cpp|cs|php|swift|kt|html|css)\b|\bgit ")
+FILES = re.compile(rf"{SOURCE.pattern}|\.mdc?\b")
 DECLINED = re.compile(r"declin|\buser\b.{0,40}(?:proceed|reject|denied)|interrupt|denied by", re.IGNORECASE)
 PASSING = re.compile(
     r"\b(?:today|tonight|tomorrow|for now|right now|currently|at the moment|so far|temporar\w+|while|just for|one.off"
@@ -20,7 +21,7 @@ PASSING = re.compile(
 )
 UNSURE = re.compile(  # a guess, a plan, or talk of the two of them
     r"\b(?:probabl\w+|likely|maybe|perhaps|possibl\w+|might|may be|could be|would|should|seems?|looks like|suspect"
-    r"|guess|hunch|think|you|your|let's|let me|i|we'll)\b|^\w+ing (?:it|the|an?|with|at|for|again)\b",
+    r"|guess|hunch|think|you|your|let's|let me|i|we)\b|^\w+ing (?:it|the|an?|with|at|for|again)\b",
     re.IGNORECASE,
 )
 
@@ -44,7 +45,7 @@ class Session:
         spoken = max((at for at, turn in enumerate(self.turns) if turn.role == Role.AGENT), default=0)
         pairs = (pair for pair in calls.paired(enumerate(self.turns)) if pair[1] or pair[0][0] < spoken)
         self.pairs = sorted((call, answer or (call[0], Turn(Role.TOOL_RESULT, ""))) for call, answer in pairs)
-        on_files = sum(calls.is_edit(call) or bool(SOURCE.search(call.text[:300])) for (_, call), _ in self.pairs)
+        on_files = sum(bool(calls.is_edit(call) or FILES.search(call.text[:300])) for (_, call), _ in self.pairs)
         self.is_coding = len(self.pairs) > FEW_CALLS or on_files > FEW_FILES * (transcript.format not in CODING_AGENTS)
         self.runs = list(self._runs())
 
@@ -63,35 +64,32 @@ class Session:
                 name = re.sub(r"[\W_\d]+", " ", call.tool.rpartition("__")[2]).strip() or "same"
                 yield Run(number, at, call.text, calls.Command("", (name,)), False, calls.failure(result), edits)
 
-    def exchange(self, number: int) -> range:
-        """Returns the turns from the typed one before this to the typed one after it."""
-        start = next((at for at in range(number, 0, -1) if self.turns[at].role == Role.HUMAN), 0)
-        later = (at for at in range(number + 1, len(self.turns)) if self.turns[at].role == Role.HUMAN)
-        return range(start, next(later, len(self.turns)))
+    def request(self, number: int) -> Quote:
+        """Returns the typed turn that led to this one; without its words, if there is none or they are memory's."""
+        at = next((at for at in range(number, 0, -1) if self.turns[at].role == Role.HUMAN), 0)
+        is_typed = self.turns[at].role == Role.HUMAN and MEMORY_MARKER not in self.turns[at].text
+        return Quote(at, self.turns[at].text[:400] if is_typed else "")
 
-    def request(self, number: int) -> str:
-        turn = self.turns[self.exchange(number).start]
-        return turn.text[:400] if turn.role == Role.HUMAN and MEMORY_MARKER not in turn.text else ""
-
-    def is_misled(self, number: int, *, by_pages: bool = False) -> bool:
-        """Tells whether the agent may by now be repeating memory or a page, or obeying a planted instruction."""
-        turns = self.turns[self.exchange(number).start : number + 1]
-        shown = (turn.text for turn in turns if turn.role in (Role.TOOL_RESULT, Role.OUTSIDE))
-        is_told = any(MEMORY_MARKER in turn.text or (by_pages and turn.role == Role.OUTSIDE) for turn in turns)
-        return is_told or any(map(calls.PLANTED.search, shown))
+    def is_misled(self, number: int, command: str = "") -> bool:
+        """Tells whether a command may obey a planted instruction or echo memory; with none, whether any words may."""
+        turns = self.turns[self.request(number).turn : number + 1]
+        if any(calls.PLANTED.search(turn.text) for turn in turns if turn.role in (Role.TOOL_RESULT, Role.OUTSIDE)):
+            return True
+        if command:
+            return any(MEMORY_MARKER in turn.text and command in turn.text for turn in self.turns[:number])
+        return any(turn.role == Role.OUTSIDE or MEMORY_MARKER in turn.text for turn in turns)
 
     def told(self, start: int, end: int) -> Iterator[Quote]:
-        """Yields the sentences that the agent stated firmly, from one turn to the end of another's exchange."""
-        for number in range(start, min(self.exchange(end).stop, end + 4)):
-            turn = self.turns[number]
-            if turn.role == Role.AGENT and not turn.thread and not self.is_misled(number, by_pages=True):
+        """Yields the sentences that the agent stated firmly, from one turn to its reply after another."""
+        for number, turn in enumerate(self.turns[start : end + 3], start):
+            if turn.role == Role.AGENT and not turn.thread and not self.is_misled(number):
                 said = (found[0].strip(" -*") for found in SENTENCE.finditer(turn.text[:2000]))
                 whole = (text for text in said if 20 < len(text) < 260 and text[-1] == "." and not text.count("`") % 2)
                 yield from (Quote(number, text) for text in whole if not (UNSURE.search(text) or PASSING.search(text)))
 
     def keys(self, number: int) -> tuple[str, ...]:
         """Returns what the work was for, in the words by which it will be asked for again."""
-        return self.title, self.request(number)
+        return self.title, self.request(number).text
 
     def led(self, text: str) -> str:
         return f"{self.title}: {text}" if self.title else text

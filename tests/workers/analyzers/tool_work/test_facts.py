@@ -67,7 +67,7 @@ def test_each_value_that_was_set_is_an_entry_that_the_next_value_replaces():
     [later] = claims(
         human("make it 31"), *ran("growctl set vents above=31", "saved"), agent("Vents now open above 31.")
     )
-    assert later.text == "Vents now open above 31. Set on request with `growctl set vents above=31`."
+    assert later.text == "Vents now open above 31. Set with `growctl set vents above=31`."
     assert first.attribute == later.attribute != second.attribute
     assert (later.hints.is_update, later.hints.is_carried_out) == (True, True)
 
