@@ -68,8 +68,8 @@ def _transcript(reading: Reading) -> Transcript:
     title, *texts = masker(source.store).mask_all([source.title, *(row[1] for row in values)])
     zone = source.store.tzinfo
     turns = [
-        _as_read(Turn(Role(role), text, local_time(at, zone, offset), *rest))
-        for (role, _, at, offset, *rest), text in zip(values, texts, strict=True)
+        _as_read(Turn(Role(row[0]), text, local_time(row[2], zone, row[3]), *row[4:]))
+        for row, text in zip(values, texts, strict=True)
     ]
     return Transcript(
         format=source.format,
