@@ -88,7 +88,7 @@ def hand_in(store, tmp_path):
 
 @pytest.fixture
 def dream_over(store, hand_in):
-    """Ingests and dreams, and returns the dream's changes other than records."""
+    """Ingests and dreams, and returns the dream's changes other than records and displaced claims."""
 
     def dream_over(*transcripts, into=store):
         hand_in(*transcripts, into=into)
@@ -96,7 +96,7 @@ def dream_over(store, hand_in):
         finish_dream(dream)
         assert (dream.state, dream.error) == ("done", "")
         project(into)
-        return list(dream.changes.exclude(op="record").order_by("pk"))
+        return list(dream.changes.exclude(op="record").exclude(is_displaced=True).order_by("pk"))
 
     return dream_over
 
