@@ -12,6 +12,7 @@ from memoryapp.rows.revisions import latest
 from memoryapp.serving.visibility import EVERYTHING, Scope
 from reviewapp.changes.operations import Op
 from reviewapp.models import Change
+from reviewapp.review.retiring import displaced_rows
 
 
 def changes_within(store: Store, scope: Scope, changes: QuerySet[Change]) -> list[int]:
@@ -19,12 +20,15 @@ def changes_within(store: Store, scope: Scope, changes: QuerySet[Change]) -> lis
     if scope == EVERYTHING:
         return list(changes.values_list("pk", flat=True))
     hidden, disputed_outside, shared_pages = _entries_outside(store, scope)
-    rows = changes.values_list("pk", "op", "entry", "target", "project", "kind", "page")
+    behind = displaced_rows(store, changes.order_by()).values_list("replaced_by", "project", "kind", "page")
+    displacing_outside = {pk for pk, *place in behind if not scope.admits(*place)}
+    rows = changes.values_list("pk", "op", "entry", "target", "rival", "project", "kind", "page")
     return [
         pk
-        for pk, op, entry, target, *place in rows
+        for pk, op, entry, target, rival, *place in rows
         if scope.admits(*place)
-        and hidden.isdisjoint((entry, target))
+        and hidden.isdisjoint((entry, target, rival))
+        and pk not in displacing_outside
         and not (op in (Op.SUPERSEDE, Op.CONFLICT) and target in disputed_outside)
         and not (op == Op.MERGE and target in shared_pages)
     ]

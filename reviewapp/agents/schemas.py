@@ -85,7 +85,10 @@ class Decision(Sent):
     action: Literal["approve", "reject", "undo"]
     changes: list[Id] = Field(min_length=1, max_length=5000, description="Their ids")
     text: str | None = Field(None, max_length=LONGEST_TEXT, description="Edits the one change before approving it")
-    keep: Literal["new", "old", "both", "apart"] | None = Field(None, description="Resolves the one conflict")
+    keep: Literal["new", "old", "both", "apart"] | None = Field(
+        None,
+        description="Resolves the one conflict. Otherwise new retires what it may replace, and both retires nothing",
+    )
     reason: str = Field("", max_length=2000, description="For a rejection")
     private: bool = Field(False, strict=True, description="For a rejection: agents should not know this at all")
     seen: dict[Annotated[str, Field(pattern="^[0-9]{1,15}$")], str] = Field(

@@ -12,6 +12,7 @@ from reviewapp.changes.recurrence import sessions_of
 from reviewapp.dreams.handoff import is_waiting, open_requests
 from reviewapp.dreams.pauses import why_paused
 from reviewapp.models import Change, Dream, Reading
+from reviewapp.review.retiring import Rival, displaced_by, rivals_for
 from reviewapp.review.stamps import stamps_of
 
 CONTENT_FIELDS = ("kind", "text", "page", "project", "person", "observed_at", "episodes", "evidence")
@@ -33,6 +34,8 @@ def change_json(change: Change, proposed: EntryState) -> Json:
         "overruled": [told(*note) for note in change.overruled],
         "entry": change.entry_id,
         "target": change.target_id,
+        "kept": change.kept,
+        "rival": change.rival_id,
         **{name: content[name] for name in CONTENT_FIELDS},
     }
 
@@ -42,10 +45,26 @@ def stamped_json(store: Store, changes: QuerySet[Change]) -> list[Json]:
     stamps = stamps_of(store, list(changes.values_list("pk", flat=True)))
     found = with_states(changes.filter(pk__in=stamps))
     sessions = sessions_of(store, found)
+    listed = [change for change, _ in found]
+    rivals, displaced = rivals_for(store, listed), displaced_by(store, listed)
     return [
-        change_json(change, proposed) | {"stamp": stamps[change.pk], "recurs_in": sessions.get(change.pk, 0)}
+        change_json(change, proposed)
+        | {"stamp": stamps[change.pk], "recurs_in": sessions.get(change.pk, 0)}
+        | _rival_json(rivals.get(change.pk))
+        | {"displaced": [change_json(*claim) for claim in displaced.get(change.pk, ())]}
         for change, proposed in found
     ]
+
+
+def _rival_json(rival: Rival | None) -> Json:
+    shape: Json = {"may_replace": None, "may_be_replaced_by": None}
+    if rival:
+        content = entry_json(rival.entry)
+        other = {"entry": rival.entry.id, "change": rival.change and rival.change.pk}
+        shape["may_be_replaced_by" if rival.is_later else "may_replace"] = other | {
+            name: content[name] for name in CONTENT_FIELDS
+        }
+    return shape
 
 
 def dream_json(dream: Dream | None) -> Json:
@@ -61,7 +80,7 @@ def dream_json(dream: Dream | None) -> Json:
         "waiting": open_requests(dream.store).count() if dream.state == Dream.State.RUNNING else 0,
         "branch": dream.branch if dream.state == Dream.State.DONE else None,
         "sources": dream.readings.filter(state=Reading.State.READ).count(),
-        "changes": dream.changes.count(),
+        "changes": dream.count_changes(),
         "dropped": sum(dream.dropped.values()),
         "cost_usd": float(dream.cost_usd),
         "errors": errors + ([{"source": None, "message": dream.error or pause}] if dream.error or pause else []),

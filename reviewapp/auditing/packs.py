@@ -25,6 +25,7 @@ from memoryapp.serving.json_shapes import entry_json
 from memoryapp.views.entry_search import readable
 from memoryapp.views.excerpts import may_read_whole
 from reviewapp.auditing import provenance
+from reviewapp.changes.queries import bearing_on
 from reviewapp.models import DroppedClaim
 
 File = tuple[str, object]  # text is written as it is, and anything else as JSON
@@ -49,7 +50,7 @@ def entry_pack(store: Store, entry_id: int, *, actor: Actor) -> bytes:
 
 
 def entry_events(store: Store, entry_id: int) -> QuerySet[AuditEvent]:
-    changes = list(store.changes.filter(Q(entry=entry_id) | Q(target=entry_id)).values_list("pk", flat=True))
+    changes = list(store.changes.filter(bearing_on(entry_id)).values_list("pk", flat=True))
     return events_of(store).filter(naming("entry", [entry_id]) | naming("change", changes))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Count, Max, Min, Q, QuerySet
+from django.db.models import Count, Max, Min, QuerySet
 
 from memoryapp.core.errors import NotFound
 from memoryapp.models import EntryRevision, Recall, Source, Store
@@ -11,6 +11,7 @@ from memoryapp.rows.revisions import with_states
 from memoryapp.serving.json_shapes import Json, entry_json, source_json
 from reviewapp.auditing.json_shapes import change_json
 from reviewapp.auditing.traces import trace
+from reviewapp.changes.queries import bearing_on
 from reviewapp.models import Change, Reading
 
 
@@ -19,7 +20,7 @@ def entry_provenance(store: Store, entry_id: int) -> Json:
     if not store.entries.filter(pk=entry_id).exists():
         raise NotFound(f"{store.name} has no entry {entry_id}.")
     revisions = revisions_json(EntryRevision.objects.filter(store=store, entry=entry_id))
-    changes = changes_json(store.changes.filter(Q(entry=entry_id) | Q(target=entry_id)))
+    changes = changes_json(store.changes.filter(bearing_on(entry_id)))
     cited = {quote["source"] for row in (*revisions, *changes) for quote in row["evidence"]}
     return {
         "id": entry_id,

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
-
 from memoryapp.core.entry_state import EntryState
 from memoryapp.entries.entry_history import entry_history
 from memoryapp.models import EntryRevision, Store, Version
 from memoryapp.rows.revisions import find_entry, states
-from reviewapp.changes.operations import Op
+from reviewapp.changes.operations import CLAIMING, Op
+from reviewapp.changes.queries import bearing_on
 from reviewapp.models import Change
 from reviewapp.review.approvals import Keep
 
@@ -61,13 +60,13 @@ def trace(store: Store, entry_id: int) -> list[Step]:
 
 
 def _decided(store: Store, entry_id: int) -> Iterator[Step]:
-    changes = store.changes.filter(Q(entry=entry_id) | Q(target=entry_id), version__isnull=False)  # reverted ones too
+    changes = store.changes.filter(bearing_on(entry_id), version__isnull=False)  # reverted ones too
     for change in changes.select_related("dream").order_by("version", "pk"):
         dream = change.dream
         at = change.decided_at or dream.started_at
-        if change.target_id == entry_id:
+        if change.altered_id == entry_id:
             op = Op.SUPERSEDE if change.kept == Keep.NEW else change.op
-            actions = [] if change.kept == Keep.APART else [EFFECT_ON_TARGET[op]]
+            actions = [] if change.kept == Keep.APART and op in CLAIMING else [EFFECT_ON_TARGET[op]]
         else:
             yield Step("proposed", dream.branch, min(dream.finished_at or dream.started_at, at), None, change)
             actions = ["approved"]

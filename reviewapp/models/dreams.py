@@ -43,6 +43,10 @@ class Dream(models.Model):
             models.UniqueConstraint(fields=["store"], condition=models.Q(state="running"), name="one_running_dream"),
         ]
 
+    def count_changes(self) -> int:
+        """Leaves out the claims that another of its own changes has displaced, which are no further work."""
+        return self.changes.exclude(is_displaced=True, replaced_by__dream=self).count()
+
 
 class Reading(models.Model):
     """One source's part in a dream."""
@@ -145,6 +149,11 @@ class Change(Content):
     @property
     def is_pending(self) -> bool:
         return self.state == self.State.PENDING
+
+    @property
+    def altered_id(self) -> int | None:
+        """The entry that approving it works on: its target, or the rival that a reviewer chose to retire."""
+        return self.target_id or (self.rival_id if self.kept == "new" else None)
 
     @property
     def waits_from(self) -> datetime:

@@ -23,13 +23,15 @@ from reviewapp.changes.operations import Op, Risk
 from reviewapp.changes.overruling import told
 from reviewapp.changes.recurrence import in_words, sessions_of
 from reviewapp.models import Change
-from reviewapp.review.approvals import WORDED, is_as_proposed, proposing
+from reviewapp.review.approvals import WORDED, Proposal, is_as_proposed, proposing
 from reviewapp.review.describing import offers_of
+from reviewapp.review.retiring import Rival, displaced_by, rivals_for
 from reviewapp.review.stamps import as_field, stamps_of
 from reviewapp.review.withholding import CAUSE
 
 MOST_QUOTES = 2
 MOST_FOLDED = 30
+MOST_DISPLACED = 3  # beside their quotes; the earlier ones are only listed
 OPEN, CLOSE = "\ufdd1", "\ufdd2"  # noncharacters, which carry the marks through Markdown
 
 
@@ -43,6 +45,7 @@ class Side:
     cited: Sequence[Citation]
     label: str = ""
     episodes: Sequence[str] = ()
+    change: Change | None = None  # that proposed it, where it is another than the card's and is not in memory
     excerpts: list[Excerpt] = field(default_factory=list)
     missing: list[Citation] = field(default_factory=list)  # their turns are no longer kept
 
@@ -75,6 +78,8 @@ class Card:
     on_page: int = 0  # the entries that a merge would move
     description: str | None = None  # that it would give its page; None where it can give none
     opens_page: bool = False
+    rival: Rival | None = None
+    displaced: list[Proposal] = field(default_factory=list)
     recurrence: str = ""  # such as "said in 12 sessions"
     overruled: list[tuple[str, EntryState | None]] = field(
         default_factory=list
@@ -88,6 +93,28 @@ class Card:
     @property
     def is_editable(self) -> bool:
         return self.change.op in WORDED and not self.has_moved_on
+
+    @property
+    def can_retire(self) -> bool:
+        return self.rival is not None and not self.rival.obstacle
+
+    @property
+    def keeping(self) -> str:
+        """Names the choice that retires nothing, as in "keep both". Empty where approval retires nothing anyway."""
+        retired = len(self.displaced) + (self.change.op == Op.SUPERSEDE)
+        return "" if not retired or self.has_moved_on else "both" if retired == 1 else f"all {retired + 1}"
+
+    @property
+    def more_displaced(self) -> list[Proposal]:
+        return [
+            (change, replace(entry, text=_visible(entry.text))) for change, entry in self.displaced[:-MOST_DISPLACED]
+        ]
+
+    @property
+    def history(self) -> list[tuple[str, str, int]]:
+        """The earlier values that it carries, other than those that the card shows as displaced claims."""
+        shown = {entry.text for _, entry in self.displaced}
+        return [value for value in self.proposed.overtaken if value[0] not in shown]
 
     @property
     def brief(self) -> list[tuple[str, list[EntryState]]]:
@@ -124,14 +151,19 @@ def cards_for(store: Store, change_ids: Collection[int], *, old_days: int, whole
     _relate(store, shown)
     sessions = sessions_of(store, [(card.change, card.proposed) for card in shown])
     offers = offers_of(store, [(card.change, card.proposed) for card in shown if card.change.is_pending])
+    changes = [card.change for card in shown]
+    rivals, displaced = rivals_for(store, changes), displaced_by(store, changes)
     for card in shown:
+        card.rival, card.displaced = rivals.get(card.change.pk), displaced.get(card.change.pk, [])
         card.opens_page, card.description = offers.get(card.change.pk, (False, None))
-        card.sides = _sides(card)
+        card.sides = _with_others(card, _sides(card))
         card.recurrence = in_words(card.change.kind, sessions.get(card.change.pk, 0))
     add_excerpts([side for card in shown for side in card.sides], None if whole else MOST_QUOTES)
     for card in shown:
         if card.is_quarantined:
             _reveal(card.sides[-1])
+        for side in (side for side in card.sides if side.change and side.change.risk == Risk.QUARANTINED):
+            _reveal(side)
     return cards
 
 
@@ -238,6 +270,22 @@ def _sides(card: Card) -> list[Side]:
     old, side.fate = Side(target, "removed", side.html, []), "added"
     old.html, side.html = reworded(target.text, proposed.text)
     return [old, side]
+
+
+def _with_others(card: Card, sides: list[Side]) -> list[Side]:
+    """Puts the card's rival and the claims that it displaced above its own words."""
+    *retired, own = sides
+    others = []
+    if rival := card.rival:
+        label = "Said later, and may replace it" if rival.is_later else "It may replace"
+        others.append(replace(side_of(rival.entry, label=label), episodes=rival.entry.episodes, change=rival.change))
+        own.label = "Earlier" if rival.is_later else "New"
+    for change, entry in card.displaced[-MOST_DISPLACED:]:
+        label = "Displaced, and quarantined" if change.risk == Risk.QUARANTINED else "Displaced before review"
+        others.append(replace(side_of(entry, "removed", label), episodes=entry.episodes, change=change))
+    if len(others) == 1 and not retired:
+        others[0].html, own.html = reworded(others[0].entry.text, own.entry.text)
+    return [*retired, *others, own]
 
 
 def _best_first(entry: EntryState, known: Sequence[Citation]) -> list[Citation]:

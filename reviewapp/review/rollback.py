@@ -35,11 +35,12 @@ def plan_rollback(store: Store, number: int) -> Plan:
     plan = plan_for(store, wanted, exact.pages)
     kept_out, present = set(plan.kept_out), dict(latest(store).filter(entry__in=wanted).values_list("entry", "status"))
     then, now = _approvals_apart(store, number)
-    changes = store.changes.only("store", "entry", "target", "state", "decided_by").in_bulk([*then, *now])
+    changes = store.changes.only("store", "entry", "target", "rival", "state", "decided_by").in_bulk([*then, *now])
 
     # An entry that stays as it is keeps its decisions, and so does one whose standing depends on which of two holds.
     staying = {pk for pk, status in present.items() if pk in kept_out or status == Status.FORGOTTEN}
-    redecided = {changes[pk].target_id or 0 for pk in then.keys() & now.keys() if changes[pk].entry_id in staying}
+    twice = [changes[pk] for pk in then.keys() & now.keys()]
+    redecided = {change.target_id or change.rival_id or 0 for change in twice if change.entry_id in staying}
     tied = {pk for pk in redecided & present.keys() if (state := wanted[pk]) and state.status != present[pk]}
     then, now = (
         {pk: at for pk, at in some.items() if changes[pk].entry_id not in staying | tied} for some in (then, now)

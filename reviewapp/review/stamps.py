@@ -6,10 +6,10 @@ two then causes a refusal, and never a decision on something unseen.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from django.db.models import F, Q
+from django.db.models import F, Max, Q
 
 from memoryapp.core.enums import SHOWN, Status
 from memoryapp.entries.version_window import what_made
@@ -18,6 +18,7 @@ from memoryapp.rows.revisions import latest, states
 from reviewapp.changes.operations import Op, rivals_of
 from reviewapp.changes.queries import concerned
 from reviewapp.models import Change
+from reviewapp.review.retiring import displaced_rows
 
 Seen = Mapping[int, str]  # stamps, by change id
 LENGTH = 8
@@ -33,7 +34,14 @@ def stamps_of(store: Store, change_ids: Collection[int]) -> dict[int, str]:
     rows = store.changes.filter(pk__in=change_ids)
     found = list(rows.values_list("pk", "state", "risk", "text", "edited_text", "decided_by", "decided_at"))
     altered = _altered_by(store, change_ids)
-    return {pk: stamp_of(store, pk, *own) + stamp_of(store, altered.get(pk)) for pk, *own in found}
+    waiting = rows.filter(state=Change.State.PENDING)
+    behind = defaultdict(list)
+    for pk, *claim in displaced_rows(store, waiting).values_list("replaced_by", "pk", "text"):
+        behind[pk].append(claim)
+    # A rival's words are checked when it is retired, so that what becomes of it holds up no plain approval.
+    ended = waiting.filter(rival__changes__approvals__valid_to__isnull=False)
+    altered |= dict(ended.values_list("pk").annotate(Max("rival__changes__approvals__valid_to")))
+    return {pk: stamp_of(store, pk, *own, *behind[pk]) + stamp_of(store, altered.get(pk)) for pk, *own in found}
 
 
 def as_field(stamps: Seen) -> str:
@@ -98,6 +106,8 @@ def _altered_by(store: Store, change_ids: Collection[int]) -> dict[int, object]:
 
 
 def _what_befell(store: Store, change: Change) -> str:
+    if change.is_pending and displaced_rows(store, [change.pk]).exists():
+        return "its words, its risk or the claims that it displaced have changed since you saw it"
     if change.is_pending:
         return "its words or its risk have changed since you saw it"
     if change.reverted_in:
@@ -108,7 +118,8 @@ def _what_befell(store: Store, change: Change) -> str:
 def _what_befell_its_entry(store: Store, change: Change) -> str:
     if why := rejection_of_target(store, change):
         return why
-    revisions, what = Q(entry=change.target_id), f"entry {change.target_id}"
+    other = change.target_id or change.rival_id
+    revisions, what = Q(entry=other), f"entry {other}"
     if change.op == Op.MERGE:
         revisions |= Q(page__in=latest(store).filter(revisions).values("page"))
         what = "the page that it would move"
@@ -119,8 +130,9 @@ def _what_befell_its_entry(store: Store, change: Change) -> str:
 
 def rejection_of_target(store: Store, change: Change) -> str:
     """Says who rejected the proposal that this change rests on. Empty if nobody has."""
-    rejected = store.changes.filter(entry=change.target_id, state=Change.State.REJECTED)
-    if not (other := rejected.exclude(target=change.target_id).last()):
+    entry_id = change.target_id or change.rival_id
+    rejected = store.changes.filter(entry=entry_id, state=Change.State.REJECTED)
+    if not (other := rejected.exclude(target=entry_id).last()):
         return ""
     role = "the old side" if change.op == Op.CONFLICT else "the entry that it concerns"
     return f"{other.decided_by} has rejected {role}, change {other.pk}"

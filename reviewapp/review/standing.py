@@ -60,11 +60,13 @@ def as_approved(store: Store, change_ids: Collection[int], version: int) -> list
         results = states_at(store, version, [change.entry_id for change in undone])
         edits = store.audit_events.filter(action="change.edited", details__change__in=[c.pk for c in undone])
         edited = set(edits.values_list("details__change", flat=True))
+        choices = store.audit_events.filter(action="change.approved", details__version=version)
+        chosen = dict(choices.values_list("details__change", "details__kept"))
         for change in undone:
             result = results.get(change.entry_id)
             was_edited = change.pk in edited and change.op in WORDED and result and result.text != change.text
             change.edited_text = result.text if result and was_edited else ""
-            change.kept = _kept(result) if result and change.op == Op.CONFLICT else ""
+            change.kept = _kept(result) if result and change.op == Op.CONFLICT else chosen.get(change.pk, "")
     return found
 
 

@@ -17,6 +17,7 @@ from memoryapp.sources.rewound_turns import quarantine_changes
 from reviewapp.changes.operations import Op
 from reviewapp.models import Change
 from reviewapp.review.decisions import Decision, fate_of, find_changes
+from reviewapp.review.retiring import displace_again
 from reviewapp.review.reverting import plan_revert
 from reviewapp.review.stamps import Seen, stale_among, stamps_of
 from reviewapp.review.standing import end_approvals, mark_reverted, outdate
@@ -66,8 +67,10 @@ def undo(store: Store, change_ids: Sequence[int], *, actor: Actor, seen: Seen | 
     reopened = store.changes.filter(pk__in=ids)
     with resealing(store, reopened):
         reopened.update(state=State.PENDING, **UNDECIDED)
+    behind = displace_again(store, ids)
     quarantine_changes(store)  # a turn that one quotes may have been rewound while it was decided
     events = [("change.undone", _details(change)) for change in undone]
+    events += [("change.replaced", {"change": pk}) for pk in sorted(behind)]
     record_events(store, events, actor=actor)
     mark_reverted(store, plan.taken_back, actor=actor)  # the links, moves and marks of an entry that has left
     withhold_replaced(store, actor=actor)

@@ -64,9 +64,12 @@ def answer(request: StoreRequest, outcome: Outcome, onward: Sequence[int] = (), 
     # The page says what it shows, so it also learns of what another reviewer has decided meanwhile.
     shown = from_field(request.POST.get("shown", ""))
     touched = {pk for pk, stamp in stamps_of(store, shown).items() if stamp != shown[pk]}
-    rows = store.changes.filter(pk__in=shown).values_list("pk", "state", "target", "entry")
-    entries = {entry for pk, _, *both in rows if pk in touched for entry in both if entry}
-    touched |= {pk for pk, state, target, _ in rows if state == Change.State.PENDING and target in entries}
+    rows = store.changes.filter(pk__in=shown).values_list("pk", "state", "target", "rival", "entry")
+    entries = {entry for pk, _, *others in rows if pk in touched for entry in others if entry}
+    for pk, state, target, rival, _ in rows:
+        # No stamp covers a rival's words, so a card that could not retire its rival is drawn afresh too.
+        if state == Change.State.PENDING and ((target or rival) in entries or (rival and pk in onward)):
+            touched.add(pk)
     whole = "whole" in request.POST
     cards = cards_for(store, touched, old_days=old_days, whole=whole)
     context = {"outcome": outcome, "cards": cards.values(), "swap": True, "whole": whole, **FORMS}

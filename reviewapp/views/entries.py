@@ -17,6 +17,7 @@ from memoryapp.serving.briefs import brief_of, in_parts
 from memoryapp.views.entry_search import Listed, directory_for, held_entries, listed, readable
 from memoryapp.views.excerpts import Excerpt, excerpts
 from memoryapp.views.middleware import StoreRequest, page_of, store_page
+from reviewapp.changes.queries import bearing_on
 from reviewapp.models import Change
 
 QUOTES_PER_PAGE = 20
@@ -41,7 +42,7 @@ def entry(request: StoreRequest, entry_id: int) -> HttpResponse:
     if found.status == Status.FORGOTTEN and not (has_say or "audit" in request.may):
         raise NotFound
     paged = page_of(request, found.evidence, QUOTES_PER_PAGE)
-    changes = store.changes.filter(Q(entry=entry_id) | Q(target=entry_id))
+    changes = store.changes.filter(bearing_on(entry_id))
     approved = changes.filter(entry=entry_id, state=Change.State.APPROVED).select_related("dream")
     own = set(own_sources(request.actor, store).filter(pk__in=[0, *found.sources]).values_list("pk", flat=True))
     context = {

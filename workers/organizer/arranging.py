@@ -20,6 +20,7 @@ MOST_COVERED = 6  # pages, from a session's summary
 MOST_TIDYING = 5
 SHORT_QUEUE = 8  # moves and links wait for a night when no more claims than this do
 REASONS = (Kind.DECISION, Kind.LESSON)
+LINKED = (Verdict.RELATED, Verdict.MAY_REPLACE)
 
 
 def arrange(
@@ -34,6 +35,8 @@ def arrange(
         # It stands on the page of the entry that it retires or disputes.
         beside = slot.disputes.page if slot.disputes and slot.disputes.page else None
         slot.page = beside or shelves.pages.get(slot.target.page if slot.target else "") or shelves.page_for(entry)
+    for aside in (aside for slot in everything for aside in slot.displaced if not aside.entry.page):
+        aside.page = shelves.pages.get(aside.live.page if aside.live else "") or shelves.page_for(aside.entry)
     _put_lessons_with_skills(plan, [slot for slot in new if slot.op == Op.ADD], shelves)
     waiting = _link(plan, everything, found)
 
@@ -83,7 +86,7 @@ def _link(plan: Plan, everything: Sequence[Slot], found: Findings) -> list[Slot]
     waiting: dict[Slot, Slot] = {}
     for slot in claims:
         verdicts = found.verdicts.get(key_of(slot.entry), {}) if slot.op in CLAIMING else {}
-        related = [saying[key] for key, verdict in verdicts.items() if verdict == Verdict.RELATED and key in saying]
+        related = [saying[key] for key, verdict in verdicts.items() if verdict in LINKED and key in saying]
         bundles = sorted(slot.bundles) if slot.entry.kind == Kind.PROCEDURE else []
         together = [other for bundle in bundles for other in bundled[bundle]]
         for other in dict.fromkeys((*together, *related)):

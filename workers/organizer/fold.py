@@ -6,16 +6,17 @@ from dataclasses import replace
 from itertools import chain
 
 from memoryapp.core.entry_state import Citation, EntryState
-from memoryapp.core.enums import LONGEST_EPISODE, Kind, Relation, Status, Trust
+from memoryapp.core.enums import LONGEST_EPISODE, Kind, Relation, Status
 from memoryapp.core.text import shorten
 from reviewapp.changes.operations import CLAIMING, Op, joined
 from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
-from workers.organizer.judge_limits import BOTH_HOLD, narrowed, overrules, tells_of_change, without
+from workers.organizer.comparing import beats, follows, is_disputed, may_be_rivals, precedence, quoted, says, strength
+from workers.organizer.judge_limits import BOTH_HOLD, narrowed, overrules, tells_of_change
 from workers.organizer.remainders import remainders
 from workers.organizer.risk import is_suspect
-from workers.organizer.sameness import enlarged, is_within, weighed
+from workers.organizer.sameness import SAID_ALREADY, bearing_out, enlarged, is_within, repeat, weighed
 from workers.organizer.slots import (
     Briefing,
     Dropped,
@@ -24,7 +25,6 @@ from workers.organizer.slots import (
     Plan,
     Slot,
     attribute_of,
-    gist,
     in_order,
     key_of,
     overlap,
@@ -33,7 +33,6 @@ from workers.organizer.slots import (
 
 MOST_OVERTAKEN = 10
 TURNED_DOWN = "it was rejected or reworded before"
-SAID_ALREADY = "its source had said it already"
 OVERTAKEN = "a later value has overtaken it"
 NO_HINTS = Hints()
 
@@ -53,6 +52,7 @@ class _Folding:
         self.plan, self.is_blocked, self.briefing = Plan(), is_blocked, briefing
         self.left_over: list[EntryState] = []  # the untouched parts of what the claim in hand overtakes
         self.overruled: dict[Slot, tuple[Verdict, Rule]] = {}  # of the verdicts on the claim in hand
+        self.doubted: list[Slot] = []  # those that the claim in hand may replace, or be replaced by
         self.records: dict[int, Slot] = {}  # by source
         self.wordings: dict[Slot, set[Key]] = defaultdict(set)  # all that say what the slot says now
         self.holding: dict[Key, dict[Slot, None]] = defaultdict(dict)  # by wording or attribute, in order
@@ -74,6 +74,7 @@ class _Folding:
         sourced = claim.sourced_episodes.items()
         claim = claim.with_episodes({text: source for text, source in sourced if not self.is_blocked(text)})
         claim = claim.keeping_keys(lambda key: not self.is_blocked(key))
+        self.doubted = []
         folded = self._record(claim) if claim.kind == Kind.SESSION else self._claim(claim, hints)
         overruled = self._take_overruled(folded)
         if hints.page_description and (is_suspect(claim) or (isinstance(folded, Dropped) and folded.is_kept_out)):
@@ -90,6 +91,7 @@ class _Folding:
                 sources = [0] if self.briefing.is_by_model else claim.sources
                 folded.bundles |= {(source, hints.bundle) for source in sources}
             folded.overruled += overruled
+            self._note_rival(claim, folded)
             self._register(folded, claim)
             self.plan.touch(folded)
         left_over, self.left_over = self.left_over, []
@@ -97,6 +99,11 @@ class _Folding:
             if isinstance(folded, Slot) and isinstance(kept, Slot) and claim.kind == Kind.PROCEDURE:
                 folded.links.append((Relation.REASON, kept))
         return folded
+
+    def _note_rival(self, claim: EntryState, folded: Slot) -> None:
+        standing = (slot for slot in self.doubted if slot is not folded and slot in self.wordings)
+        if other := next((slot for slot in standing if may_be_rivals(claim, slot.entry)), None):
+            folded.rival = other, other.entry.text
 
     def _take_overruled(self, folded: Slot | Dropped) -> list[Overruled]:
         noted, self.overruled = self.overruled, {}
@@ -129,33 +136,33 @@ class _Folding:
         if self.briefing.is_record_blocked(claim.text):
             return Dropped(claim, TURNED_DOWN, is_kept_out=True)
         if slot := self.records.get(claim.sources[0]):
-            return _repeat(claim.with_episodes({shorten(claim.text, LONGEST_EPISODE): claim.sources[0]}), slot)
+            return repeat(claim.with_episodes({shorten(claim.text, LONGEST_EPISODE): claim.sources[0]}), slot)
         return Slot(proposed=claim)
 
     def _claim(self, claim: EntryState, hints: Hints) -> Slot | Dropped:
         verdicts = {**self.briefing.verdicts.get(key_of(claim), {}), key_of(claim): Verdict.SAME}
         found = self._slots_concerned(claim, hints, verdicts)
         agreeing = [slot for slot in found if found[slot] == Verdict.SAME]
-        same = max(agreeing, key=lambda slot: _precedence(slot, claim), default=None)
-        rivals = sorted((slot for slot in found if found[slot] != Verdict.SAME), key=_strength, reverse=True)
-        is_live = same and same.live and _says(same.live, claim)
+        same = max(agreeing, key=lambda slot: precedence(slot, claim), default=None)
+        rivals = sorted((slot for slot in found if found[slot] != Verdict.SAME), key=strength, reverse=True)
+        is_live = same and same.live and says(same.live, claim)
         resembled = None if is_live else self._rejection_of(claim, verdicts)
         if isinstance(resembled, Dropped):
             return resembled
         if not is_live and self._was_corrected(claim, hints, verdicts, same):
             return Dropped(claim, TURNED_DOWN, is_kept_out=True)
         for former, slot, _ in () if same else self._formerly(claim, hints, verdicts):
-            if claim.observed_at <= former.observed_at and not (slot.is_filled and _follows(claim, slot.entry)):
-                return Dropped(claim, OVERTAKEN, slot) if slot.is_filled else Dropped(claim, SAID_ALREADY)
+            if claim.observed_at <= former.observed_at and not (slot.is_filled and follows(claim, slot.entry)):
+                return self._late(claim, hints, slot) if slot.is_filled else Dropped(claim, SAID_ALREADY)
 
-        beaten = [slot for slot in rivals if found[slot] == Verdict.REPLACES and _beats(claim, slot.entry, hints)]
-        settles = same and beaten and _is_disputed(same) and tells_of_change(claim, hints)
+        beaten = [slot for slot in rivals if found[slot] == Verdict.REPLACES and beats(claim, slot.entry, hints)]
+        settles = same and beaten and is_disputed(same) and tells_of_change(claim, hints)
         if same and not settles:
             if hints.is_tentative:
                 return Dropped(claim, "it is only a passing remark")
             larger = enlarged(same.entry, claim, self.briefing) if self._is_open(same) else None
             same.proposed = larger or same.proposed
-            folded = same if larger else _repeat(claim, same)
+            folded = same if larger else repeat(claim, same)
             if isinstance(folded, Slot):
                 self._absorb(claim, folded, [slot for slot in agreeing if slot is not same])
                 self._retire(claim, folded, beaten if tells_of_change(claim, hints) else [])
@@ -170,6 +177,15 @@ class _Folding:
                 elif slot is not folded.disputes:
                     self._note_left_alone(claim, [slot], Rule.ONE_RIVAL)
         return folded
+
+    def _late(self, claim: EntryState, hints: Hints, slot: Slot) -> Dropped:
+        """Drops a claim that is older than the slot's value. If that value still waits, its reviewer sees both."""
+        verdicts = {**self.briefing.verdicts.get(key_of(claim), {}), key_of(claim): Verdict.SAME}
+        is_known = any(verdict == Verdict.SAME for _, _, verdict in self._formerly(claim, hints, verdicts))
+        is_undecided = slot.brings_words and not (slot.live and claim.observed_at <= slot.live.observed_at)
+        if is_undecided and not (is_known or hints.is_tentative):
+            slot.displaced.append(Slot(live=slot.live, proposed=claim, worth=hints.worth))
+        return Dropped(claim, OVERTAKEN, slot)
 
     def _note_left_alone(self, claim: EntryState, rivals: list[Slot], rule: Rule) -> None:
         said = self.briefing.verdicts.get(key_of(claim), {})
@@ -192,6 +208,7 @@ class _Folding:
             assert holder.proposed
             holder.proposed = joined(holder.proposed, slot.entry)
             holder.withdrawn += [*filter(None, [slot.pending_id]), *slot.withdrawn]
+            holder.displaced, slot.displaced = [*holder.displaced, *slot.displaced], []
             holder.bundles |= slot.bundles
             holder.descriptions = slot.descriptions | holder.descriptions
             holder.worth, holder.value = max(holder.worth, slot.worth), max(holder.value, slot.value)
@@ -215,8 +232,9 @@ class _Folding:
             for slot in self.holding.get(key, ()):
                 if key == key_of(claim):
                     found[slot] = Verdict.SAME
-                elif found.get(slot, Verdict.RELATED) == Verdict.RELATED:
-                    found[slot] = self._heard(claim, hints, key, verdict, slot)
+                elif found.get(slot, Verdict.RELATED) in (Verdict.RELATED, Verdict.MAY_REPLACE):
+                    heard = self._heard(claim, hints, key, verdict, slot)
+                    found[slot] = found.get(slot, heard) if heard == Verdict.RELATED else heard
         for slot in self.holding.get(attribute_of(claim) or key_of(claim), ()):
             # Two ways of doing one task can both work, so of procedures the judge knows better.
             if slot not in found or (found[slot] in BOTH_HOLD and claim.kind != Kind.PROCEDURE):
@@ -235,6 +253,7 @@ class _Folding:
                 is_own = claim.person == slot.entry.person and former not in slot.corrected
                 is_deliberate = is_own or tells_of_change(claim, hints)
                 found[slot] = Verdict.REPLACES if is_deliberate else Verdict.CONFLICTS  # an old value is back
+        self.doubted = [slot for slot, verdict in found.items() if verdict == Verdict.MAY_REPLACE]
         found = {slot: verdict for slot, verdict in found.items() if verdict not in BOTH_HOLD}
         # Superseding one side of a dispute retires the other too, so it has to beat both.
         sides = ((self._other_side(slot), verdict) for slot, verdict in found.items() if verdict == Verdict.REPLACES)
@@ -268,7 +287,7 @@ class _Folding:
     def _was_corrected(self, claim: EntryState, hints: Hints, verdicts: dict[Key, Verdict], same: Slot | None) -> bool:
         """Whether it says what a person has reworded since. A paraphrase of the new words too bears those out."""
         return any(
-            former in slot.corrected and claim.observed_at <= former.observed_at and (not same or _says(former, claim))
+            former in slot.corrected and claim.observed_at <= former.observed_at and (not same or says(former, claim))
             for former, slot, verdict in self._formerly(claim, hints, verdicts)
             if verdict == Verdict.SAME
         )
@@ -280,8 +299,8 @@ class _Folding:
             return Dropped(claim, TURNED_DOWN, is_kept_out=True)
         alike = (self.rejected[key] for key in verdicts if key in self.rejected and verdicts[key] == Verdict.SAME)
         for change, entry in alike:
-            is_quoted_alike = _quoted(claim) <= _quoted(entry)
-            if _says(entry, claim) or is_quoted_alike or set(claim.sources) <= set(entry.sources):
+            is_quoted_alike = quoted(claim) <= quoted(entry)
+            if says(entry, claim) or is_quoted_alike or set(claim.sources) <= set(entry.sources):
                 return Dropped(claim, TURNED_DOWN, is_kept_out=True)
             return change
         return None
@@ -293,15 +312,17 @@ class _Folding:
             is_late = claim.observed_at < slot.entry.observed_at and found[slot] == Verdict.REPLACES
             if is_late and overrules(slot.entry, claim, NO_HINTS):
                 self.left_over += remainders(claim, slot.entry)
-                return Dropped(claim, OVERTAKEN, slot)
+                return self._late(claim, hints, slot)
         if not rivals:
             return Dropped(claim, "it is only a passing remark") if hints.is_tentative else Slot(proposed=claim)
         if rivals[0] not in beaten:
             return Slot(proposed=claim, disputes=rivals[0])
         slot = max(beaten, key=lambda rival: (rival.live is not None, rival is rivals[0]))
-        overtaken = self._overtake(slot, claim)
+        if is_suspect(claim) and slot.brings_words and not is_suspect(slot.entry):
+            return Slot(proposed=claim, disputes=slot)  # or it would take a sound claim into quarantine with it
+        overtaken = self._overtake(slot, claim, slot)
         if slot.live and self._agrees(claim, slot.live):
-            slot.proposed = _bearing_out(slot.live, claim)  # the old value is back before its replacement was approved
+            slot.proposed = bearing_out(slot.live, claim)  # the old value is back before its replacement was approved
         else:
             slot.proposed = replace(claim, overtaken=overtaken)
             slot.disputes = None
@@ -311,18 +332,23 @@ class _Folding:
 
     def _agrees(self, claim: EntryState, live: EntryState) -> bool:
         is_same = self.briefing.verdicts.get(key_of(claim), {}).get(key_of(live)) == Verdict.SAME
-        return is_same or _says(live, claim)
+        return is_same or says(live, claim)
 
-    def _overtake(self, slot: Slot, claim: EntryState) -> tuple[tuple[str, str, int], ...]:
-        """Empties the slot of its value, and returns the history of those that were never approved."""
+    def _overtake(self, slot: Slot, claim: EntryState, winner: Slot) -> tuple[tuple[str, str, int], ...]:
+        """Empties the slot of its value, and returns the history of those that were never approved.
+
+        The winner keeps each such claim whole, so that its reviewer can still have it.
+        """
         self.left_over += remainders(slot.entry, claim)
         self._unregister(slot)
+        earlier, slot.displaced, slot.rival = slot.displaced, [], None
+        winner.displaced += earlier
         before = slot.proposed
-        if before is None or (slot.live and before.id == slot.live.id):
+        if before is None or not slot.brings_words:
             return ()
+        winner.displaced.append(slot.set_aside())
         # History is shown to agents, so what would need an approval of its own stays out of it.
         if is_suspect(before) or slot.resembles:
-            self.plan.withheld += before.evidence
             return before.overtaken
         return (*before.overtaken, (before.text, before.observed_at.isoformat(), before.sources[0]))[-MOST_OVERTAKEN:]
 
@@ -331,7 +357,7 @@ class _Folding:
         for slot in dict.fromkeys(others):
             if slot not in self.wordings or is_suspect(claim):
                 continue
-            overtaken = self._overtake(slot, claim)
+            overtaken = self._overtake(slot, claim, winner)
             if winner.proposed and winner.op in CLAIMING:
                 history = sorted({*winner.proposed.overtaken, *overtaken}, key=lambda value: (value[1], value[0]))
                 winner.proposed = replace(winner.proposed, overtaken=tuple(history[-MOST_OVERTAKEN:]))
@@ -345,64 +371,3 @@ class _Folding:
             goes_along = all(side and side.status == Status.CONFLICT for side in sides) and winner.op == Op.SUPERSEDE
             if slot.live and not goes_along:
                 self.plan.touch(slot.tend(Op.EXPIRE, "obsolete", claim.evidence))
-
-
-def _repeat(claim: EntryState, slot: Slot) -> Slot | Dropped:
-    """Returns the slot that now holds a claim that says the same as it did, or the reason why none does."""
-    standing = slot.entry
-    is_another_use = set(claim.episodes) - set(standing.episodes) and not rests_on(claim, standing.evidence)
-    if claim.kind != Kind.SESSION and not is_another_use:
-        if set(claim.sources) <= set(standing.sources):
-            return Dropped(claim, SAID_ALREADY)
-        if claim.trust <= standing.trust:  # or the quote that earns the higher trust might go
-            claim = without(claim, standing.sources)
-    # Outside content must not slip out of quarantine in a trusted claim's company, nor drag it in.
-    if claim.trust == Trust.OUTSIDE < standing.trust:
-        return Dropped(claim, "it is outside content, and only repeats what is known")
-    if slot.proposed is None or slot.tending:
-        slot.proposed = _bearing_out(standing, claim)
-    elif slot.proposed.trust == Trust.OUTSIDE < claim.trust:
-        slot.proposed = _bearing_out(slot.proposed, claim) if _says(slot.proposed, claim) else claim
-    else:
-        slot.proposed = joined(slot.proposed, claim)
-    slot.tending = None
-    return slot
-
-
-def _beats(claim: EntryState, standing: EntryState, hints: Hints) -> bool:
-    return claim.observed_at >= standing.observed_at and overrules(claim, standing, hints)
-
-
-def _follows(claim: EntryState, standing: EntryState) -> bool:
-    """Whether the claim comes from a later turn of the same session, whose turns may all bear one time."""
-    one, other = claim.main_quote, standing.main_quote
-    return one.source == other.source and one.turn > other.turn
-
-
-def _strength(slot: Slot) -> tuple[bool, bool, Trust, bool]:
-    """Ranks the sides of a dispute. A new value has to beat the strongest."""
-    return slot.disputes is None, slot.entry.kind == Kind.DECISION, slot.entry.trust, slot.live is not None
-
-
-def _precedence(slot: Slot, claim: EntryState) -> tuple[bool, bool, bool, Trust]:
-    """Ranks the slots that agree with a claim. It joins the first, and so may the others."""
-    return _says(slot.entry, claim), slot.live is not None, not slot.entry.project, slot.entry.trust
-
-
-def _is_disputed(slot: Slot) -> bool:
-    return slot.disputes is not None or slot.entry.status == Status.CONFLICT
-
-
-def _bearing_out(entry: EntryState, claim: EntryState) -> EntryState:
-    """The entry's words, with only what the claim brings."""
-    brought = ("evidence", "episodes", "episode_sources", "opens", "observed_at", "trust")
-    entry = entry.with_keys(claim.reworded(entry.text).sourced_keys)
-    return replace(entry, **{name: getattr(claim, name) for name in brought})
-
-
-def _says(entry: EntryState, claim: EntryState) -> bool:
-    return gist(claim.text) == gist(entry.text)
-
-
-def _quoted(entry: EntryState) -> set[tuple[str, ...]]:
-    return {gist(cited.quote) for cited in entry.evidence}

@@ -11,6 +11,7 @@ from memoryapp.redaction import looks_secret
 from reviewapp.changes.operations import AGEING, TIDYING, Op, Risk
 
 ECHO = 5  # words in a row
+DISPLACES = "It took the place of an earlier claim that nobody had decided on."
 TENDING = {
     "silence": "Nothing has confirmed it, and no agent has recalled it, for a long time.",
     "cap": "The store is over its cap, and this is among its lightest entries that no agent has recalled lately.",
@@ -43,6 +44,13 @@ def assess(op: Op, entry: EntryState, cause: str = "claim", resembles_rejected: 
     if found := [reason for reason, applies in reasons.items() if applies]:
         return Risk.HIGH, " ".join(found)
     return Risk.LOW, "Feedback changes its weight." if cause == "feedback" else ""
+
+
+def as_displacing(risk: str, reason: str) -> tuple[Risk, str]:
+    """Rates a change that has taken the place of an undecided claim, as any retirement is rated."""
+    if risk == Risk.QUARANTINED or DISPLACES in reason:
+        return Risk(risk), reason
+    return Risk.HIGH, f"{reason} {DISPLACES}".strip()
 
 
 def is_suspect(entry: EntryState) -> bool:

@@ -1,6 +1,6 @@
 """Stores a plan as changes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import log2
 from typing import Any
@@ -24,6 +24,7 @@ from reviewapp.models.dreams import DroppedClaim
 from workers.organizer.describing import descriptions_for
 from workers.organizer.load import Known
 from workers.organizer.page_choice import page_for
+from workers.organizer.retirements import Retirements
 from workers.organizer.slots import Dropped, Plan, Slot
 
 # What an agent could not find out for itself is worth most.
@@ -34,50 +35,58 @@ MOST_OVERRULED = 5
 
 def save_plan(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[Risk, str]]) -> list[Change]:
     store = dream.store
-    _number(dream, plan)
-    changes = _changes(dream, plan, known, risks)
+    retirements = Retirements(store, plan, known)
+    aside, risks = retirements.unstored, retirements.rated(risks)
+    _number(dream, [*aside, *plan.slots])
+    changes = _changes(dream, plan, aside, known, risks)
+    retirements.name_rivals(changes)
     taken_over = {slot: [*filter(None, [slot.pending_id]), *slot.withdrawn] for slot in plan.slots}
     replaced = [*known.returning, *known.lapsed, *(pk for ids in taken_over.values() for pk in ids)]
-    store.changes.filter(pk__in=replaced).update(state=Change.State.REPLACED, replaced_by=None)
+    store.changes.filter(pk__in=replaced).update(state=Change.State.REPLACED, replaced_by=None, is_displaced=False)
     record_events(store, [("change.replaced", {"change": pk, "dream": dream.pk}) for pk in replaced], actor=WORKER)
 
     # By risk, but a conflict or a link after the entries that it may need.
     ranks = list(Risk)
     order = sorted(plan.slots, key=lambda slot: ranks.index(risks[slot][0]))
     order.sort(key=lambda slot: (slot.op == Op.RECORD, slot.op in (Op.CONFLICT, Op.LINK)))
-    save_with_evidence(Change, [(changes[slot], slot.proposed) for slot in order if slot.proposed])
+    save_with_evidence(Change, [(changes[slot], slot.proposed) for slot in (*aside, *order) if slot.proposed])
     for slot, earlier in taken_over.items():
         if earlier:
             store.changes.filter(Q(pk__in=earlier) | Q(replaced_by__in=earlier)).update(replaced_by=changes[slot])
-    events = [("change.proposed", {"change": changes[slot].pk, "dream": dream.pk}) for slot in order]
+    events = [("change.proposed", {"change": changes[slot].pk, "dream": dream.pk}) for slot in (*aside, *order)]
+    events += [("change.replaced", {"change": changes[slot].pk, "dream": dream.pk}) for slot in aside]
     record_events(store, events, actor=WORKER)
-    _save_dropped(dream, plan)
+    retirements.mark_displaced(changes)
+    _save_dropped(dream, plan, aside)
     return [changes[slot] for slot in order]
 
 
-def _number(dream: Dream, plan: Plan) -> None:
+def _number(dream: Dream, slots: Sequence[Slot]) -> None:
     """Gives new entries their ids, and then the pages and links that had to wait for those."""
-    new = [slot for slot in plan.slots if slot.proposed and not slot.proposed.id]
+    new = [slot for slot in slots if slot.proposed and not slot.proposed.id]
     for slot, entry in zip(new, Entry.objects.bulk_create(Entry(store=dream.store) for _ in new), strict=True):
         assert slot.proposed
         slot.proposed = replace(slot.proposed, id=entry.pk)
-    for slot in plan.slots:
+    for slot in slots:
         assert slot.proposed
         links = {*slot.proposed.links, *(Link(relation, end.entry.id) for relation, end in slot.links if end.is_filled)}
         page = slot.page.path if slot.page else slot.proposed.page
         slot.proposed = replace(slot.proposed, page=page, links=tuple(sorted(links)))
 
 
-def _changes(dream: Dream, plan: Plan, known: Known, risks: Mapping[Slot, tuple[Risk, str]]) -> dict[Slot, Change]:
+def _changes(
+    dream: Dream, plan: Plan, aside: Sequence[Slot], known: Known, risks: Mapping[Slot, tuple[Risk, str]]
+) -> dict[Slot, Change]:
     store, now, pages = dream.store, timezone.now(), {page.path: page for page in known.pages}
-    claims = (slot for slot in plan.slots if brings_a_claim(slot.op, slot.cause))
+    slots = [*aside, *plan.slots]
+    claims = (slot for slot in slots if brings_a_claim(slot.op, slot.cause))
     sessions = count_sessions(store, {slot: slot.entry.sources for slot in claims})
     overruled = dict(
         store.changes.filter(state=Change.State.PENDING).exclude(overruled=[]).values_list("pk", "overruled")
     )
     descriptions = descriptions_for(store, plan, pages)
     changes = {}
-    for slot in plan.slots:
+    for slot in slots:
         assert slot.proposed
         target, page = slot.target, slot.page or pages.get(slot.proposed.page) or page_for(slot.proposed)
         changes[slot] = Change(
@@ -124,8 +133,8 @@ def _reason(dropped: Dropped) -> str:
     return " ".join([f"{dropped.reason}.", *notes[:MOST_OVERRULED]]).removesuffix(".")
 
 
-def _save_dropped(dream: Dream, plan: Plan) -> None:
-    cited = {quote for slot in plan.slots if slot.proposed for quote in slot.proposed.evidence}
+def _save_dropped(dream: Dream, plan: Plan, aside: Sequence[Slot]) -> None:
+    cited = {quote for slot in (*aside, *plan.slots) if slot.proposed for quote in slot.proposed.evidence}
     Evidence.objects.bulk_create(
         evidence_row(quote) for quote in dict.fromkeys(plan.withheld) if not quote.id and quote not in cited
     )

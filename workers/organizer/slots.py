@@ -8,7 +8,7 @@ from functools import lru_cache
 from memoryapp.core.entry_state import Citation, EntryState, Page
 from memoryapp.core.enums import PERSONAL, Kind, Relation
 from memoryapp.core.symbols import exact_tokens
-from reviewapp.changes.operations import Op, joined
+from reviewapp.changes.operations import CLAIMING, Op, joined
 from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
@@ -36,6 +36,8 @@ class Slot:
     former: list[EntryState] = field(default_factory=list)  # the values that it held before
     corrected: list[EntryState] = field(default_factory=list)  # those of them that a person reworded, dated then
     withdrawn: list[int] = field(default_factory=list)  # other pending changes that this one makes needless
+    displaced: list["Slot"] = field(default_factory=list)  # undecided claims that this batch has put behind this one
+    rival: "tuple[Slot, str] | None" = None  # one that it may replace or be replaced by, and what that said then
     resembles: int | None = None  # a rejected change
     worth: float = 0  # as the analyzers of this batch saw it
     value: float = 0  # of the pending change
@@ -48,6 +50,11 @@ class Slot:
     @property
     def is_filled(self) -> bool:
         return bool(self.live or self.proposed)
+
+    @property
+    def brings_words(self) -> bool:
+        """Whether it holds a claim whose words nobody has approved."""
+        return self.proposed is not None and self.op in CLAIMING
 
     @property
     def id(self) -> int:
@@ -80,6 +87,12 @@ class Slot:
         if self.live:
             return Op.REINFORCE if self.proposed.id == self.live.id else Op.SUPERSEDE
         return Op.CONFLICT if self.disputes else Op.ADD
+
+    def set_aside(self) -> "Slot":
+        """Copies its claim, before another takes its place. The copy names the stored change if that has all of it."""
+        stored = None if self.is_touched else self.pending_id
+        kept = {name: getattr(self, name) for name in ("live", "proposed", "resembles", "worth", "value")}
+        return Slot(pending_id=stored, **kept)
 
     def tend(self, op: Op, cause: str, evidence: tuple[Citation, ...] = ()) -> "Slot":
         """Proposes an operation that keeps the words. It brings no episodes, or a rejection would block them."""

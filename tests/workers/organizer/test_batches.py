@@ -86,7 +86,7 @@ def test_a_dream_that_is_taken_over_repeats_no_batch(store, hand_in):
     start_dream(store, actor=OPERATOR)
     run_until(store, store.changes.exists)
     runner.finish_dream(start_dream(store, actor=OPERATOR))
-    assert (store.dreams.count(), store.changes.count(), Source.objects.unread().count()) == (1, 15, 0)
+    assert (store.dreams.count(), store.dreams.get().count_changes(), Source.objects.unread().count()) == (1, 15, 0)
 
 
 def test_a_batch_that_fails_leaves_the_earlier_ones_published(store, hand_in, monkeypatch):
