@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 from django.db.models import Case, F, Q, QuerySet, When
@@ -13,6 +13,7 @@ from memoryapp.access.permissions import Actor, Right, require
 from memoryapp.access.seals import resealing
 from memoryapp.core.enums import LONGEST_TEXT, Kind, Trust
 from memoryapp.core.errors import DreamdeskError, NotFound
+from memoryapp.core.text import count
 from memoryapp.db.jobs import lock_store
 from memoryapp.editing.commit import commit_version
 from memoryapp.entries.summary_masking import ForgottenMentions
@@ -24,7 +25,9 @@ from memoryapp.wiki.descriptions import DESCRIBED
 from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
 from reviewapp.review.approvals import WORDED, Keep, Lot, Proposal, is_as_proposed, plan_approval, proposing
+from reviewapp.review.choices import checked_choice, kept_too, why_not_retired
 from reviewapp.review.describing import checked_description, drop_echoes, lapsing, without_echoes
+from reviewapp.review.retiring import displaced_by, displaced_rows, return_displaced
 from reviewapp.review.stamps import Seen, rejection_of_target, stale_among, stamps_of
 from reviewapp.review.standing import begin_approvals
 from reviewapp.review.turning_down import closed_by, keep_out_original, keep_out_rejected
@@ -53,6 +56,21 @@ class Decision:
     skipped: dict[int, str] = field(default_factory=dict)  # why, by change id
     stamps: dict[int, str] = field(default_factory=dict)  # of the decided, as this left them; for a later undo
     closed: list[int] = field(default_factory=list)  # the sources that this has closed
+    retired: int | None = None  # the rival that a reviewer chose to retire
+    returned: list[int] = field(default_factory=list)  # displaced claims that a rejection has put back in the queue
+    deferred: int = 0  # and how many more it has left to the next dream
+
+    @property
+    def side_effects(self) -> str:
+        """Tells what it did beyond the changes that it decided. Empty if nothing."""
+        told = [f"Retired entry {self.retired}."] if self.retired else []
+        if len(self.returned) == 1:
+            told.append(f"Change {self.returned[0]}, which had been displaced, is back in the queue.")
+        elif self.returned:
+            told.append(f"{len(self.returned)} displaced claims are back in the queue.")
+        if self.deferred:
+            told.append(f"The next dream takes up {count(self.deferred, 'displaced claim')} again.")
+        return " ".join([*told, self.closing_words]).strip()
 
     @property
     def closing_words(self) -> str:
@@ -138,11 +156,14 @@ def reject(
     for change, proposed in proposals:
         keep_out_rejected(store, change, proposed, private=private, actor=actor)
         decision.decided.append(change.pk)
+    decision.returned = return_displaced(store, [change for change, _ in proposals])
+    decision.deferred = displaced_rows(store, decision.decided).count()
     return_replaced(store.changes.filter(pk__in=decision.decided))
     reason = reason.strip() and clean(store, reason)
     _mark(store, decision, Change.State.REJECTED, actor, reason=reason, is_private=private)
     how = {"private": 1} if private else {}
     record_events(store, [("change.rejected", {"change": pk, **how}) for pk in decision.decided], actor=actor)
+    record_events(store, [("change.returned", {"change": pk}) for pk in decision.returned], actor=actor)
     drop_echoes(store, [change for change, _ in proposals], actor=actor)
     decision.version = store.version
     withhold_replaced(store, actor=actor)
@@ -161,25 +182,34 @@ def resolve(
     reason: str = "",
     seen: Seen | None = None,
 ) -> Decision:
-    """Decides a conflict. If its other side is itself still pending, that is approved with it."""
+    """Decides a conflict, or what another change retires: its rival with `new`, and nothing with `apart` or `both`.
+
+    If the other side is still pending, it is approved too. With `apart`, so are the claims that this one displaced.
+    """
     if keep not in list(Keep):
         raise DreamdeskError(f"{keep!r} does not resolve a conflict. Choose from {', '.join(Keep)}.")
     proposals, decision = _undecided(store, [change_id], actor, seen)
     if not proposals:
         return decision
     [(change, _)] = proposals
-    if change.op != Op.CONFLICT:
-        raise DreamdeskError(f"Change {change_id} is not a conflict. Approve or reject it.")
-    earlier = list(proposing(store, [change.target_id]).values())
+    displaced = displaced_by(store, [change]).get(change_id, [])
+    change.kept = keep if change.op == Op.CONFLICT else checked_choice(change, keep, bool(displaced))
+    if change.kept == Keep.NEW and change.rival_id and (why := why_not_retired(store, change)):
+        return Decision(store.version, skipped={change_id: why})
+    earlier = list(proposing(store, [change.altered_id]).values())
     if keep == Keep.OLD:
         return _keep_old(store, change, earlier, actor, reason)
-    change.kept = keep
     if text is not None:
         _edit(store, change, text)
     is_described = _describe(store, change, description)
-    lot = plan_approval(store, _load(store, earlier)[0] + proposals, deliberate=_deliberate(actor, change_id))
+    proposals, deliberate = _load(store, earlier)[0] + proposals, _deliberate(actor, change_id)
+    lot = plan_approval(store, proposals, deliberate=deliberate)
     if change_id in lot.skipped:  # then the other side waits too
         lot = Lot(skipped=lot.skipped)
+    elif change.kept == Keep.APART and displaced:
+        lot = plan_approval(store, kept_too(store, displaced) + proposals, deliberate=deliberate)
+    elif change.kept == Keep.NEW:
+        decision.retired = change.rival_id
     return _commit(store, lot, decision, actor, change_id if is_described else None)
 
 
@@ -206,7 +236,8 @@ def checked_edit(store: Store, change: Change, text: str) -> str:
 
 def return_replaced(changes: QuerySet[Change]) -> None:
     """Hands what these changes had replaced to the next dream, since nobody has decided on it."""
-    Change.objects.filter(replaced_by__in=changes).exclude(op=Op.RECORD).update(state=Change.State.OUTDATED)
+    replaced = Change.objects.filter(replaced_by__in=changes, state=Change.State.REPLACED)
+    replaced.exclude(op=Op.RECORD).update(state=Change.State.OUTDATED)
 
 
 def fate_of(change: Change) -> str:
@@ -235,7 +266,8 @@ def _keep_old(store: Store, change: Change, earlier: list[int], actor: Actor, re
     rejected = reject(store, [change.pk], actor=actor, reason=reason or "The other side of the conflict was kept.")
     approved = approve(store, earlier, actor=actor, in_bulk=True)
     decided = sorted(rejected.decided + approved.decided)
-    return Decision(approved.version, decided, approved.skipped, rejected.stamps | approved.stamps, rejected.closed)
+    stamps = rejected.stamps | approved.stamps
+    return replace(rejected, version=approved.version, decided=decided, skipped=approved.skipped, stamps=stamps)
 
 
 def _undecided(
@@ -290,7 +322,10 @@ def _commit(store: Store, lot: Lot, decision: Decision, actor: Actor, described:
             if change.op == Op.RECORD:  # nor by way of the page's name; not saved, since the branch keeps its own
                 change.page_name = change.page_description = f"Session {entry.sources[0]}"
             events.append(("change.edited", {"change": change.pk}))
-        how = {"kept": change.kept} if change.kept else {}
+        how: dict[str, Detail] = {"kept": change.kept} if change.kept else {}
+        if change.kept and change.op != Op.CONFLICT:  # an undo takes the choice off the change; a rollback needs it
+            how["version"] = store.version + 1
+        how |= {"retired": [change.rival_id]} if change.rival_id and change.kept == Keep.NEW else {}
         how |= {"description": "edited"} if change.pk == described else {}
         events.append(("change.approved", {"change": change.pk, "entry": change.entry_id, **how}))
     record_events(store, events + [("change.outdated", {"change": pk}) for pk in lot.outdated], actor=actor)

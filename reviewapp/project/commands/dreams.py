@@ -121,7 +121,7 @@ def report(args: Namespace, dream: Dream) -> Iterator[str]:
     if is_waiting(dream):
         yield from waiting_lines(args, dream.store)
         return
-    sources, changes = dream.readings.filter(state=Reading.State.READ).count(), dream.changes.count()
+    sources, changes = dream.readings.filter(state=Reading.State.READ).count(), dream.count_changes()
     if why_paused(dream):
         planned = count(dream.readings.count(), "source")
         yield f"Read {sources} of {planned}, and proposed {count(changes, 'change')} so far."
