@@ -17,7 +17,7 @@ REVIEWERS = {
     "no personal details": {"rule", "fact"},
     "everything lasting": {"rule", "fact", "personal"},
 }
-ORDERS, FIRST = 20, 40
+ORDERS, FIRSTS = 20, (10, 40)
 NIGHTS = 6  # these share two thirds of the claims, and the rest make one last queue
 
 
@@ -74,17 +74,20 @@ def replay(labelled, embed):
         totals.update("lost" if claim in wanted else "spared" for claim in set(plain) - set(taught))
         totals.update("gained" if claim in wanted else "added" for claim in set(taught) - set(plain))
     for name, queue in (("plain", plain), ("taught", taught)):
-        totals[name], totals[f"{name} shown"] = len(wanted.intersection(queue[:FIRST])), len(queue[:FIRST])
+        totals[name] = len(queue)
+        for first in FIRSTS:
+            totals[name, first] = len(wanted.intersection(queue[:first])) / len(queue[:first])
     return totals
 
 
 def told(totals, runs=1):
-    mean = {name: f"{totals[name] / runs:.1f}" for name in ("good", "bad", "lost", "spared", "gained", "added")}
-    before, after = (totals[name] / totals[f"{name} shown"] for name in ("plain", "taught"))
+    mean = Counter({name: total / runs for name, total in totals.items()})
+    precisions = (f"first {first}: {mean['plain', first]:.2f} to {mean['taught', first]:.2f}" for first in FIRSTS)
     return (
-        f"precision of the first {FIRST}: {before:.2f} to {after:.2f}; "
-        "rejections spared {spared} of {bad}; good claims lost {lost} of {good}; "
-        "near misses brought in: {gained} good, {added} bad".format(**mean)
+        f"last queue: {mean['plain']:.0f} to {mean['taught']:.0f} claims; precision of its {', '.join(precisions)}\n"
+        f"  rejections spared: {mean['spared']:.1f} of {mean['bad']:.0f}; "
+        f"good claims lost: {mean['lost']:.1f} of {mean['good']:.0f}; "
+        f"near misses brought in: {mean['gained']:.1f} good, {mean['added']:.1f} bad"
     )
 
 
@@ -110,7 +113,7 @@ def main():
                 labelled = [(claim, hints, label in labels) for claim, hints, label in found]
                 orders = (random.Random(seed).sample(labelled, len(labelled)) for seed in range(ORDERS))
                 totals = sum((replay(order, embed) for order in orders), Counter())
-                print(f"{reviewer}, {way}: {told(totals, ORDERS)}")
+                print(f"{reviewer}, {way}\n  {told(totals, ORDERS)}")
 
 
 if __name__ == "__main__":

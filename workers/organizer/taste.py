@@ -35,10 +35,11 @@ LARGEST_LOT = 20  # more changes than this in one decision were not read
 # Such a rejection is of what was said, and says little of whether that kind of thing is wanted.
 UNTRUE = re.compile(r"(?!not worth|only for).*(?:wrong|incorrect|not true|out.?(?:of.)?date|no longer|duplicate)", re.I)
 UNTRUE_WEIGHT = 0.25
-BUCKETS, KIND_WEIGHT, RIDGE, INTERCEPT = 2048, 0.4, 1.5, 100.0
+BUCKETS, KIND_WEIGHT, RIDGE = 2048, 0.4, 1.5
+INTERCEPT = 100.0  # a feature that all claims share, so large that the ridge leaves it free
 # The odds of approval that it takes, and how far from the store's usual odds they must be.
 LIFT_ODDS, LIFT_SHIFT, HOLD_ODDS, HOLD_SHIFT = 0.8, 0.15, 0.25, -0.2
-ANALYZERS_BAR = 0.7
+ANALYZERS_BAR = 0.7  # which the shift must also carry a near miss over
 
 Embed = Callable[[Sequence[EntryState]], Vectors | None]
 
@@ -64,16 +65,13 @@ class Taste:
         """Moves additions in the queue, or holds back those from these sources. Tells whether there were any."""
         slots = [slot for slot in plan.slots if slot.op == Op.ADD and slot.worth < 1]
         for slot, shift in zip(slots, self.shifts([slot.entry for slot in slots]), strict=True):
-            if self.is_unwanted(shift) and _stands_apart(slot, found, may_hold_from):
+            if shift < min(HOLD_SHIFT, HOLD_ODDS - self.usual_odds) and _stands_apart(slot, found, may_hold_from):
                 plan.drop(Dropped(slot.entry, HELD_BACK))
                 plan.withheld += slot.entry.evidence  # as a rejection would keep it from deep recall
                 slot.proposed = None
             slot.worth += shift
         plan.slots = [slot for slot in plan.slots if slot.proposed]
         return bool(slots)
-
-    def is_unwanted(self, shift: float) -> bool:
-        return shift < min(HOLD_SHIFT, HOLD_ODDS - self.usual_odds)
 
 
 def taste_of(store: Store) -> Taste | None:
@@ -100,7 +98,8 @@ def _stands_apart(slot: Slot, found: Findings, sources: Collection[int]) -> bool
     """Whether it is new, bears on no other entry or change, and is no attack that a reviewer should hear of."""
     entry, verdicts = slot.entry, set(found.verdicts.get(key_of(slot.entry), {}).values())
     is_new = not slot.pending_id and all(not cited.id and cited.source in sources for cited in entry.evidence)
-    return is_new and verdicts <= {Verdict.RELATED} and not (entry.attribute or slot.withdrawn or is_suspect(entry))
+    has_ties = verdicts - {Verdict.RELATED} or entry.attribute or slot.withdrawn or slot.displaced or slot.rival
+    return is_new and not has_ties and not is_suspect(entry)
 
 
 def _features(claims: Sequence[EntryState], embed: Embed) -> Vectors:
