@@ -66,3 +66,10 @@ def test_a_rejected_claim_stays_out(store, dream_over):
 def test_a_repeat_is_one_entry(store, dream_over):
     [change] = dream_over(session(SAID), session(SAID, id="s2"))
     assert change.evidence.count() == 2
+
+
+def test_one_day_under_two_names_is_one_entry(store, dream_over):
+    days = {1: "tomorrow", 2: "today", 3: "yesterday"}
+    told = (session(f"fact: Kiln relining day: {name}.", id=name, day=day) for day, name in days.items())
+    [change] = dream_over(*told)
+    assert change.evidence.count() == 3
