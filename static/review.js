@@ -203,7 +203,7 @@
     "/": () => one("[type=search]")?.focus(),
     "?": () => one("#keys").showModal(),
   };
-  for (const key of "aredox0123456789") ACTS[key] = () => onCard((card) => one(`[data-key="${key}"]`, card)?.click());
+  for (const key of "abredosx0123456789") ACTS[key] = () => onCard((card) => one(`[data-key="${key}"]`, card)?.click());
 
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;

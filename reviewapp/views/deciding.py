@@ -11,7 +11,7 @@ from memoryapp.access.permissions import Right
 from memoryapp.core.errors import DreamdeskError, Forbidden, NotFound
 from memoryapp.core.text import count
 from memoryapp.views.middleware import StoreRequest, number_in, store_page
-from reviewapp.changes.operations import Risk
+from reviewapp.changes.operations import Op, Risk
 from reviewapp.models import Change
 from reviewapp.models.policy import Policy
 from reviewapp.review import decisions, disputes
@@ -68,7 +68,11 @@ def resolve(request: StoreRequest, change_id: int) -> HttpResponse:
             seen=seen_in(request),
         )
 
-    return _decide_one(request, change_id, RESOLVED.get(keep, ""), decide)
+    is_conflict = request.store.changes.filter(pk=change_id, op=Op.CONFLICT).exists()
+    approved = "Approved" if text is None else "Edited and approved"
+    if is_conflict:
+        return _decide_one(request, change_id, RESOLVED.get(keep, ""), decide)
+    return _decide_one(request, change_id, approved if keep == Keep.NEW else f"Retired nothing. {approved}", decide)
 
 
 @store_page(Right.DECIDE, "POST")
@@ -149,7 +153,7 @@ def _reject(request: StoreRequest, ids: list[int]) -> Decision:
 
 
 def _undoable(text: str, decision: Decision) -> Outcome:
-    text = f"{text} {decision.closing_words}".strip()
+    text = f"{text} {decision.side_effects}".strip()
     return Outcome(text, undo_route="undo", undo_ids=joined(decision.decided), undo_seen=as_field(decision.stamps))
 
 

@@ -53,8 +53,10 @@ class Retirements:
             if slot.op == Op.ADD and slot.id in self._offers:
                 changes[slot].rival_id, changes[slot].target_fingerprint = self._offers[slot.id]
         for slot in self._plan.slots:
-            other, said = slot.rival or (slot, None)
-            if not other.is_filled or other.entry.text != said:  # none, or it has been overtaken since
+            if slot.rival is None:
+                continue
+            other, said = slot.rival
+            if not other.is_filled or other.entry.text != said:  # it has been overtaken since
                 continue
             is_earlier = slot.entry.observed_at < other.entry.observed_at
             for holder, rival in [(other, slot)] * is_earlier + [(slot, other)]:
@@ -97,7 +99,7 @@ class Retirements:
         }
 
     def _offer(self, holder: Slot, rival: Slot, unsaved: Change | None) -> None:
-        self._offers[holder.id] = entry, mark = rival.id, exact_fingerprint(self._store, rival.entry.text)
+        self._offers[holder.id] = entry, mark = rival.entry.id, exact_fingerprint(self._store, rival.entry.text)
         if unsaved:
             unsaved.rival_id, unsaved.target_fingerprint = entry, mark
         else:

@@ -10,23 +10,27 @@ from typing import TYPE_CHECKING
 from memoryapp.core.text import count
 from reviewapp.project.commands.grammar import argument, clock_time, command, flag, number
 from reviewapp.project.commands.memory import details
-from reviewapp.project.commands.shared import show, store_of, warn
+from reviewapp.project.commands.shared import show, store_flag, store_of, warn
 
 if TYPE_CHECKING:
     from memoryapp.core.entry_state import EntryState
     from reviewapp.models import Change
     from reviewapp.review import decisions
+    from reviewapp.review.approvals import Proposal
+    from reviewapp.review.retiring import Rival
 
 MOST_QUOTES = 3
 
 
 @command("List the pending changes.")
 def changes(args: Namespace) -> None:
-    from memoryapp.rows.revisions import with_states
+    from memoryapp.rows.revisions import latest, with_states
     from reviewapp.auditing.json_shapes import stamped_json
+    from reviewapp.changes.operations import Op
     from reviewapp.changes.recurrence import sessions_of
     from reviewapp.review import decisions
     from reviewapp.review.describing import offers_of
+    from reviewapp.review.retiring import displaced_by, rivals_for
 
     store = store_of(args)
     pending = decisions.pending_changes(store)
@@ -35,11 +39,16 @@ def changes(args: Namespace) -> None:
     found = with_states(pending)
     sessions = sessions_of(store, found)
     offers = offers_of(store, found)
-    lines = [
-        line
-        for change, entry in found
-        for line in _change_lines(change, entry, sessions.get(change.pk, 0), offers.get(change.pk, (False, ""))[1])
-    ]
+    listed = [change for change, _ in found]
+    rivals, displaced = rivals_for(store, listed), displaced_by(store, listed)
+    retiring = latest(store).filter(entry__in=pending.filter(op=Op.SUPERSEDE).order_by().values("target"))
+    targets = dict(retiring.values_list("entry", "text"))
+    lines: list[str] = []
+    for change, entry in found:
+        lines += _change_lines(change, entry, sessions.get(change.pk, 0), offers.get(change.pk, (False, ""))[1])
+        target = targets.get(change.target_id or 0) if change.op == Op.SUPERSEDE else None
+        lines += _retired_lines(args, change, target, displaced.get(change.pk, []))
+        lines += _rival_lines(args, change, rivals[change.pk]) if change.pk in rivals else ()
     return show(args, None, lines or ["No change is waiting."])
 
 
@@ -48,26 +57,37 @@ def changes(args: Namespace) -> None:
 @flag("--all", "every pending change that is not quarantined")
 @argument("--text", help="edit the one change to this first")
 @argument("--description", metavar="TEXT", help='give its new page this line in the index; "" for none')
+@flag("--retire", "also retire the entry that the one change may replace")
+@flag("--keep-both", "keep what the one change would retire, or has displaced")
 def approve(args: Namespace) -> int:
     from reviewapp.models import Change
     from reviewapp.repository.projection import project
     from reviewapp.review import decisions
+    from reviewapp.review.approvals import Keep
 
     if args.all == bool(args.ids):
         args.usage_error("name the changes' ids, or give --all")
     is_edit = args.text is not None or args.description is not None
     if is_edit and len(args.ids) != 1:
         args.usage_error(f"--{'description' if args.text is None else 'text'} needs exactly one id")
-    store = store_of(args)
+    if args.retire and args.keep_both:
+        args.usage_error("give --retire or --keep-both, not both")
+    keep = Keep.NEW if args.retire else Keep.BOTH if args.keep_both else None
+    if keep and len(args.ids) != 1:
+        args.usage_error(f"--{'retire' if args.retire else 'keep-both'} needs exactly one id")
+    store, edits = store_of(args), {"text": args.text, "description": args.description}
     if args.all:
         decision = decisions.approve_all(store, actor=args.operator)
+    elif keep:
+        decision = decisions.resolve(store, args.ids[0], keep, actor=args.operator, **edits)
     else:
-        decision = decisions.approve(store, args.ids, actor=args.operator, text=args.text, description=args.description)
+        decision = decisions.approve(store, args.ids, actor=args.operator, **edits)
     project(store)
     data = {"version": decision.version, "approved": decision.decided, "skipped": list(decision.skipped)}
+    data |= {"retired": decision.retired} if args.retire else {}
     show(args, data, _told(decision, "Approved", _at(decision.version)))
-    edit_was_lost = is_edit and not decision.decided
-    return _report_skipped(args, decision, Change.State.APPROVED) or int(edit_was_lost)
+    choice_was_lost = (is_edit and not decision.decided) or bool(keep and decision.skipped)
+    return _report_skipped(args, decision, Change.State.APPROVED) or int(choice_was_lost)
 
 
 @command("Reject changes. Their claims are not proposed again.")
@@ -87,6 +107,7 @@ def reject(args: Namespace) -> int:
     if decision.closed or decision.version != before or Policy.of(store).withholds:
         project(store)
     data = {"rejected": decision.decided, "skipped": list(decision.skipped)}
+    data |= {"returned": decision.returned} if decision.returned else {}
     show(args, data, _told(decision, "Rejected"))
     return _report_skipped(args, decision, Change.State.REJECTED)
 
@@ -128,7 +149,7 @@ def resolve(args: Namespace) -> int:
     data = {"version": decision.version, "decided": decision.decided, "skipped": list(decision.skipped)}
     show(args, data, _told(decision, "Decided", _at(decision.version)))
     _warn_of_skipped(decision)
-    return int(not store.changes.filter(pk=args.id, kept=args.keep).exists())
+    return int(args.id not in decision.decided and not store.changes.filter(pk=args.id, kept=args.keep).exists())
 
 
 @command("List the disputes in memory, or settle one by keeping a side.")
@@ -220,7 +241,7 @@ def _listed(words: str | None) -> list[str] | None:
 
 
 def _told(decision: decisions.Decision, done: str, *more: str) -> list[str]:
-    return [" ".join([f"{done} {count(len(decision.decided), 'change')}.", *more, decision.closing_words]).strip()]
+    return [" ".join([f"{done} {count(len(decision.decided), 'change')}.", *more, decision.side_effects]).strip()]
 
 
 def _at(version: int) -> str:
@@ -254,3 +275,28 @@ def _change_lines(change: Change, proposed: EntryState, sessions: int, descripti
     yield from details(replace(proposed, evidence=proposed.evidence[-MOST_QUOTES:]), quotes=True)
     if (more := len(proposed.evidence) - MOST_QUOTES) > 0:
         yield f"       and {count(more, 'more quote')}, which --json lists"
+
+
+def _retired_lines(args: Namespace, change: Change, target: str | None, displaced: list[Proposal]) -> Iterator[str]:
+    from reviewapp.changes.operations import Op, Risk
+
+    if target is not None:
+        yield f"       retires entry {change.target_id}: {target}"
+    for other, entry in displaced:
+        mark = ", quarantined" if other.risk == Risk.QUARANTINED else ""
+        yield f"       displaces change {other.pk} ({entry.observed_at:%Y-%m-%d}{mark}): {entry.text}"
+        yield from (f"  {line}" for line in details(entry))
+    if displaced or target is not None:
+        how = f"resolve {change.pk} --keep apart" if change.op == Op.CONFLICT else f"approve {change.pk} --keep-both"
+        yield f"       to retire nothing: dreamdesk {how}{store_flag(args)}"
+
+
+def _rival_lines(args: Namespace, change: Change, rival: Rival) -> Iterator[str]:
+    entry = rival.entry
+    name = f"change {rival.change.pk}" if rival.change else f"entry {entry.id}"
+    verb = "may be replaced by" if rival.is_later else "may replace"
+    yield f"       {verb} {name} ({entry.observed_at:%Y-%m-%d}): {entry.text}"
+    if not rival.obstacle:
+        yield f"       approving keeps both; to retire that: dreamdesk approve {change.pk} --retire{store_flag(args)}"
+    elif not rival.is_later:
+        yield f"       approving keeps both; to retire that, approve {name} first"

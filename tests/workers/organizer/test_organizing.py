@@ -78,8 +78,9 @@ def test_a_later_value_supersedes_only_its_own_subject_and_project(store, night)
 
 
 def test_an_older_value_that_arrives_late_retires_nothing(store, night):
-    night("fact cache: The cache is Valkey")
-    assert night("fact cache: The cache is Redis", day=1) == []
+    [later] = night("fact cache: The cache is Valkey")
+    night("fact cache: The cache is Redis", day=1)
+    assert list(pending_changes(store)) == [later]
     assert store.dreams.last().dropped == {"a later value has overtaken it": 1}
 
 
@@ -175,7 +176,8 @@ def test_what_a_rejected_change_had_replaced_returns(store, night, dream_over):
     night("fact cache: The cache is Memcached")
     [change] = night("fact cache: The cache is Memcached")
     reject(store, [change.pk], actor=OPERATOR)
-    assert [change.text for change in dream_over()] == ["The cache is Redis"]
+    assert [change.text for change in pending_changes(store)] == ["The cache is Redis"]
+    assert (dream_over(), pending_changes(store).count()) == ([], 1)
 
 
 def test_a_date_far_ahead_does_not_overtake_all_that_follows(night):
