@@ -110,11 +110,13 @@ def test_only_owners_and_reviewers_decide(store, dream_over, user_with, role):
         approve(store, [change.pk], actor=Actor.of(user_with(role)))
 
 
-@pytest.mark.parametrize(("said", "records"), [("Draft the letter for Zed today", 0), (RULE, 1)])
-def test_a_rejected_summary_stays_out_unless_it_is_a_stock_phrase(store, dream_over, said, records):
-    dream_over(session(said))
+@pytest.mark.parametrize(("summary", "records"), [("Drafted the letter for Zed.", 0), ("A short exchange.", 1)])
+def test_a_rejected_summary_stays_out_unless_it_is_a_stock_phrase(store, script, dream_over, summary, records):
+    first = session("Write to Zed.", title=summary)
+    first["messages"][-1]["content"] = "I drafted the letter for Zed."
+    dream_over(first)
     reject(store, [store.changes.get(op="record").pk], actor=OPERATOR)
-    dream_over(session(said, id="s2"))
+    dream_over(first | {"id": "s2"})
     assert store.changes.filter(op="record", state="pending").count() == records
 
 
