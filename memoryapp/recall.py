@@ -30,6 +30,7 @@ def recall(
 
     With an actor, its rights are checked, it is served the passages that it may read, and the read is logged.
     """
+    from memoryapp.search.lexicon import is_english
     from memoryapp.search.retrieval import retrieve
     from memoryapp.search.snapshots import Snapshot
 
@@ -41,7 +42,8 @@ def recall(
     results = retrieve(snapshot, question, top, budget, deep, project, scope, asker)
     if actor and view is None:
         read = [result.summary if isinstance(result, Passage) else result.id for result in results]
-        log_read(snapshot.store, actor, read, sum(map(size_of, results)), question, results=len(results))
+        size, is_foreign = sum(map(size_of, results)), not is_english(question)
+        log_read(snapshot.store, actor, read, size, question, results=len(results), is_foreign=is_foreign)
     return results
 
 
@@ -57,6 +59,13 @@ def notice() -> str:
     from memoryapp.search import embeddings
 
     return embeddings.problem()
+
+
+def suggestion(store: Store, question: str = "") -> str:
+    """Suggests the multilingual model, if this question or else the store needs it; otherwise empty."""
+    from memoryapp.search import advice
+
+    return advice.for_question(question) or advice.for_store(store)
 
 
 def warm() -> None:

@@ -93,7 +93,7 @@ def _is_alike(new: Question, old: Question, model: Embedder | None) -> bool:
         return True
     if new.vector is None or old.vector is None or model is None:
         return False
-    return (float(new.vector @ old.vector) - model.baseline) / (1 - model.baseline) >= SAME_MEANING
+    return bool(model.closeness(old.vector[None], new.vector)[0] >= SAME_MEANING)
 
 
 def _is_about_another_thing(

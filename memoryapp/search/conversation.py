@@ -16,9 +16,9 @@ from memoryapp.search.ranking import Question, fit
 AROUND = {1: 0.7, -1: 0.5, 2: 0.5, -2: 0.35}
 # Each adds this much to a turn's merit, at its fullest.
 WORDS, MEANING, SESSION_WORDS, SESSION_MEANING, ANSWERS = 4.3, 4.2, 0.9, 5.0, 3.0
-SPEAKER, DAY, TIME, LENGTH, ASKING = 2.6, 4.7, 2.2, 0.5, -0.4
+SPEAKER, DAY, TIME = 2.6, 4.7, 2.2
 SPREAD = 10.0  # a turn with this much less merit than the best scores e times less
-FULL_LENGTH, SHORTEST_REPLY = 50, 5  # in terms
+SHORTEST_REPLY = 5  # in terms
 FAINT = 0.2  # the closeness at which a turn may be served beside a relevant one
 ASKS_WHEN = re.compile(r"\W*(?:when|since when|how long|(?:on |in )?(?:what|which) (?:day|date|month|year))\b", re.I)
 
@@ -46,9 +46,8 @@ def score_turns(corpus: Corpus, question: Question, match: Match, allowed: Mask)
     merit = WORDS * _of_best(near_words) + MEANING * closeness
     merit += SESSION_WORDS * _of_best(rarity @ in_session)[corpus.sessions]
     merit += SESSION_MEANING * np.maximum.reduceat(closeness, corpus.session_starts)[corpus.sessions]
-    merit += ANSWERS * _earlier(corpus, (closeness - usual) * (asks & allowed), 1) + ASKING * asks
+    merit += ANSWERS * _earlier(corpus, (closeness - usual) * (asks & allowed), 1)
     merit += SPEAKER * match.labels.max(axis=0) + DAY * named_days
-    merit += LENGTH * np.log1p(np.minimum(corpus.lengths, FULL_LENGTH), dtype=np.float32)
     if ASKS_WHEN.match(question.text):
         merit += TIME * corpus.having(TELLS_TIME)
 

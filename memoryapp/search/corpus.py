@@ -141,16 +141,11 @@ class Corpus:
     def _closeness(self, vector: Vectors | None) -> Scores:
         if vector is None or self.model is None:
             return np.zeros(len(self), np.float32)
-        closeness = _nearness(self._vectors, vector, self.model) * self.has_vector
-        closeness = np.where(self.is_understood, closeness, HALF_UNDERSTOOD * closeness)
-        by_keys = BY_KEYS * _nearness(self._key_vectors, vector, self.model)
+        closeness = self.model.closeness(self._vectors, vector) * self.has_vector
+        closeness[~self.is_understood] *= HALF_UNDERSTOOD
+        by_keys = BY_KEYS * self.model.closeness(self._key_vectors, vector)
         closeness[self._keyed] = np.maximum(closeness[self._keyed], by_keys)
-        return np.asarray(closeness, np.float32)
-
-
-def _nearness(rows: Vectors, vector: Vectors, model: Embedder) -> Scores:
-    # Not `@`, whose threads fight with the server's over the cores.
-    return np.asarray((np.einsum("ij,j->i", rows, vector) - model.baseline) / (1 - model.baseline))
+        return closeness
 
 
 def best_places(scores: Scores, most: int) -> list[int]:

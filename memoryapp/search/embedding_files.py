@@ -10,17 +10,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from memoryapp.core.errors import DreamdeskError
 
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
-TOKENIZER = "tokenizer.json"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SHORT_NAMES = {"multilingual": MULTILINGUAL}
+TOKENIZER, CONFIG, SAFETENSORS = "tokenizer.json", "config.json", "model.safetensors"
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")  # the first found
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@[0-9a-f]{40})?")
 CHECKED = "checked.txt"  # holds the revision, once the files have been found to be its own
-ANSWER_SECONDS, DOWNLOAD_SECONDS = 8, 300
+ANSWER_SECONDS, DOWNLOAD_SECONDS, SAFETENSORS_SECONDS = 8, 300, 3600
 RETRY_SECONDS = 600
 
 
@@ -37,7 +41,15 @@ PINS = {
             TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
             WEIGHTS[0]: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
         },
-    )
+    ),
+    MULTILINGUAL: Pin(
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        {
+            TOKENIZER: "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+            CONFIG: "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+            SAFETENSORS: "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        },
+    ),
 }
 
 
@@ -47,16 +59,27 @@ class Unavailable(DreamdeskError):
 
 def locate(name: str) -> tuple[Path, Path]:
     """Returns the tokenizer and the weights. A model that is in the cache is used without a word to the hub."""
+    name = SHORT_NAMES.get(name, name)
     folder = Path(name).expanduser()
     if not folder.is_dir():
         if not HUB_NAME.fullmatch(name):
             raise Unavailable(f"it is neither a folder nor a name such as {ENGLISH}")
         folder = _cache_of(name)
-        if not _is_whole(name, folder):
-            _download(name, folder)
+        if not _is_ready(name, folder):
+            _prepare(name, folder)
     if files := _files_in(folder):
         return files
-    raise Unavailable(f"the folder must hold {TOKENIZER} and one of {', '.join(WEIGHTS)}")
+    if all((folder / file).is_file() for file in (TOKENIZER, CONFIG, SAFETENSORS)):
+        graph = _cache_of(f"built/{fingerprint(folder / SAFETENSORS)}") / WEIGHTS[0]  # the folder is not ours to write
+        return folder / TOKENIZER, graph if graph.is_file() else _build(folder, graph)
+    raise Unavailable(
+        f"the folder must hold {TOKENIZER} and one of {', '.join(WEIGHTS)}, or {SAFETENSORS} with {CONFIG}"
+    )
+
+
+def is_paired(name: str) -> bool:
+    """Tells whether search is to use the English model beside this one."""
+    return SHORT_NAMES.get(name, name) == MULTILINGUAL or _files_in(Path(name).expanduser() / "english") is not None
 
 
 def english_beside(name: str) -> str | None:
@@ -64,11 +87,23 @@ def english_beside(name: str) -> str | None:
 
     Whoever named a folder asked for no download, so it must then be in that folder's `english`, or in the cache.
     """
+    name = SHORT_NAMES.get(name, name)
     folder = Path(name).expanduser()
     if _files_in(folder / "english"):
         return str(folder / "english")
     may_download = not folder.is_dir() and HUB_NAME.fullmatch(name)
-    return ENGLISH if may_download or _is_whole(ENGLISH, _cache_of(ENGLISH)) else None
+    return ENGLISH if may_download or _is_ready(ENGLISH, _cache_of(ENGLISH)) else None
+
+
+def fingerprint(weights: Path) -> str:
+    """Hashes samples from across the file, since hashing all of it would slow every command."""
+    size = weights.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with weights.open("rb") as file:
+        for at in range(0, size, size // 64 + 1):
+            file.seek(at)
+            digest.update(file.read(4096))
+    return digest.hexdigest()[:16]
 
 
 def _cache_of(name: str) -> Path:
@@ -80,21 +115,50 @@ def _files_in(folder: Path) -> tuple[Path, Path] | None:
     return (folder / TOKENIZER, weights) if weights and (folder / TOKENIZER).is_file() else None
 
 
-def _is_whole(name: str, folder: Path) -> bool:
-    """Tells whether the cache has the model. A pinned one is hashed once, and a file that differs is deleted."""
+def _is_ready(name: str, folder: Path) -> bool:
+    """Tells whether the cache has the model, ready to run."""
     pin, checked = PINS.get(name), folder / CHECKED
-    if pin is None:
-        return bool(_files_in(folder))
-    if all((folder / file).is_file() for file in (*pin.sha256, CHECKED)) and checked.read_text() == pin.revision:
+    if not _files_in(folder):
+        return False
+    if pin is None or (checked.is_file() and checked.read_text() == pin.revision):
         return True
+    if SAFETENSORS in pin.sha256 or not _has_files(pin, folder):
+        return False
+    with suppress(OSError):  # a read-only cache is hashed each time
+        checked.write_text(pin.revision)
+    return True
+
+
+def _has_files(pin: Pin, folder: Path) -> bool:
+    """Hashes the pinned files, and deletes any that differs."""
     wrong = [file for file, digest in pin.sha256.items() if _sha256(folder / file) != digest]
-    if wrong:
-        for file in (CHECKED, *wrong):
-            (folder / file).unlink(missing_ok=True)
-    else:
-        with suppress(OSError):  # a read-only cache is hashed each time
-            checked.write_text(pin.revision)
+    for file in wrong:
+        (folder / file).unlink(missing_ok=True)
     return not wrong
+
+
+def _prepare(name: str, folder: Path) -> None:
+    """Downloads the model, and builds its graph if need be. Other processes wait for that, and do not repeat it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "preparing.lock"):
+        if _is_ready(name, folder):
+            return
+        (folder / CHECKED).unlink(missing_ok=True)
+        _download(name, folder)
+        if pin := PINS.get(name):
+            if SAFETENSORS in pin.sha256:
+                _build(folder, folder / WEIGHTS[0])
+                (folder / SAFETENSORS).unlink()
+            (folder / CHECKED).write_text(pin.revision)
+
+
+def _build(folder: Path, graph: Path) -> Path:
+    from memoryapp.search.bert_graph import build_graph  # loads onnx
+
+    graph.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=graph.parent) as scratch:
+        (whole := Path(scratch, graph.name)).write_bytes(build_graph(folder / CONFIG, folder / SAFETENSORS))
+        return whole.replace(graph)
 
 
 def _sha256(file: Path) -> str:
@@ -109,10 +173,9 @@ def _download(name: str, folder: Path) -> None:
     failure = folder / "failed.txt"
     if failure.is_file() and 0 <= time.time() - failure.stat().st_mtime < RETRY_SECONDS:
         raise Unavailable(f"{failure.read_text()}; to try again at once, delete {failure}")
-    folder.mkdir(parents=True, exist_ok=True)
     try:
         _fetch(name, folder)
-        if not _is_whole(name, folder):
+        if name in PINS and not _has_files(PINS[name], folder):
             raise Unavailable("the hub sent files with another SHA-256 than this release expects")
     except Unavailable as error:
         failure.write_text(str(error))
@@ -127,7 +190,9 @@ def _fetch(name: str, folder: Path) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     repository, _, commit = name.partition("@")
-    revision = PINS[name].revision if name in PINS else commit or None
+    pin = PINS.get(name)
+    revision = pin.revision if pin else commit or None
+    patience = SAFETENSORS_SECONDS if pin and SAFETENSORS in pin.sha256 else DOWNLOAD_SECONDS
     answered = threading.Event()
     done: Future[None] = Future()
 
@@ -140,7 +205,10 @@ def _fetch(name: str, folder: Path) -> None:
             download = partial(
                 hf_hub_download, repository, revision=revision or found.commit_hash, token=False, local_dir=folder
             )
-            download(TOKENIZER)
+            for file in pin.sha256 if pin else [TOKENIZER]:
+                download(file)
+            if pin:
+                return done.set_result(None)
             for file in WEIGHTS:
                 try:
                     download(file)
@@ -157,7 +225,7 @@ def _fetch(name: str, folder: Path) -> None:
     # In a thread that can be left behind, since the client's own retries and timeouts add up to minutes.
     threading.Thread(target=fetch, daemon=True).start()
     try:
-        done.result(DOWNLOAD_SECONDS if answered.wait(ANSWER_SECONDS) else 0)
+        done.result(patience if answered.wait(ANSWER_SECONDS) else 0)
     except Unavailable:
         raise
     except Exception as error:

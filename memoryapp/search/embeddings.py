@@ -8,16 +8,17 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import chain
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from memoryapp.search.embedding_files import RETRY_SECONDS, Unavailable, english_beside, locate
+from memoryapp.search.embedding_files import RETRY_SECONDS, Unavailable, english_beside, fingerprint, is_paired, locate
+from memoryapp.search.lexicon import is_english
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +27,12 @@ OFF = "off"
 ENGLISH_ID = "784f312125039ef4"  # the default model's fingerprint
 MOST_TOKENS = 128
 MOST_THREADS = 4
+MOST_REMEMBERED = 20_000
 # What a model makes of these tells how to read its similarities.
 UNRELATED = ("The cat slept.", "Taxes are due in May.", "Restart the server.")
 TRANSLATED = ("The dog is sleeping in the garden.", "狗在花园里睡觉。")
+FEWER_TOKENS = 0.8  # a text is not English if a multilingual vocabulary spells it in less than this share of the tokens
+LOOSE_LIKENESS = 0.05  # what a multilingual model sees in unrelated texts beyond what the English one does
 
 
 class Embedder:
@@ -42,7 +46,7 @@ class Embedder:
         onnxruntime.disable_telemetry_events()
         self.name = name
         self.weights = weights  # the ONNX file
-        self.id = _fingerprint(weights)  # the same from the hub as from a folder
+        self.id = fingerprint(weights)  # the same from the hub as from a folder
         recipe = Tokenizer.from_file(str(tokenizer))
         recipe.padding = None
         self.tokenizer = recipe.compile()  # it does not pad
@@ -77,28 +81,75 @@ class Embedder:
         english, chinese = self(TRANSLATED)
         return float(english @ chinese) > (1 + self.baseline) / 2
 
-    def word_vectors(self, words: Sequence[str]) -> Vectors:
-        """Returns each word's vector among the others, not normalised; zeros for a word that is not read."""
-        first, last = self._ids("")
-        pieces = [self._ids(word)[1:-1] for word in words]
-        tokens = self._run([first, *chain.from_iterable(pieces), last])[1:-1]
-        rows = np.zeros((len(words), self.dimensions), np.float32)
-        for row, own in zip(rows, np.split(tokens, np.cumsum([*map(len, pieces)], dtype=int)), strict=False):
-            row += own.sum(axis=0) / max(len(own), 1)
+    def closeness(self, rows: Vectors, vector: Vectors) -> Vectors:
+        """Returns how near each row is to the vector: about 0 for unrelated texts, and 1 for the same."""
+        return np.asarray((_dots(rows, vector) - self.baseline) / (1 - self.baseline), np.float32)
+
+    def comparable(self, rows: Vectors) -> Vectors:
+        """Returns unit rows whose products with each other are their cosines."""
         return rows
 
+    def remembering(self) -> "Embedder":
+        """Returns a copy that embeds each text once, and keeps none."""
+        known: dict[bytes, Vectors] = {}
+
+        def embed(text: str) -> Vectors:
+            key = hashlib.sha256(text.encode(errors="replace")).digest()
+            if (vector := known.get(key)) is None:
+                if len(known) >= MOST_REMEMBERED:
+                    known.clear()
+                vector = known[key] = self._embed(text)
+            return vector
+
+        vars(twin := copy(self))["_embed"] = embed
+        return twin
+
     def _embed(self, text: str) -> Vectors:
-        output = self._run(self._ids(text))
+        ids = self._ids(text)
+        row = np.array([ids if len(ids) <= MOST_TOKENS else [*ids[: MOST_TOKENS - 1], ids[-1]]], np.int64)
+        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        output = self._session.run([self._output], {name: feed[name] for name in self._inputs})[0][0]
         mean = output.mean(axis=0) if output.ndim == 2 else output
         return np.asarray(mean / (np.linalg.norm(mean) or 1), np.float32)
 
     def _ids(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text[: MOST_TOKENS * 8].encode(errors="replace").decode()).ids)
 
-    def _run(self, ids: list[int]) -> Vectors:
-        row = np.array([ids if len(ids) <= MOST_TOKENS else [*ids[: MOST_TOKENS - 1], ids[-1]]], np.int64)
-        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        return np.asarray(self._session.run([self._output], {name: feed[name] for name in self._inputs})[0][0])
+
+class Pair(Embedder):
+    """The English model beside a multilingual one, which is much the weaker between two English texts.
+
+    A vector is the English model's, zero for a text in another language, followed by the multilingual model's.
+    """
+
+    is_multilingual = True
+
+    def __init__(self, english: Embedder, other: Embedder) -> None:
+        self._english, self._other = english, other
+        self.name, self.id = other.name, english.id[:8] + other.id[:8]
+        self.dimensions = english.dimensions + other.dimensions
+
+    def closeness(self, rows: Vectors, vector: Vectors) -> Vectors:
+        (english, other), (asked, translated) = self._halves(rows), self._halves(vector[None])
+        across = (self._other.closeness(other, translated[0]) - LOOSE_LIKENESS) / (1 - LOOSE_LIKENESS)
+        return np.where(english.any(axis=1) & asked.any(), self._english.closeness(english, asked[0]), across)
+
+    def comparable(self, rows: Vectors) -> Vectors:
+        english, other = self._halves(rows)
+        return np.hstack([english, other * ~english.any(axis=1, keepdims=True)])
+
+    def _embed(self, text: str) -> Vectors:
+        reads = is_english(text) and len(self._other._ids(text)) >= FEWER_TOKENS * len(self._english._ids(text))
+        english = self._english._embed(text) if reads else np.zeros(self._english.dimensions, np.float32)
+        return np.concatenate([english, self._other._embed(text)]) / np.float32(math.sqrt(1 + reads))
+
+    def _halves(self, rows: Vectors) -> list[Vectors]:
+        halves = np.hsplit(rows, [self._english.dimensions])
+        return [half / np.sqrt(np.einsum("ij,ij->i", half, half)).clip(1e-9)[:, None] for half in halves]
+
+
+def _dots(rows: Vectors, vector: Vectors) -> Vectors:
+    return np.asarray(np.einsum("ij,j->i", rows, vector))  # not `@`, whose threads fight with the server's
 
 
 @dataclass(frozen=True)
@@ -110,11 +161,16 @@ class _Attempt:
 
 _attempts = {OFF: _Attempt(problem="Search is lexical only, since the embedding model is switched off.")}
 _loading = threading.Lock()
+_pair = cache(Pair)
 
 
 def embedder() -> Embedder | None:
     """Returns the configured model; None if it is switched off or cannot be loaded."""
-    return _load(settings.CONFIG.embedding_model).model
+    name = settings.CONFIG.embedding_model
+    model = _load(name).model
+    if model and model.id != ENGLISH_ID and is_paired(name) and (english := english_embedder()):
+        return _pair(english, model)
+    return model
 
 
 def english_embedder() -> Embedder | None:
@@ -122,7 +178,7 @@ def english_embedder() -> Embedder | None:
     name = settings.CONFIG.embedding_model
     if name == OFF:
         return None
-    if (model := embedder()) and model.id == ENGLISH_ID:
+    if (model := _load(name).model) and model.id == ENGLISH_ID:
         return model
     source = english_beside(name)
     model = _load(source, "The built-in analyzer and judge go by words alone").model if source else None
@@ -151,14 +207,3 @@ def _attempt(name: str, otherwise: str) -> _Attempt:
     said = f"{otherwise}, since the embedding model {name} cannot be loaded: {reason}."
     logger.warning("%s", said)
     return _Attempt(None, said, time.monotonic() + RETRY_SECONDS)
-
-
-def _fingerprint(weights: Path) -> str:
-    """Hashes samples from across the file, since hashing all of it would slow every command."""
-    size = weights.stat().st_size
-    digest = hashlib.sha256(str(size).encode())
-    with weights.open("rb") as file:
-        for at in range(0, size, size // 64 + 1):
-            file.seek(at)
-            digest.update(file.read(4096))
-    return digest.hexdigest()[:16]

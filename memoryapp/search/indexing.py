@@ -13,7 +13,7 @@ from memoryapp.search.embeddings import Embedder
 from memoryapp.search.lexicon import terms_of
 from memoryapp.search.materials import REVISION, Material, materials_of
 
-RECIPE = 4  # rows of another are made again
+RECIPE = 5  # rows of another are made again
 BATCH = 500  # saved together, so that the write lock is held briefly and an interruption loses little
 
 

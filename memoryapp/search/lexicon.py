@@ -25,7 +25,7 @@ HYPHENATED = re.compile(r"(?<![\w./-])[A-Za-z]+(?:-[A-Za-z]+)+(?![\w/-]|\.\w)|\b
 SYMBOL = re.compile(r"(?<![\w-])-[A-Za-z]{1,3}\b|\b[A-Za-z]+(?:\+\+|#)")  # -D is not -d, nor C# C++
 LONGEST_TEXT, LONGEST_QUESTION, MOST_CONCEPTS = 50_000, 2000, 64
 SHORTEST_PART, LONGEST_COMPOUND = 4, 32
-VAGUE_WEIGHT, PAIR_WEIGHT, CHARACTER_WEIGHT = 0.4, 0.7, 0.15
+VAGUE_WEIGHT, CHARACTER_WEIGHT = 0.4, 0.2
 # A term is 64 bits: its hash, two bits for its field, and room for the place of the text that has it.
 PLACE_BITS = 24
 BODY, LABELS, HINTS, TRAIT = (field << PLACE_BITS for field in range(4))
@@ -78,7 +78,7 @@ def concepts_of(question: str) -> list[Concept]:
     found += [_plain(_english_stem(word), is_extra=True) for word in joined]
     telling = UNSPACED_FUNCTION_WORDS.sub(" ", text)
     for run in RUN.findall(telling):
-        pairs = [_with_kin(_plain(pair, weight=PAIR_WEIGHT), pair, CHINESE) for pair in _pairs(run)]
+        pairs = [_with_kin(_plain(pair), pair, CHINESE) for pair in _pairs(run)]
         found += pairs or [_with_kin(_plain(run, weight=VAGUE_WEIGHT), run, CHINESE)]
     for han in HAN.findall(telling):
         found.append(_with_kin(_plain(han, weight=CHARACTER_WEIGHT, is_extra=True), han, CHINESE))
@@ -96,8 +96,13 @@ def overlap(concepts: Sequence[Concept], text: str) -> float:
 def is_english(text: str) -> bool:
     """Tells whether a text may be English. Identifiers and names pass."""
     text = text[:LONGEST_QUESTION]
-    foreign = 0 if text.isascii() else sum(letter > "\u024f" and letter.isalpha() for letter in text)
-    return foreign * 4 <= len(text) and language_of(_words(text)) == ENGLISH
+    words = _words(text)
+    if not text.isascii():
+        other_script = sum(letter > "\u024f" and letter.isalpha() for letter in text)
+        accented = sum(not word.isascii() and word.islower() for word in WORD.findall(text))
+        if other_script * 4 > len(text) or accented > len(FUNCTION_WORDS[ENGLISH].intersection(words)):
+            return False
+    return language_of(words) == ENGLISH
 
 
 def _terms(text: str) -> Iterator[str]:

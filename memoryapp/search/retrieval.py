@@ -13,8 +13,10 @@ from memoryapp.search.briefs import brief_for
 from memoryapp.search.bundles import gather, shrinking
 from memoryapp.search.corpus import Corpus, Scores, best_places
 from memoryapp.search.materials import REVISION, TURN
+from memoryapp.search.own_entries import score_own
 from memoryapp.search.passages import find_passages
 from memoryapp.search.ranking import Question, score_entries
+from memoryapp.search.self_questions import asks_about_self
 from memoryapp.search.snapshots import Snapshot
 from memoryapp.serving.visibility import Passage, Scope, size_of
 
@@ -39,14 +41,18 @@ def retrieve(
     asker: str = "",
 ) -> list[Result]:
     question = Question(text, snapshot.model)
-    if not question.concepts or (top is not None and top <= 0):
+    is_about_asker = asks_about_self(question, snapshot.model)
+    if not (question.concepts or is_about_asker) or (top is not None and top <= 0):
         return []
     entries = snapshot.corpus(REVISION)
     allowed = snapshot.allowed(entries, scope, project) & entries.admitted(CLAIMS)
     match = entries.match(question.concepts, question.vector)
     scores = score_entries(entries, question, match, allowed)
-    brief = brief_for(snapshot, entries, question, match, scores, allowed, asker)
     most = min(MOST_CANDIDATES if top is None else top, max(budget // SHORT_RESULT, 8), MOST_CANDIDATES) + SPARE
+    if is_about_asker:
+        own = score_own(snapshot, entries, scores, allowed, most)
+        return _fill((group for _, group in gather(snapshot, entries, question, own, own > 0, most, [])), top, budget)
+    brief = brief_for(snapshot, entries, question, match, scores, allowed, asker)
     groups: list[tuple[float, list[EntryState] | Passage]] = []
     if deep:
         passages, of_turns = find_passages(snapshot, question, scope, project, most)

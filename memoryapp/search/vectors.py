@@ -29,7 +29,7 @@ def vectors_for(store: Store, entries: Sequence[EntryState]) -> Vectors | None:
     if len(_recent) > MOST_RECENT:
         _recent.clear()
     _recent.update((digests[text], known[text]) for text in fresh)
-    return unpack([known[entry.text] for entry in entries], model.dimensions)
+    return model.comparable(unpack([known[entry.text] for entry in entries], model.dimensions))
 
 
 def drop_recent() -> None:

@@ -25,6 +25,7 @@ def log_read(
     question: str = "",
     *,
     results: int | None = None,
+    is_foreign: bool = False,
 ) -> None:
     """Records a read. Its question is kept only if the owner has opted in, and without secrets or erased words."""
     ids = list(dict.fromkeys(entry_ids))
@@ -39,6 +40,7 @@ def log_read(
             version=store.version,
             results=len(ids) if results is None else results,
             characters=characters,
+            is_foreign=is_foreign and not is_private,
             question=kept and shorten(blocklist.masker(store)(kept), LONGEST_QUESTION),
         )
         with connection.cursor() as cursor:

@@ -17,7 +17,7 @@ from memoryapp.core.text import shorten
 from memoryapp.entries.page_links import ties
 from memoryapp.entries.page_names import Directory
 from memoryapp.privacy.typed_text import CONSOLE, FEEDBACK
-from memoryapp.recall import notice
+from memoryapp.recall import notice, suggestion
 from memoryapp.views import entry_search
 from memoryapp.views.middleware import Day, StoreRequest, number_in, page_of, store_page
 from memoryapp.wiki.render import DOMAINS, INDEX
@@ -82,7 +82,7 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
         "moved_to": page and directory.get(page.moved_to),
         "form": form,
         "question": question,
-        "search_notice": question and notice(),
+        "search_notice": (question and notice()) or suggestion(store, question),
         "is_filtered": form.has_changed(),
         "total": counts.get(page.path, 0) if page else sum(counts.values()),
         "paged": paged,

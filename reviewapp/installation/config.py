@@ -164,7 +164,9 @@ class Config:
     monthly_cap_usd: Annotated[Decimal, _dollars, "an amount such as 100"] = Decimal(100)
     nightly_requests: Positive = 100  # these two are for the providers that run a program
     nightly_tokens: Positive = 2_000_000
-    embedding_model: Annotated[str, str, "a Hugging Face model's name, a folder, or off"] = "Xenova/all-MiniLM-L6-v2"
+    embedding_model: Annotated[str, str, "multilingual, a Hugging Face name, a folder, or off"] = (
+        "Xenova/all-MiniLM-L6-v2"
+    )
     base_url: WebUrl = ""  # where people reach the console, for links in messages
     smtp_url: SmtpUrl = field(default="", repr=False)
     mail_from: Annotated[str, str, "an email address"] = "dreamdesk@localhost"

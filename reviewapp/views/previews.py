@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from memoryapp.access.permissions import Right
-from memoryapp.recall import notice
+from memoryapp.recall import notice, suggestion
 from memoryapp.views.middleware import StoreRequest, ids_in, store_page
 from reviewapp.cases.previews import Preview, compare
 from reviewapp.cases.saving import LONGEST_QUESTION
@@ -21,7 +21,10 @@ def preview(request: StoreRequest) -> HttpResponse:
     question, project = (request.GET.get(name, "").strip()[:LONGEST_QUESTION] for name in ("q", "project"))
     context: dict[str, object] = {"dream": dream, "question": question, "project": project}
     if question:
-        context |= {"found": compare(store, question, project, dream.pk if dream else None), "search_notice": notice()}
+        context |= {
+            "found": compare(store, question, project, dream.pk if dream else None),
+            "search_notice": notice() or suggestion(store, question),
+        }
     elif "audit" in request.may:  # the log of questions is for those who may read the audit log
         context["recalls"] = store.recalls.exclude(question="").order_by("-pk")[:RECALLS_SHOWN]
     return render(request, "evaluation/preview.html", context)

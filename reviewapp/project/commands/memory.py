@@ -59,6 +59,8 @@ def recall(args: Namespace) -> None:
         )
         waiting = 0 if found or args.json else store.changes.filter(state="pending").count()
         hint = f" Only what is approved counts, and the queue has {count(waiting, 'change')}." if waiting else ""
+        if not (found or args.json) and (suggested := recalling.suggestion(store, question)):
+            warn(suggested)
         _show_entries(args, found, f"Nothing in memory fits that.{hint}")
 
 

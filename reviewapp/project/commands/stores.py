@@ -73,6 +73,7 @@ def pin(args: Namespace) -> None:
 def status(args: Namespace) -> None:
     from memoryapp.accounts.speakers import awaiting_links
     from memoryapp.models import Source
+    from memoryapp.recall import suggestion
     from reviewapp.dreams.handoff import open_requests, waiting_stores
     from reviewapp.dreams.pauses import why_paused
     from reviewapp.repository.projection import project
@@ -89,6 +90,7 @@ def status(args: Namespace) -> None:
         "waiting": open_requests(store).count(),
         "next_night_at": store.next_night_at.isoformat(),
         "last_night": night and {"at": night.at.isoformat(), "outcome": night.outcome, "problems": night.problems},
+        "suggestion": suggestion(store) or None,
     }
     lines = [
         f"Store       {store.name}, version {store.version}",
@@ -105,6 +107,7 @@ def status(args: Namespace) -> None:
     if waiting_stores().contains(store):
         lines += waiting_lines(args, store)
     lines += [_link_hint(args, name) for name in awaiting_links(store)]
+    lines += filter(None, [data["suggestion"]])
     show(args, data, lines)
 
 

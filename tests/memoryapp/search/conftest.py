@@ -10,6 +10,7 @@ from memoryapp.editing.commit import commit_version
 from memoryapp.models import Entry, Source, Turn
 from memoryapp.recall import recall
 from memoryapp.rows.revisions import find_entry
+from tests.support.hub import serving_models
 
 DAY = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -57,3 +58,9 @@ class Memory:
 @pytest.fixture
 def memory(store):
     return Memory(store)
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with serving_models(monkeypatch, tmp_path) as hub:
+        yield hub

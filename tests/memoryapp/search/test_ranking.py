@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from benchmarks.search import score_self_questions, score_stores
 from memoryapp.core.entry_state import Link
 from memoryapp.core.enums import Kind, Relation, Status, Trust
 from memoryapp.recall import find, recall
@@ -47,6 +48,15 @@ def test_a_paraphrase_is_found_by_meaning(memory, embedder):
     memory.add_all(*TEAM)
     assert memory.ask("Which message broker do we use?")[0] == TEAM[5]
     assert memory.ask("Any food that someone must avoid, like nuts?")[0] == TEAM[4]
+
+
+def test_held_out_questions_are_answered(embedder):
+    figures = score_stores("held-out", embedder) | score_self_questions("held-out", embedder)
+    assert figures["English"] >= 0.58
+    assert figures["nothing"] <= 0.15
+    assert figures["unrelated"] <= 0.25
+    assert figures["about me"] >= 0.7
+    assert figures["look-alikes"] <= 0.1
 
 
 FOUND_BY_WORDS = {
