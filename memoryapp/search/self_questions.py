@@ -12,7 +12,9 @@ from memoryapp.search.ranking import Question
 
 # The asker is the topic, whatever else is said.
 ABOUT_SELF = re.compile(
-    r"\b(?:about (?:me|myself)|who i am|über mich|over mij|(?:de|sur) moi|(?:de|sobre) (?:mí|mim)|обо мне)\b(?!-)"
+    r"\b(?:(?:about|abt|concerning|regarding) (?:me|myself)|who (?:do you think )?i am|über mich|over mij"
+    r"|(?:de|sur) moi|à mon sujet|(?:de|sobre) (?:mí|mim)|обо мне)\b(?!-)"
+    r"|^what\b.*\b(?:you|your|u)\b.*\b(?:on|of) (?:me|the user)\W*$|\bdu\b.*\bom (?:mig|meg)\b"
     r"|\b(?:about (?:the|this) user|om (?:mig|meg|användaren)|(?:di|su) me|who am i|vem är jag|wer bin ich|wie ben ik"
     r"|qui suis-je|quién soy|chi sono|quem sou eu|кто я)\W*$"
     r"|(?:关于|对)(?:我|用户)\W?[你有都]*(?:了解|知道|记得)|关于(?:我|用户)的(?:哪些|什么|信息|事)|我是谁|[私僕]について"
