@@ -1,24 +1,27 @@
-"""Model-labelled pairs of statements, and the built-in judge's verdict on one."""
+"""Model-labelled pairs of statements that the built-in judge is not trained on, and its verdicts on them."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-PAIRS = Path(__file__).with_name("pairs")
+UNSEEN = Path(__file__).with_name("pairs")
+KINDS = {">": "changes", "!": "disputes", "=": "repeats", "~": "look-alikes"}
 
 
-def pairs(name: str) -> Iterator[tuple[str, str, str]]:
-    label = ""
-    for line in (PAIRS / f"{name}.txt").read_text().splitlines():
-        if line.startswith("["):
-            label = line.strip("[]")
-        elif label and line:
-            earlier, later = line.split(" | ")
-            yield label, earlier, later
+def totals() -> dict[str, Counter[str]]:
+    """Counts the verdicts on each kind of pair. A dispute is another speaker's, and all else is one person's."""
+    from workers.training.pairs import settings
+
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for setting in settings(*sorted(UNSEEN.glob("*.txt"))):
+        for (_, earlier), *remarks in setting.blocks:
+            for mark, later in remarks:
+                counts[KINDS[mark]][verdict(earlier, "@ " * (mark == "!") + later)] += 1
+    return counts
 
 
-def verdict(earlier: str, later: str, with_model: bool) -> str:
-    """Through the index, as in a dream: a pair that it does not bring together is apart."""
+def verdict(earlier: str, later: str) -> str:
+    """Through the index, as in a dream: a pair that it does not bring together is apart. "@ " marks another speaker."""
     from memoryapp.core.enums import Kind
     from memoryapp.search.embeddings import embedder
     from workers.claims.judge_contract import Docket, Standing, Statement, Verdict
@@ -35,8 +38,8 @@ def verdict(earlier: str, later: str, with_model: bool) -> str:
         )
         for month, text in enumerate((earlier, later), 1)
     ]
-    model = embedder() if with_model else None
+    model = embedder()
     vectors = model([statement.text for statement in statements]) if model else None
     [ruling] = judge(Docket(statements, find_cases(statements, 1, vectors, False))).rulings
     found = ruling.verdicts.get(0, Verdict.UNRELATED)
-    return "apart" if found in (Verdict.RELATED, Verdict.UNRELATED) else found
+    return "apart" if found in (Verdict.RELATED, Verdict.UNRELATED) else found.value

@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from workers.judge.lexicon import SETTINGS, SYNONYMS
-
 CODE = re.compile(r"`([^`]+)`")
+ENVIRONMENTS = {"prod": "prod", "production": "prod", "staging": "staging", "dev": "dev", "development": "dev"}
 WRAPPERS = {"sudo", "env", "time", "nice"}
 # What differs from one use to the next: numbers, versions, dates and hashes.
 VARYING = re.compile(r"(?<![a-z])v?\d[\w.:-]*|\b[0-9a-f]{7,}\b")
@@ -34,6 +33,9 @@ class Command:
 
     def does_the_task_of(self, other: "Command") -> bool:
         return self.words == other.words and (self.settings == other.settings or not (self.settings and other.settings))
+
+    def is_use_of(self, other: "Command") -> bool:
+        return self.does_the_task_of(other) and self.options == other.options
 
 
 def commands_in(text: str) -> tuple[list[Command], list[Command]]:
@@ -64,12 +66,11 @@ def _parse(line: str) -> Command | None:
             words.append(VARYING.sub("N", argument))
     if not words or words[0] == "cd" or len(arguments) < 2:
         return None
-    named = {SYNONYMS.get(word, word) for word in (*words, *(option.partition("=")[2] for option in options))}
-    settings = SETTINGS[0] & named
+    named = (*words, *(option.partition("=")[2] for option in options))
     # A version or a date is this use's own; a small number is a setting.
     plain = (re.sub(r"=(?:v?\d+(?:[.:-]\d+)+\S*|[0-9a-f]{7,}|\d{4,})$", "=N", option) for option in options)
     return Command(
-        tuple(word for word in words if SYNONYMS.get(word, word) not in settings),
-        frozenset(each for each in plain if SYNONYMS.get(value := each.partition("=")[2], value) not in settings),
-        settings,
+        tuple(word for word in words if word not in ENVIRONMENTS),
+        frozenset(option for option in plain if option.partition("=")[2] not in ENVIRONMENTS),
+        frozenset(ENVIRONMENTS[word] for word in named if word in ENVIRONMENTS),
     )

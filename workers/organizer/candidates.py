@@ -13,7 +13,7 @@ from memoryapp.search.embeddings import Vectors
 from workers.claims.judge_contract import Case, Statement
 from workers.judge import lexicon
 from workers.judge.commands import CODE
-from workers.judge.wording import language_of
+from workers.judge.wording import is_english
 
 BY_WORDS = 8
 BY_MEANING = 4
@@ -27,7 +27,7 @@ def is_worth_embedding(statement: Statement, is_multilingual: bool) -> bool:
     """Whether the model knows its language, and it is not mostly commands, which compare better by their parts."""
     if statement.kind == Kind.PROCEDURE and sum(map(len, CODE.findall(statement.text))) * 3 > len(statement.text):
         return False
-    return is_multilingual or language_of(statement.text) == "english"
+    return is_multilingual or is_english(statement.text)
 
 
 def find_cases(
@@ -61,7 +61,7 @@ def find_cases(
         scores: dict[int, float] = defaultdict(float)
         for posting in (postings.get((project, key), ()) for project in projects for key in keys[index]):
             end = bisect_left(posting, index)
-            rarity = 1 / log(len(posting) + 2)
+            rarity = 1 / log(len(posting) + 2) ** 2  # one rare word outweighs the small talk around it
             for other in posting[max(0, end - LONGEST_POSTING) : end]:
                 scores[other] += rarity
         found = sorted(scores, key=lambda other: (-scores[other], -other))[: BY_WORDS * breadth]
@@ -84,11 +84,10 @@ def _keys(statement: Statement) -> Iterator[str]:
     text = " ".join((statement.text, statement.hints.replaces, *statement.keys))
     for word in terms(text):
         if word not in lexicon.EMPTY:
-            yield lexicon.SYNONYMS.get(word, word)
+            yield word
         if len(word) > 4:  # the two ends of a compound, or of a word that an English stemmer does not know
             yield from (f"{word[:4]}-", f"-{word[-4:]}") if not text.isascii() else ()
     # Whole commands and attributes count several times, since they say most.
     for phrase in (*CODE.findall(" ".join((text, *statement.episodes))), statement.attribute):
         opening = phrase.casefold().split()
         yield from (f"{length} {' '.join(opening[:length])}" for length in (2, 3, 4, 9) if opening)
-    yield from (f"the {name}" for name, cue in lexicon.PERSONAL_ATTRIBUTES.items() if cue.search(text))

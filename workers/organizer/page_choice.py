@@ -123,7 +123,7 @@ def _is_loose(entry: EntryState) -> bool:
 def _names_in(text: str) -> Mapping[str, str]:
     """Proper names and identifiers outside code spans, as they are written, by stem."""
     prose = re.sub(r"`[^`]*`", " ", text)
-    stems = {term.stem for term in Wording(prose).terms if term.unit in ("name", "id")}
+    stems = Wording(prose).names
     written = re.findall(r"[^\W\d][\w-]{2,}", prose)
     return {
         stem: word

@@ -72,7 +72,7 @@ class _Certain:
 
 def _words(statement: Statement) -> frozenset[str]:
     found = terms(" ".join((statement.text, statement.subject, *statement.keys)))
-    return frozenset(lexicon.SYNONYMS.get(word, word) for word in found if word not in lexicon.EMPTY)
+    return frozenset(word for word in found if word not in lexicon.EMPTY)
 
 
 def _is_news(*statements: Statement) -> bool:

@@ -7,9 +7,11 @@ from typing import Any
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import LONGEST_TEXT, Kind
 from memoryapp.core.text import shorten
-from workers.judge.wording import Sort, Wording
+from workers.judge.lexicon import FIRST_PERSON
+from workers.judge.wording import Shape, Wording
 
-JOINT = re.compile(r"(?<=[.!?;])\s+|,? (?:and|plus|och|samt) |[；。，]")
+SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[；。]")
+JOINT = re.compile(rf"{SENTENCE_END.pattern}|,? (?:and|plus|och|samt) |，")
 LEANING = re.compile(
     r"(?:it|its|that|this|they|those|these|he|she|so|because|otherwise|then|but|det|den|de|han|hon)\b|它|这|那|因为|所以",
     re.IGNORECASE,
@@ -27,17 +29,15 @@ def remainders(old: EntryState, claim: EntryState) -> list[EntryState]:
     if len(parts) < 2 or "`" in old.text:
         return []
     new, wordings = Wording(claim.text), [Wording(part) for part in parts]
-    shared = [sum(map(new.has, wording.frame)) for wording in wordings]
-    is_named = [bool(wording.affirmed & new.denied) for wording in wordings]
-    at = is_named.index(True) if any(is_named) else shared.index(max(shared))
-    if not any(is_named) and not any(t.sort != Sort.WORD and t.stem not in new.affirmed for t in wordings[at].terms):
-        return []  # the old value may lie in another part
-    most = len(new.terms) if any(is_named) else min(2, max(shared))
+    shared = [len(wording.stems & new.stems) for wording in wordings]
+    overtaken = wordings[shared.index(max(shared))]
+    if len(parts) > len(SENTENCE_END.split(old.text)) and not (overtaken.values or overtaken.names):
+        return []  # the old value may lie in another part of its sentence
     kept = []
-    for number, part in enumerate(parts):
-        if number != at and shared[number] < most and not is_named[number]:
+    for number, (part, wording) in enumerate(zip(parts, wordings, strict=True)):
+        if shared[number] < min(2, max(shared)) and not wording.names & new.stems:
             whole = _completed(part, parts[number - 1] if number else "")
-            kept += [_part_of(old, whole.strip(" ;."))] if _stands_alone(whole, Wording(whole)) else []
+            kept += [_part_of(old, whole.strip(" ;."))] if _stands_alone(whole, old) else []
     return kept
 
 
@@ -49,23 +49,25 @@ def _completed(part: str, before: str) -> str:
 
 def _lessons(old: EntryState, claim: EntryState) -> list[EntryState]:
     """Keeps a replaced procedure's episodes as lessons, unless they name what has changed."""
-    new = Wording(claim.text)
-    retired = {term.stem for term in Wording(old.text).terms if term.sort != Sort.WORD} - new.affirmed
+    before = Wording(old.text)
+    retired = (before.names | before.values) - Wording(claim.text).stems
     lessons = []
     for episode, source in old.sourced_episodes.items():
         wording, evidence = Wording(episode), tuple(cited for cited in old.evidence if cited.source == source)
-        if evidence and len(wording.terms) >= FEWEST_IN_A_LESSON and not wording.stems & retired:
+        if evidence and len(wording.stems) >= FEWEST_IN_A_LESSON and not wording.stems & retired:
             text = episode if old.subject.casefold() in episode.casefold() else f"{old.subject}: {episode}"
             text = shorten(text, LONGEST_TEXT)
             lessons.append(_derived(old, text=text, kind=Kind.LESSON, evidence=evidence, page=""))
     return lessons[-MOST_LESSONS:]
 
 
-def _stands_alone(part: str, wording: Wording) -> bool:
-    terms = wording.terms
-    has_subject = len(terms) >= FEWEST_TERMS and terms[0].sort != Sort.VALUE and not terms[0].is_introduced
-    is_telling = any(term.sort != Sort.WORD for term in terms) or len(terms) >= FEWEST_IN_A_LESSON
-    return has_subject and is_telling and not LEANING.match(part)
+def _stands_alone(part: str, old: EntryState) -> bool:
+    """What people say of themselves comes with small talk and reasons, so a part of that needs a value of its own."""
+    wording = Wording(part)
+    has_subject = len(wording.stems) >= FEWEST_TERMS and wording.words[0].shape < Shape.DAY
+    is_long = len(wording.stems) >= FEWEST_IN_A_LESSON
+    is_telling = wording.values or (not FIRST_PERSON.search(old.text) and (wording.names or is_long))
+    return has_subject and bool(is_telling) and not LEANING.match(part)
 
 
 def _part_of(old: EntryState, part: str) -> EntryState:

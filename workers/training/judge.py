@@ -1,124 +1,97 @@
-"""Trains the judge's pair classifier."""
+"""Trains the built-in judge. It needs PyTorch and the English embedding model."""
 
 import hashlib
+import os
 import random
-import warnings
-from collections.abc import Iterator
-from itertools import product
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from memoryapp.search.embeddings import Embedder
-from workers.analyzers.builtin.changes import is_update
-from workers.analyzers.builtin.classifier import LASTING, Label
-from workers.analyzers.builtin.wording import tidy
-from workers.claims.judge_contract import Verdict
-from workers.judge.comparison import Comparison
-from workers.judge.lexicon import CHANGED
-from workers.judge.rivalry import WEIGHTS, is_comparable
-from workers.judge.traits import traits
-from workers.judge.wording import language_of, wording_of
-from workers.training import examples
-from workers.training.pairs import Setting, settings
+from memoryapp.search.embeddings import english_embedder
+from workers.judge.network import LAYERS, WEIGHTS, Answer, Pair, Text, forward, inputs, pair_of
+from workers.judge.wording import Shape, words_of
+from workers.training.pairs import Setting, examples, settings
 
-NETWORKS, UNITS, DECAY = 5, 16, 40  # small ones err apart, so several are averaged
-VARIED = 0.05  # of the pairs that stand under two statements, which are many
-MEETINGS, NEAREST = 3, 12  # for each statement, from among so many
-MOST_BY_CHANCE = 0.55  # cosine; above it, they may be rivals after all
-RIVALS = (Verdict.REPLACES, Verdict.CONFLICTS)
-Pair = tuple[str, str, bool]  # the earlier, the later, and whether they are rivals
+NETWORKS, EPOCHS, BATCH = 3, 5, 64
+WIDTH = 48
+RATE, DECAY, DROPOUT = 5e-3, 0.1, 0.1
+WORDS_HIDDEN = 0.1
+BARE = 4  # one pair in so many is read as it would be with no embedding model
+SMOOTHING = 0.03  # some labels are wrong
+FEWEST_SETTINGS = 5  # in which a word must occur to be known by itself
+Seen = tuple[Pair, tuple[Answer, ...]]  # with the answers that are right
 
 
-def train(model: Embedder) -> int:
-    """Writes the weights, and returns the number of pairs. Each is seen with its cosine and without."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-
-    pairs = [*_written(), *_chance_meetings(model)]
-    texts = sorted({text for pair in pairs for text in pair[:2]})
-    vectors = dict(zip(texts, model(texts), strict=True))
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.project.settings")
+    if not (model := english_embedder()):
+        raise SystemExit("Training needs the English embedding model.")
+    written = list(settings())
+    drawn, vocabulary = examples(written), vocabulary_of(written)
+    texts = {text: Text(text, model) for text in dict.fromkeys(text for example in drawn for text in example[:2])}
     seen = [
-        (row, are_rivals)
-        for earlier, later, are_rivals in pairs
-        for cosine in (float(vectors[earlier] @ vectors[later]), None)
-        if (row := _row(earlier, later, cosine))
+        (pair_of(texts[a], texts[b], by_words_alone=not at % BARE), right) for at, (a, b, right) in enumerate(drawn)
     ]
-    rows, answers = np.array([row for row, _ in seen]), [answer for _, answer in seen]
-    mean, spread = rows.mean(axis=0), rows.std(axis=0).clip(0.1)
-    hidden = []
-    output: list[float] = []
-    bias = 0.0
-    for seed in range(NETWORKS):
-        network = MLPClassifier((UNITS,), alpha=DECAY, solver="lbfgs", max_iter=120, random_state=seed)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it is stopped early on purpose
-            network.fit((rows - mean) / spread, answers)
-        scaled = network.coefs_[0] / spread[:, None]
-        hidden.append(np.vstack([scaled, network.intercepts_[0] - mean @ scaled]))
-        output += list(network.coefs_[1][:, 0] / NETWORKS)
-        bias += network.intercepts_[1][0] / NETWORKS
-    layers = np.hstack(hidden).astype(np.float16), np.array([*output, bias], np.float16)
-    np.savez_compressed(WEIGHTS, hidden=layers[0], output=layers[1], fingerprint=fingerprint())
-    return len(pairs)
+    networks = [train(seen, vocabulary, seed) for seed in range(NETWORKS)]
+    stacked: dict[str, Any] = {name: np.stack([weights[name] for weights in networks]) for name in networks[0]}
+    np.savez_compressed(WEIGHTS, vocabulary=list(vocabulary), fingerprint=fingerprint(), **stacked)
+    print(f"{len(seen)} pairs, {len(vocabulary)} words, {WEIGHTS.stat().st_size // 1000} kB")
+
+
+def vocabulary_of(written: Sequence[Setting]) -> dict[str, int]:
+    spread = Counter[str]()
+    for setting in written:
+        words = {word.plain: word for block in setting.blocks for _, line in block for word in words_of(line)}
+        # Few settings are in a language without spaces, so each of those counts thrice.
+        spread.update(
+            {plain: 3 if word.shape == Shape.UNSPACED else word.shape < Shape.NAME for plain, word in words.items()}
+        )
+    return {word: number for number, word in enumerate(sorted(w for w in spread if spread[w] >= FEWEST_SETTINGS), 1)}
+
+
+def train(seen: Sequence[Seen], vocabulary: Mapping[str, int], seed: int) -> dict[str, Any]:
+    import torch
+
+    torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
+    torch.set_num_threads(1)  # so that the result does not depend on the machine
+    chance = random.Random(seed)
+    shapes = {"traits": (seen[0][0].traits.shape[1], WIDTH)}
+    shapes |= {f"layer {layer}": (7 * WIDTH, WIDTH) for layer in range(LAYERS)}
+    shapes |= {"found": (WIDTH, WIDTH), "summary": (4 * WIDTH, WIDTH), "answers": (WIDTH, len(Answer))}
+    shapes["whole"] = len(seen[0][0].whole), WIDTH
+    weights = {name: torch.randn(shape) / shape[0] ** 0.5 for name, shape in shapes.items()}
+    weights |= {name: torch.zeros(WIDTH) for name in ("bias", *(f"bias {layer}" for layer in range(LAYERS)))}
+    weights["words"] = torch.zeros(len(vocabulary) + 1, WIDTH)
+    optimizer = torch.optim.AdamW([tensor.requires_grad_() for tensor in weights.values()], RATE, weight_decay=DECAY)
+    batches: list[Sequence[Seen]] = []
+    for _ in range(EPOCHS):
+        ordered = sorted(seen, key=lambda example: len(example[0].words) + 6 * chance.random())  # little padding
+        cut = [ordered[at : at + BATCH] for at in range(0, len(ordered), BATCH)]
+        batches += chance.sample(cut, len(cut))
+    for step, batch in enumerate(batches):
+        optimizer.param_groups[0]["lr"] = RATE * min((step + 1) / 100, 1 - step / len(batches))
+        pairs = [pair for pair, _ in batch]
+        given = {name: torch.from_numpy(array) for name, array in inputs(pairs, vocabulary).items()}
+        given["words"] *= torch.rand(given["words"].shape) > WORDS_HIDDEN
+        logits = forward(weights, given, torch, lambda it: it * (torch.rand(it.shape) > DROPOUT) / (1 - DROPOUT))
+        is_wrong = torch.tensor([[answer not in right for answer in Answer] for *_, right in batch])
+        logs = logits.log_softmax(1)
+        (-logs.masked_fill(is_wrong, -torch.inf).logsumexp(1) - SMOOTHING * logs.mean(1)).mean().backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1)
+        optimizer.step()
+        optimizer.zero_grad()
+    return {name: tensor.detach().half().numpy() for name, tensor in weights.items()}
 
 
 def fingerprint() -> str:
-    """Hashes the written pairs as the classifier sees them, so that weights left behind by an edit are noticed."""
-    seen = [
-        (_row(tidy(setting.known[remark.earlier]), tidy(remark.said), None), remark.verdict.value)
-        for setting in settings()
-        for remark in setting.later
-    ]
-    return hashlib.sha256(repr(seen).encode()).hexdigest()
+    """Hashes the examples, and some as the network sees them, so that weights left behind by an edit are noticed."""
+    drawn = examples(list(settings()))
+    sample = [pair_of(Text(a, None), Text(b, None)).traits.round(2).tolist() for a, b, _ in drawn[::100]]
+    return hashlib.sha256(repr((drawn, sample)).encode()).hexdigest()
 
 
-def _written() -> Iterator[Pair]:
-    """Yields the written pairs, some again as entries often are: with a reason, a title, or other news."""
-    chance = random.Random(0)
-    reasons = [said for said, label in examples() if label == Label.REASON and language_of(said) == "english"]
-    for setting in settings():
-        for earlier, later, are_rivals, numbers in _within(setting):
-            yield tidy(earlier), tidy(later), are_rivals
-            if not (numbers[0] == numbers[1] or chance.random() < VARIED):
-                continue
-            other = chance.choice([said for at, said in enumerate(setting.known) if at not in numbers])
-            reason, title = chance.choice(reasons), " ".join(other.split()[:3])
-            first, second = chance.choice(
-                [
-                    (f"{earlier}, {reason}", later),
-                    (earlier, f"{later}. {tidy(reason)}"),
-                    (f"{title}: {earlier}", f"{title}: {later}"),
-                    (earlier, f"{title}: {later}"),
-                    (earlier, f"{other}. {tidy(later)}"),
-                ]
-            )
-            yield tidy(first), tidy(second), are_rivals
-
-
-def _within(setting: Setting) -> Iterator[tuple[str, str, bool, tuple[int, int]]]:
-    """Yields a setting's pairs, with the statements that they stand under. A disputer could have spoken first."""
-    disputes = [(remark.earlier, remark.said) for remark in setting.later if remark.verdict == Verdict.CONFLICTS]
-    for (number, earlier), remark in product([*enumerate(setting.known), *disputes], setting.later):
-        later = setting.known[number] if earlier == remark.said else remark.said
-        yield earlier, later, number == remark.earlier and remark.verdict in RIVALS, (number, remark.earlier)
-
-
-def _chance_meetings(model: Embedder) -> Iterator[Pair]:
-    """Yields pairs that are a little alike by chance, as a store's index brings many such together."""
-    chance = random.Random(0)
-    talk = [said for said, label in examples() if label in LASTING and language_of(said) == "english"]
-    groups = [[said] for said in talk]
-    groups += [[*setting.known, *(remark.said for remark in setting.later)] for setting in settings()]
-    group_of = {tidy(said): number for number, group in enumerate(groups) for said in group}
-    texts = list(group_of)
-    vectors = model(texts)
-    for later, cosines in zip(texts, vectors @ vectors.T, strict=True):
-        near = [texts[at] for at in np.argsort(-cosines, kind="stable")[:NEAREST] if cosines[at] < MOST_BY_CHANCE]
-        apart = [text for text in near if group_of[text] != group_of[later]]
-        yield from ((earlier, later, False) for earlier in chance.sample(apart, min(len(apart), MEETINGS)))
-
-
-def _row(earlier: str, later: str, cosine: float | None) -> list[float]:
-    pair = Comparison(wording_of(earlier), wording_of(later), cosine)
-    if not is_comparable(pair):
-        return []
-    return list(traits(pair, is_update(later, later) or bool(CHANGED.search(later))).values())
+if __name__ == "__main__":
+    main()

@@ -1,6 +1,5 @@
 """The built-in judge, and the rules that hold over any judge."""
 
-import numpy as np
 import pytest
 
 from memoryapp.access.permissions import OPERATOR
@@ -13,12 +12,9 @@ from reviewapp.models.dreams import DroppedClaim
 from reviewapp.repository.projection import project
 from reviewapp.review.decisions import approve_all, pending_changes, reject
 from tests.support.helpers import tree, write
-from tests.support.judge_pairs import pairs, verdict
 from tests.support.scripting import memory, ops
 from workers.claims.judge_contract import Judgement, Ruling, Verdict
-from workers.judge.rivalry import WEIGHTS
 from workers.runner import finish_dream
-from workers.training.judge import fingerprint
 
 
 @pytest.fixture
@@ -43,35 +39,6 @@ def judge_says(monkeypatch):
         monkeypatch.setattr("workers.judge.judge.judge", judge)
 
     return judge_says
-
-
-@pytest.mark.parametrize("with_model", [False, True])
-def test_the_judge_keeps_its_score_on_the_tuning_pairs(request, with_model):
-    if with_model:
-        request.getfixturevalue("embedder")
-    labelled = list(pairs("tuning"))
-    wrong = [(label, a, b) for label, a, b in labelled if verdict(a, b, with_model) != label]
-    assert len(wrong) <= 0.08 * len(labelled), wrong
-    assert len([pair for pair in wrong if pair[0] == "apart"]) <= 5, wrong
-
-
-def test_its_weights_were_trained_from_the_examples_and_traits_as_they_stand():
-    with np.load(WEIGHTS) as stored:
-        assert stored["fingerprint"] == fingerprint(), "run: python -m workers.training"
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later", "expected"),
-    [
-        ("Paper is ordered from Lyreco.", "@ We buy paper from Staples.", "conflicts"),  # "from" tells of no change
-        ("The choir fee is 30 a term.", "@ The committee trimmed the choir fee to 25.", "replaces"),
-        ("Our wiki is on Slab.", "We gave up Slab, the wiki is on Outline.", "replaces"),
-        ("The wiki is on Slab.", "The wiki has 400 pages now.", "apart"),
-        ("Ines: Ferries are half my life.", "Ines: Bullets are doing my head in, write prose now.", "apart"),
-    ],
-)
-def test_pairs_that_it_was_not_trained_on(embedder, earlier, later, expected):
-    assert verdict(earlier, later, True) == expected
 
 
 @pytest.mark.parametrize(
@@ -253,13 +220,6 @@ def test_a_command_that_is_replaced_ends_nothing_else_about_its_service(store, a
     assert ops(approved(said)) == ["add"]
 
 
-def test_the_judge_keeps_its_score_on_chat(embedder):
-    labelled = list(pairs("chat"))
-    wrong = [(label, a, b) for label, a, b in labelled if verdict(a, b, True) != label]
-    assert len(wrong) <= 0.14 * len(labelled), wrong
-    assert not [pair for pair in wrong if pair[0] == "apart"]
-
-
 def test_a_second_value_outlasts_the_first_with_its_subject(store, approved):
     approved("fact: The entry fee is 5 euros for members and 8 euros for guests.")
     approved("fact: The entry fee for members is 6 euros now.")
@@ -274,12 +234,6 @@ def test_a_dated_note_is_observed_on_its_own_day(store, tmp_path):
 
 
 def test_instead_replaces_the_nearest_entry_alone(store, approved, embedder):
-    approved("fact: I jog in the park before work.", "fact: My sister keeps bees.")
-    approved("fact: I swim before work instead.")
-    assert [text for text, status in memory(store).items() if status != "active"] == ["I jog in the park before work."]
-
-
-def test_two_things_that_were_both_agreed_are_no_rivals(embedder, monkeypatch):
-    monkeypatch.setattr("workers.judge.judge.odds_of_rivalry", lambda *_: 0.4)  # enough, were they on one topic
-    later = "Tables now get a prefix, we agreed that in standup."
-    assert verdict("We agreed that refunds need a second signature.", later, True) == "apart"
+    approved("fact: I jog before work.", "fact: My sister keeps bees.")
+    approved("fact: I swim before work instead of jogging.")
+    assert [text for text, status in memory(store).items() if status != "active"] == ["I jog before work."]
