@@ -44,14 +44,14 @@ class History:
 
     @property
     def rows(self) -> QuerySet[Turn]:
-        rows = Turn.objects.filter(source__in=self.sources, number__lt=F("source__turn_count"))
-        return rows.alias(length=Length("text"))
+        return Turn.objects.filter(source__in=self.sources, number__lt=F("source__turn_count"))
+
+    def short_rows(self, role: Role, longest: int) -> QuerySet[Turn]:
+        return self.rows.filter(role=role).alias(length=Length("text")).filter(length__lte=longest)
 
     def turns(self, role: Role, longest: int) -> list[Said]:
         """Returns the main threads' turns of this role and up to this length that may be quoted, oldest first."""
-        return self.quotable(
-            self.rows.filter(role=role, thread="").alias(size=Length("text")).filter(size__lte=longest)
-        )
+        return self.quotable(self.short_rows(role, longest).filter(thread=""))
 
     def quotable(self, rows: QuerySet[Turn]) -> list[Said]:
         """Returns those of these turns that hold no memory and no blocked words, oldest first."""

@@ -37,7 +37,7 @@ Uses = dict[str, dict[int, tuple[Said, Command]]]  # by form, and then by sessio
 
 
 def routines(history: History) -> Iterator[tuple[EntryState, Hints]]:
-    calls = history.rows.filter(role=Role.TOOL_CALL, length__lte=LONGEST_LINE).exclude(source__outcome=Outcome.FAILURE)
+    calls = history.short_rows(Role.TOOL_CALL, LONGEST_LINE).exclude(source__outcome=Outcome.FAILURE)
     jobs: dict[str, Uses] = defaultdict(lambda: defaultdict(dict))
     for said in history.quotable(calls.filter(tool__iregex=SHELL_TOOL.pattern)):
         for command in commands_in(said.text):
