@@ -28,9 +28,8 @@ class Retirements:
         self._displacing = [slot for slot in (*plan.slots, *self._waiting) if slot.displaced]
         self.unstored = [aside for slot in self._displacing for aside in slot.displaced if not aside.pending_id]
         is_open = (Change.State.PENDING, Change.State.OUTDATED)
-        self._had_displaced = set(
-            self._displaced().filter(replaced_by__state__in=is_open).values_list("replaced_by", flat=True)
-        )
+        winners = self._displaced().filter(replaced_by__state__in=is_open).values_list("replaced_by", flat=True)
+        self._had_displaced = {pk for pk in winners if pk}
         self._heirs = self._heirs_of_returning()
         offering = store.changes.filter(state=Change.State.PENDING, rival__isnull=False)
         self._offers = {row[0]: row[1:] for row in offering.values_list("entry", "rival", "target_fingerprint")}
