@@ -23,6 +23,7 @@ from reviewapp.models.dreams import DroppedClaim
 from reviewapp.spending.providers import BUILTIN
 from workers.claims.claim import Hints
 from workers.judge.lexicon import HEDGED
+from workers.organizer.corrections import returning_corrections
 from workers.organizer.feedback import Report
 from workers.organizer.history import History, histories
 from workers.organizer.questions import recurring_questions
@@ -32,6 +33,7 @@ from workers.organizer.slots import Dropped, Slot, gist
 FINDERS: tuple[Callable[[History], Iterable[tuple[EntryState, Hints]]], ...] = (
     recurring_questions,
     routines,
+    returning_corrections,
 )
 TAKEN_AWAY = "its words were forgotten or erased"
 

@@ -15,7 +15,7 @@ from workers.analyzers.builtin.classifier import ANSWERS, BUCKETS, LABELS, WEIGH
 from workers.training.messages import Message, all_lines, fingerprint, message_of
 from workers.training.tuning import Tuned
 
-EPOCHS = 2
+EPOCHS = 3
 COMMON_WORDS = 250
 PENALTY = 0.15  # on the squares of the words' weights
 STEP = 0.04  # those are stored as multiples of this, which keeps the file small
@@ -26,17 +26,17 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.project.settings")
     if not (base := english_embedder()):
         raise SystemExit("Training needs the default embedding model, which is switched off or cannot be loaded.")
-    epochs = [list(messages(random.Random(epoch))) for epoch in range(EPOCHS)]
-    learned = train_encoder(base, epochs) | train_words(epochs[0])
+    epochs = [list(messages(random.Random(epoch), 0.5)) for epoch in range(EPOCHS)]
+    learned = train_encoder(base, epochs) | train_words(list(messages(random.Random(0))))
     np.savez_compressed(WEIGHTS, fingerprint=fingerprint(), **learned)
 
 
-def messages(chance: random.Random) -> Iterator[Message]:
-    """Yields the examples. Single sentences are partly run together, or standing alone would be a sign of lasting."""
+def messages(chance: random.Random, share: float = 1) -> Iterator[Message]:
+    """Yields the examples, with a share of the single sentences, some of them run together as people's are."""
     pools: dict[str, list[str]] = {}
     for file, lines in all_lines():
         if file.stem.startswith("sentences-"):
-            pools[file.stem] = chance.sample(lines, len(lines))
+            pools[file.stem] = chance.sample(lines, int(share * len(lines)))
         else:
             yield from map(message_of, lines)
     for pool in pools.values():

@@ -13,7 +13,7 @@ from memoryapp.search.embeddings import Embedder
 from workers.analyzers.builtin.encoder import dequantized, matrices
 
 LAYERS, HEADS, RANK = 6, 12, 12
-BATCH, RATE, DROPOUT = 24, 5e-4, 0.05
+BATCH, RATE, DROPOUT = 24, 7e-4, 0.05
 Example = TypeVar("Example")
 
 

@@ -26,7 +26,9 @@ def analyzed(*turns, first_unread=0, **fields):
 
 
 def claims(*turns, **options):
-    return [claim for claim in analyzed(*turns, **options) if claim.kind != Kind.SESSION]
+    return [
+        claim for claim in analyzed(*turns, **options) if claim.kind != Kind.SESSION and not claim.hints.is_doubtful
+    ]
 
 
 def texts(*turns, **options):

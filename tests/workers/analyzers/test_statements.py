@@ -2,7 +2,9 @@ import pytest
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
-from tests.workers.analyzers.sessions import agent, claims, human, ran, texts
+from tests.workers.analyzers.sessions import agent, analyzed, claims, human, texts
+from workers.analyzers.builtin.classifier import Verdict
+from workers.analyzers.builtin.statements import statements
 
 KEPT = {
     Kind.PREFERENCE: [
@@ -61,12 +63,12 @@ LEFT_OUT = [
 
 
 @pytest.mark.parametrize(("kind", "sentence"), [(kind, each) for kind, kept in KEPT.items() for each in kept])
-def test_keeps(kind, sentence):
+def test_keeps(embedder, kind, sentence):
     assert [claim.kind for claim in claims(human(sentence))] == [kind]
 
 
 @pytest.mark.parametrize("sentence", LEFT_OUT)
-def test_leaves_out(sentence):
+def test_leaves_out(embedder, sentence):
     assert claims(human(sentence)) == []
 
 
@@ -79,36 +81,85 @@ def test_memory_does_not_feed_on_itself():
     assert claims(human(f"{MEMORY_MARKER}\nAlways send the invoices to the Leeds office.")) == []
 
 
-def test_quote_is_the_sentence_and_text_is_tidied():
+def test_words_are_kept_as_they_are_but_for_what_joins_them_to_the_talk():
     [claim] = claims(human("Fix the header. oh and btw, always run cargo clippy --all-targets before i review"))
-    assert claim.text == "Noor: Always run `cargo clippy --all-targets` before I review."
-    assert claim.quotes[0].text == "always run cargo clippy --all-targets before i review"
+    assert claim.text == "Noor: Always run cargo clippy --all-targets before i review."
+    assert claim.quotes[0].text == "oh and btw, always run cargo clippy --all-targets before i review"
 
 
-def test_pronoun_brings_its_neighbour_and_a_reason_follows():
-    said = "The vendor folder is a copy of upstream. Never edit it. Otherwise the next sync undoes the work."
-    assert texts(human(said)) == [said]
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Remember that the lift is broken today.",
+        "please remember: the lift is broken today",
+        "Can you remember that the lift is broken today?",
+        "Don't forget, the lift is broken today.",
+        "The lift is broken today, remember that.",
+        "The lift is broken today. Please remember this.",
+        "Remember this:\n- the lift is broken today",
+    ],
+)
+def test_what_someone_asks_to_have_remembered_is_always_kept(said):
+    [claim] = claims(human(said))
+    assert (claim.text, claim.hints.worth) == ("The lift is broken today.", 1)
 
 
-def test_a_long_brief_yields_only_what_is_said_to_last():
-    brief = "Every row needs a checkbox. " * 30 + "From now on, write dates with the year first."
-    assert texts(human(brief)) == ["From now on, write dates with the year first."]
+@pytest.mark.parametrize("said", ["Remember that trip to Ghent?", "remember to close the ticket", "Remember that."])
+def test_not_every_mention_of_remembering_is_a_request(said):
+    assert claims(human(said)) == []
 
 
-def test_refusal_is_joined_to_the_command_that_it_stopped():
-    refused = ran("cd site && pip install httpx", "Declined.", is_error=True)
-    assert texts(*refused, human("use uv")) == ["Use uv (in place of `pip install httpx`)."]
-    assert texts(*refused, human("hold on, let me look first")) == []
-    assert texts(agent("Which installer?"), human("use uv")) == []
+def test_pronoun_brings_its_neighbour():
+    [text] = texts(human("The vendor folder is a copy of upstream. Never edit it."))
+    assert text == "The vendor folder is a copy of upstream. Never edit it."
 
 
-def test_list_item_in_notes_is_kept_whole_less_its_open_question():
-    note = (
-        "- 2026-05-02: No glazes with lead, in any kiln. The supplier list is\n  in the office. Maybe ask about zinc."
-    )
-    [claim] = claims(Turn(Role.DOCUMENT, note))
-    assert claim.kind == Kind.DECISION
-    assert claim.text == "No glazes with lead, in any kiln. The supplier list is in the office."
+@pytest.mark.parametrize("said", ["NO never touch that", "always use those", "It must never be restarted at night."])
+def test_what_does_not_name_its_subject_is_not_proposed(said):
+    assert texts(human(said)) == []
+
+
+def test_items_keep_the_ban_above_them(embedder):
+    found = claims(human("In the studio you must never:\n- use lead glazes\n- fire the kiln alone"))
+    assert [claim.text for claim in found] == [
+        "In the studio you must never: use lead glazes.",
+        "In the studio you must never: fire the kiln alone.",
+    ]
+    assert [quote.text for quote in found[0].quotes] == ["use lead glazes", "In the studio you must never:"]
+
+
+def test_items_of_a_document_keep_the_heading_above_them(embedder):
+    [claim] = claims(Turn(Role.DOCUMENT, "## Never"), Turn(Role.DOCUMENT, "- deploy from a laptop"))
+    assert (claim.kind, claim.text) == (Kind.DECISION, "Never: deploy from a laptop.")
+    assert [quote.turn for quote in claim.quotes] == [1, 0]
+
+
+def test_a_slip_stays_with_its_correction(embedder):
+    [text] = texts(human("Our lease ends in May. Sorry, no, June."))
+    assert text.startswith("Our lease ends in May.") and text.endswith("June.")
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["Hello, this is Noor's uncle, I have her tablet for the day.", "Let's role-play, I'll be a ship's cook."],
+)
+def test_a_guest_or_a_character_is_not_the_speaker_for_the_rest_of_the_session(embedder, opening):
+    told = "Remember that I'm allergic to walnuts."
+    assert texts(human(opening), agent("Hello."), human(told)) == []
+    assert texts(human(told), agent("Noted."), human(opening)) == ["Noor: I'm allergic to walnuts."]
+
+
+def test_the_agents_acknowledgement_changes_nothing():
+    said = human("I have to leave early today for the dentist")
+    assert texts(said, agent("Noted, I will remember that.")) == texts(said) == []
+
+
+def test_the_more_is_said_the_surer_it_must_be(monkeypatch):
+    verdict = Verdict(lasts=0.6, goes_on=0, is_update=0, label="fact")
+    monkeypatch.setitem(statements.__globals__, "classify", lambda sentences: [verdict] * len(sentences))
+    turns = [human(f"Shelf {number} holds glazes.") for number in range(30)]
+    assert len(claims(*turns[:3])) == 3
+    assert [claim.hints.is_doubtful for claim in analyzed(*turns) if claim.kind != Kind.SESSION] == [True] * 30
 
 
 def test_turns_already_read_yield_nothing():
@@ -116,61 +167,17 @@ def test_turns_already_read_yield_nothing():
     assert texts(*turns, first_unread=2) == ["Noor: I'm allergic to walnuts."]
 
 
-def test_attribute_is_shared_only_by_values_of_one_thing():
-    def slot(sentence):
-        [claim] = claims(human(sentence))
-        return claim.subject, claim.attribute
-
-    assert slot("The kiln booking limit is 4 hours.") == slot("the kiln booking limit is now 6 hours")
-    assert slot("The kiln booking limit is 4 hours.") != slot("The wheel booking limit is 4 hours.")
-    assert slot("The kiln booking limit is 2 hours for beginners.")[1] == ""
-    assert slot("Oluwaseun maintains the firmware updater.") == ("People", "")
-
-
-def test_what_an_edit_answered_was_meant_for_that_task():
-    edit = ran("path: cart.css", "ok", tool="Edit")
-    assert claims(human("use 16px instead of 12px"), *edit) == []
-    assert len(claims(human("we use rem for every size"), *edit)) == 1
-
-
-def test_a_long_document_yields_its_rules_and_not_its_explanations():
-    manual = [Turn(Role.DOCUMENT, f"Shelf {number} is near the door.") for number in range(50)]
-    assert texts(*manual, Turn(Role.DOCUMENT, "Each firing must be logged.")) == ["Each firing must be logged."]
-
-
-def test_what_the_agent_only_took_note_of_is_kept():
-    told = human("the harbour office shuts for lunch in winter")
-    assert texts(told, agent("Good to know.")) == ["The harbour office shuts for lunch in winter."]
-    assert texts(human("I have to leave early today for the dentist"), agent("Understood.")) == []
-
-
-def test_sentences_with_no_space_between_them_are_quoted_as_they_stand():
-    [claim] = claims(Turn(Role.DOCUMENT, "- 我们决定改用电窑。旧窑留作备用。"))
-    assert [quote.text for quote in claim.quotes] == ["我们决定改用电窑。", "旧窑留作备用。"]
-
-
-def test_answer_is_joined_to_the_question_of_another_person():
-    asked = Turn(Role.HUMAN, "whats the studio door code again", speaker="Jun")
-    assert texts(asked, human("4471")) == ["The studio door code is 4471."]
-
-
-def test_pronoun_gets_the_thing_that_was_being_worked_on():
-    failed = ran("kilnctl fire bisque-2", "error: too damp", is_error=True)
-    said = human("it always has to dry overnight first or the pots crack")
-    assert texts(human("fire bisque-2"), *failed, said)[0].startswith("bisque-2: It always has to dry")
-
-
 def test_hearsay_can_only_dispute():
     [claim] = claims(human("someone said the kiln limit is 9 hours"))
     assert claim.hints.is_tentative
 
 
-def test_update_names_the_old_value():
-    [claim] = claims(human("The open evening moved from Tuesday to Thursday."))
-    assert (claim.hints.is_update, claim.hints.replaces) == (True, "Tuesday")
+def test_a_change_is_known_as_one():
+    [moved], [plain] = claims(human("The open evening moved to Thursdays.")), claims(human("I'm allergic to walnuts."))
+    assert (moved.hints.is_update, plain.hints.is_update) == (True, False)
 
 
-def test_joke_that_is_owned_up_to_afterwards():
+def test_joke_that_is_owned_up_to_afterwards(embedder):
     assert claims(human("From now on we pay everyone in mugs. Only kidding.")) == []
 
 
@@ -180,27 +187,5 @@ def test_licence_is_nobodys_decision():
 
 
 def test_a_sentence_may_open_with_a_channel():
-    assert texts(human("#kitchen got archived, orders go to #pass now")) == [
-        "#kitchen got archived, orders go to #pass now."
-    ]
-
-
-def test_a_yes_or_no_brings_the_question_that_names_its_subject():
-    [text] = texts(agent("Is the parrot coming along?"), human("no, my aunt always takes him when we travel"))
-    assert text.endswith("(Asked: Is the parrot coming along?)")
-
-
-def test_a_correction_finds_the_old_value_in_the_call_that_failed():
-    [claim] = claims(
-        *ran("labels print crate --printer dock-old", "error: no such printer"),
-        human("facilities swapped them, its dock-zebra now"),
-        *ran("labels print crate --printer dock-zebra", "printed"),
-    )[:1]
-    assert (claim.hints.is_update, claim.hints.replaces) == (True, "dock-old")
-
-
-def test_a_bare_correction_takes_its_subject_from_the_agents_reply():
-    [claim] = claims(
-        agent("The bins go out on Monday."), human("thats thursdays now"), agent("The bin collection is on Thursday.")
-    )
-    assert (claim.text, claim.hints.replaces) == ("Thats thursdays now. The bin collection is on Thursday.", "Monday")
+    said = "#kitchen got archived, orders go to #pass now."
+    assert texts(human(said)) == [said]

@@ -5,7 +5,7 @@ from memoryapp.search.embeddings import english_embedder
 from workers.analyzers.builtin.record import record
 from workers.analyzers.builtin.statements import statements
 from workers.analyzers.builtin.tool_claims import tool_claims
-from workers.claims.claim import Claim
+from workers.claims.claim import Claim, Quote
 
 
 def method() -> str:
@@ -14,7 +14,11 @@ def method() -> str:
 
 
 def analyze(transcript: Transcript, first_unread: int) -> list[Claim]:
-    found = sorted([*statements(transcript), *tool_claims(transcript)], key=lambda claim: claim.hints.is_doubtful)
+    done = tool_claims(transcript)
+    # A request that was carried out is kept as the value that it set, which the next value replaces.
+    asked = [claim.quotes[0] for claim in done if claim.hints.is_carried_out]
+    said = [claim for claim in statements(transcript) if not any(_meet(claim.quotes[0], quote) for quote in asked)]
+    found = sorted([*said, *done], key=lambda claim: claim.hints.is_doubtful)
     unread: dict[tuple[str, str], Claim] = {}
     for claim in found:
         last = max(quote.turn for quote in claim.quotes)
@@ -23,3 +27,7 @@ def analyze(transcript: Transcript, first_unread: int) -> list[Claim]:
     # The record avoids the claims of earlier turns too: a reviewer may have rejected them.
     session = record(transcript, first_unread, [claim for claim in found if not claim.hints.is_doubtful])
     return [*unread.values(), *([session] if session else [])]
+
+
+def _meet(first: Quote, second: Quote) -> bool:
+    return first.turn == second.turn and (first.text in second.text or second.text in first.text)

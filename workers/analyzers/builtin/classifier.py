@@ -31,6 +31,7 @@ LABELS = {
     "fact": Kind.FACT,
     "lesson": Kind.LESSON,
     "hearsay": Kind.FACT,
+    "persona": Kind.FACT,  # a guest or a role-play: from here on, "I" is someone else
 }
 ANSWERS = 3  # the outputs before the labels: it lasts, it goes on with the sentence before, it tells of a change
 BUCKETS = 2**17

@@ -21,6 +21,7 @@ STAMP = re.compile(r"\s*(?:(?:\[(?!REDACTED)[^][]{1,80}\](?!\()|\**\d{4}-\d\d-\d
 OPENS_A_BLOCK = re.compile(r'\s*(?:(?P<fence>```|~~~|""")|<(?P<tag>[a-zA-Z][\w-]*)[^<>]*>\s*$)')
 NOT_PROSE = re.compile(
     r"""^(?:[>$|<{}+%❯]|//|--|==|@@) | [{};]$             # quotations, prompts, diffs and code
+    | ^[~.]/\S+(?:\ \S+){0,2}(?:$|\ -)                    # a command line
     | ^\d+(?:[:|→\t]|\ \ ) | \w\.\w{1,4}:\d+              # numbered lines, and places in files
     | \d\d:\d\d:\d\d | ^(?:ERROR|WARN|INFO|DEBUG|FAIL)    # logs
     | ^(?:\w*(?:[Ee]rror|Exception|[Ww]arning)[:\[]|fatal:|File\ "|Traceback|at\ \S+\ ?\()
@@ -57,9 +58,8 @@ def sentences_in(text: str, lead: str = "") -> list[Sentence]:
     found = []
     for number, paragraph in enumerate(_paragraphs(text, lead)):
         words = re.sub(r"\s", " ", text[paragraph.start : paragraph.end])
-        pieces = segment("en", words) if len(words) <= LONGEST_PARAGRAPH else []
         start = paragraph.start
-        for piece in pieces:
+        for piece in _split(words) if len(words) <= LONGEST_PARAGRAPH else []:
             if _is_prose(said := " ".join(piece.split())):
                 found.append(Sentence(said, start, start + len(piece.rstrip()), number, paragraph.leads))
             start += len(piece)
@@ -74,6 +74,16 @@ def lead_of(text: str) -> str:
     if not words.rstrip("*_").endswith((":", "：")) and not (marker and marker["heading"]):
         return ""
     return str(segment("en", words[-LONGEST_SENTENCE:])[-1]).strip() if words else ""
+
+
+def _split(words: str) -> list[str]:
+    pieces = [""]
+    for piece in segment("en", words):
+        if pieces[-1][-1:].isascii() and not pieces[-1].endswith(" "):  # a stop inside a path or a name
+            pieces[-1] += piece
+        else:
+            pieces.append(piece)
+    return pieces
 
 
 def _paragraphs(text: str, lead: str) -> list[Paragraph]:

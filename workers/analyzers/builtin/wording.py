@@ -29,7 +29,7 @@ REMEMBER_THAT = re.compile(
 POINTS_BACK = re.compile(
     r"(?:(?:no|not|never|always|don['’]?t|do|please|just|i|we|you|really|should|must|can['’]?t|because)\b[ ,]*)*"
     r"(?:\w+ )?(?:it|them|him|those|these|(?:that|this)(?= ?(?:[,.!]|$| again| one| way| anymore| ever)))\b(?!['’])"
-    r"|(?:it|that|this|they|he|she|his|her|their|its)(?:['’]?s|['’]?re| is| was)?\b(?! (?:repo|project|codebase|team))",
+    r"|(?:it|its|they|their|he|his|she|her|instead)\b|(?:that|this)(?:['’]?s| (?:is|was|one|way|\w+ould|will|can|\w+s))\b",
     re.IGNORECASE,
 )
 QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”')
