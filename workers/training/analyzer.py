@@ -16,6 +16,8 @@ from workers.training.messages import Message, all_lines, fingerprint, message_o
 from workers.training.tuning import Tuned
 
 EPOCHS = 3
+REPEATS = {"structure": 2}  # few examples, of kinds that matter
+RARE_LABELS = {"style": 2, "source": 3, "routine": 2, "hearsay": 3, "persona": 4}  # how much a miss counts
 COMMON_WORDS = 250
 PENALTY = 0.15  # on the squares of the words' weights
 STEP = 0.04  # those are stored as multiples of this, which keeps the file small
@@ -38,7 +40,7 @@ def messages(chance: random.Random, share: float = 1) -> Iterator[Message]:
         if file.stem.startswith("sentences-"):
             pools[file.stem] = chance.sample(lines, int(share * len(lines)))
         else:
-            yield from map(message_of, lines)
+            yield from map(message_of, lines * REPEATS.get(file.stem, 1))
     for pool in pools.values():
         while pool:
             taken = [pool.pop() for _ in range(min(len(pool), chance.choice((1, 1, 2, 3))))]
@@ -97,7 +99,8 @@ def _targets(message: Message) -> list[tuple[int, int, int, int]]:
 def _loss(logits: Any, targets: Any) -> Any:
     answers = targets[:, :ANSWERS].float()
     wrong = functional.binary_cross_entropy_with_logits(logits[:, :ANSWERS], answers, reduction="none") * (answers >= 0)
-    label = functional.cross_entropy(logits[:, ANSWERS:], targets[:, ANSWERS], ignore_index=-1, reduction="sum")
+    counts = torch.tensor([float(RARE_LABELS.get(label, 1)) for label in LABELS])
+    label = functional.cross_entropy(logits[:, ANSWERS:], targets[:, ANSWERS], counts, ignore_index=-1, reduction="sum")
     return (wrong[:, 0].sum() + (wrong[:, 1:].sum() + label) / 2) / len(logits)
 
 

@@ -31,9 +31,9 @@ def remembered(paths):
     return [claim.text for claim in found if claim.kind != Kind.SESSION]
 
 
-def test_demo_makes_a_short_queue_without_its_small_talk():
+def test_demo_makes_a_short_queue_without_its_small_talk(embedder):
     found = remembered(sorted((REPOSITORY / "reviewapp" / "project" / "demo").iterdir()))
-    assert 12 <= len(found) <= 16
+    assert 12 <= len(found) <= 18
     assert not [
         text for text in found for word in ("gloves", "changelog", "Rust", "green", "Welsh", "penny") if word in text
     ]

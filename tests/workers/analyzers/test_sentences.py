@@ -81,6 +81,8 @@ def test_list_items_keep_every_line_that_leads_to_them():
 
 def test_heading_leads_its_list():
     assert texts("## Banned\n\n1. lead glazes") == ["Banned: lead glazes"]
+    assert texts("# What not to use\n- lead glazes") == ["What not to use: lead glazes"]
+    assert texts("# Studio handbook\n- Sweep up.") == ["Sweep up."]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))

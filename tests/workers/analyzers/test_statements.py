@@ -136,7 +136,7 @@ def test_items_of_a_document_keep_the_heading_above_them(embedder):
 
 def test_a_slip_stays_with_its_correction(embedder):
     [text] = texts(human("Our lease ends in May. Sorry, no, June."))
-    assert text.startswith("Our lease ends in May.") and text.endswith("June.")
+    assert text == "Our lease ends in May. Sorry, no, June."
 
 
 @pytest.mark.parametrize(

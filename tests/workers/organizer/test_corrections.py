@@ -43,8 +43,7 @@ def test_it_is_proposed_once_on_the_third_night_and_chatter_that_recurs_is_not(d
 
 def test_only_quotes_that_bear_it_out_alone_are_its_evidence(dream_over):
     other = session("the generated client broke when you edited it", id="other", day=1, project="kiln")
-    dream_over(other, said(1), said(2))
-    [change] = dream_over(said(3))
+    [change] = dream_over(other, said(1), said(2), said(3))
     assert {cited.quote for cited in change.evidence.all()} == set(WORDINGS[:3])
 
 

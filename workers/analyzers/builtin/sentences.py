@@ -30,6 +30,7 @@ NOT_PROSE = re.compile(
     re.VERBOSE,
 )
 LITERAL = re.compile(r"``?[^`]+``?|https?://\S+")
+DENIAL = re.compile(r"\b(?:no|not|never|don['’]?ts?|avoid|banned|forbidden)\b", re.IGNORECASE)
 CLOSED = re.compile(r"[.!?:;。！？：…][\"”’')*_]*$")
 
 
@@ -60,7 +61,7 @@ def sentences_in(text: str, lead: str = "") -> list[Sentence]:
         words = re.sub(r"\s", " ", text[paragraph.start : paragraph.end])
         start = paragraph.start
         for piece in _split(words) if len(words) <= LONGEST_PARAGRAPH else []:
-            if _is_prose(said := " ".join(piece.split())):
+            if _is_prose(said := " ".join(piece.split())) and all(map(_is_prose, paragraph.leads)):
                 found.append(Sentence(said, start, start + len(piece.rstrip()), number, paragraph.leads))
             start += len(piece)
     return found
@@ -71,7 +72,8 @@ def lead_of(text: str) -> str:
     line = text.rstrip().rpartition("\n")[2]
     marker = MARKER.match(line)
     words = line[marker.end() if marker else 0 :].strip()
-    if not words.rstrip("*_").endswith((":", "：")) and not (marker and marker["heading"]):
+    is_heading = marker and marker["heading"] and (marker["heading"] != "#" or DENIAL.search(words))  # not a mere title
+    if not is_heading and not words.rstrip("*_").endswith((":", "：")):
         return ""
     return str(segment("en", words[-LONGEST_SENTENCE:])[-1]).strip() if words else ""
 

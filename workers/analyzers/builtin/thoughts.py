@@ -8,7 +8,7 @@ from memoryapp.core.enums import Kind
 from memoryapp.core.prompt_injection import TO_AN_AGENT
 from workers.analyzers.builtin.classifier import LABELS, Verdict
 from workers.analyzers.builtin.sentences import Sentence
-from workers.analyzers.builtin.wording import is_to_be_remembered, speaks_of_self, stands_alone, tidy
+from workers.analyzers.builtin.wording import closed, is_to_be_remembered, speaks_of_self, stands_alone, tidy
 from workers.claims.claim import Claim, Hints, Quote
 
 LONGEST_RUN, LONGEST_THOUGHT = 360, 440  # characters, which leaves room for a name and dates
@@ -25,7 +25,7 @@ class Thought:
     @property
     def text(self) -> str:
         first, *rest = self.sentences
-        return " ".join(filter(None, [tidy(first.lead + first.text), *(tidy(sentence.text) for sentence in rest)]))
+        return " ".join(filter(None, [tidy(first.lead + first.text), *(closed(sentence.text) for sentence in rest)]))
 
     def as_claim(self, speaker: str, quotes: tuple[Quote, ...] = ()) -> Claim:
         text, kind, is_hearsay = self.text, LABELS[self.verdict.label], self.verdict.label == "hearsay"

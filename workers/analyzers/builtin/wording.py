@@ -29,7 +29,8 @@ REMEMBER_THAT = re.compile(
 POINTS_BACK = re.compile(
     r"(?:(?:no|not|never|always|don['’]?t|do|please|just|i|we|you|really|should|must|can['’]?t|because)\b[ ,]*)*"
     r"(?:\w+ )?(?:it|them|him|those|these|(?:that|this)(?= ?(?:[,.!]|$| again| one| way| anymore| ever)))\b(?!['’])"
-    r"|(?:it|its|they|their|he|his|she|her|instead)\b|(?:that|this)(?:['’]?s| (?:is|was|one|way|\w+ould|will|can|\w+s))\b",
+    r"|(?:it|its|they|their|he|his|she|her|instead)\b"
+    r"|(?:that|this)(?:['’]?s| (?:is|was|one|way|\w+ould|will|can|\w+s))\b",
     re.IGNORECASE,
 )
 QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”')
@@ -42,8 +43,13 @@ def bare(sentence: str) -> str:
 
 
 def tidy(sentence: str) -> str:
+    """Makes it the start of an entry."""
+    return closed(bare(sentence))
+
+
+def closed(sentence: str) -> str:
     """Gives it a capital and a stop, and takes off the request to remember it."""
-    text = REMEMBER_THAT.sub("", bare(sentence))
+    text = REMEMBER_THAT.sub("", sentence)
     request = REMEMBER.match(text)
     text = (text[request.end() :].rstrip("?") if request else text).rstrip(" ,;")
     if re.match(r"[^\W\d_]+(?:['’][a-z]+)?[ ,:]", text) and text.split()[0].islower():
