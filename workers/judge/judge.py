@@ -106,8 +106,9 @@ def _by_odds(earlier: Side, later: Side, found: Floats) -> Verdict | None:
 
 
 def _names_what_it_leaves(earlier: Side, later: Side) -> bool:
-    """Whether a rare word of the earlier follows "used to", "from", "instead of" or the like in the later."""
-    return not later.wording.left.isdisjoint(earlier.wording.stems)
+    """Whether a rare word of the earlier follows "used to", "from", "not" or the like in the later."""
+    old, new = earlier.wording, later.wording
+    return not old.stems.isdisjoint(new.left | (new.denied - old.denied))
 
 
 def _adds_nothing(earlier: Side, later: Side) -> bool:

@@ -72,8 +72,10 @@ class Wording:
         self.stems = frozenset(self.rarities)
         self.values = frozenset(word.stem for word in self.terms if word.is_value)
         self.names = frozenset(word.stem for word in self.terms if word.shape in (Shape.NAME, Shape.IDENTIFIER))
-        leaving = CUES.index(lexicon.LEAVING)
-        self.left = frozenset(word.stem for word in self.terms if word.scopes[leaving] and word.rarity >= RARE)
+        self.left, self.denied = (
+            frozenset(word.stem for word in self.terms if word.scopes[CUES.index(cue)] and word.rarity >= RARE)
+            for cue in (lexicon.LEAVING, lexicon.DENYING)
+        )
         self.measures = frozenset(chain.from_iterable(map(_measures, self.words, [*self.words[1:], *self.words[:1]])))
 
     def overlap(self, other: "Wording") -> float:

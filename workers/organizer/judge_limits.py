@@ -47,7 +47,8 @@ def minding_symbols(verdict: Verdict, claim: EntryState, other: EntryState, hint
     if verdict in (Verdict.REPLACES, Verdict.CONFLICTS) or gist(claim.text) == gist(other.text):
         return verdict
     is_same_otherwise = verdict == Verdict.SAME or letters(claim.text) == letters(other.text)
-    if is_same_otherwise and (first_contradicted(claim.text, other.text) or tokens(claim.text) == tokens(other.text)):
+    own, theirs = (" ".join(tokens(entry.text)).casefold() for entry in (claim, other))  # -d is not -D either
+    if is_same_otherwise and (first_contradicted(claim.text, other.text) or own == theirs):
         return Verdict.REPLACES if claim.person == other.person or tells_of_change(claim, hints) else Verdict.CONFLICTS
     return verdict
 
