@@ -60,7 +60,7 @@ def test_notes_and_failures_say_what_they_are():
 @pytest.mark.parametrize(
     "turns",
     [
-        [human("The heron was on the jetty again at dawn."), agent("Nice.")],
+        [human("A heron was on the jetty at dawn."), agent("Nice.")],
         [human("explain tides"), agent("The moon pulls the sea towards it. " * 8)],
         [human("白鹭今早又在码头上")],
     ],

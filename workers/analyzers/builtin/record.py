@@ -10,7 +10,7 @@ from memoryapp.core.transcripts import MEMORY_MARKER, TYPED, Outcome, Role, Tran
 from workers.analyzers.tool_work.calls import is_edit
 from workers.claims.claim import Claim, Quote
 
-FEWEST_TERMS, SHORTEST_ANSWER, MOST_FILES = 4, 200, 3
+FEWEST_TERMS, SHORTEST_ANSWER, MOST_FILES = 3, 200, 3
 FILE = re.compile(r"^(?:\w*(?:path|file)\w*:|\*\*\* \w+ File:) (?:.*[/\\])?([\w.-]{4,40})$", re.I | re.M)
 OPENING = re.compile(r"\S.{2,}?\S")  # an entry needs a quote, and even a whole word might give a rejected claim away
 
@@ -22,7 +22,7 @@ def record(transcript: Transcript, first_unread: int, claims: Sequence[Claim] = 
     answers = {n: turn.text for n, turn in turns.items() if turn.role == Role.AGENT}
     is_prompted = any(turn.role in (*TYPED, Role.TOOL_CALL) for turn in transcript.turns)
     is_answered = is_prompted and (transcript.outcome or sum(map(len, answers.values())) >= SHORTEST_ANSWER)
-    is_told = len(terms(" ".join(said.values())[:2000])) >= FEWEST_TERMS or (said and claims)
+    is_told = any(len(terms(text[:500])) >= FEWEST_TERMS for text in said.values()) or (said and claims)
     opening = next((Quote(n, word[0]) for n, text in (said | answers).items() if (word := OPENING.search(text))), None)
     files = _edited(turns)
     if not files and not (opening and (is_told or is_answered)):
