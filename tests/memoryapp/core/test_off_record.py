@@ -3,7 +3,7 @@
 import pytest
 
 from memoryapp.access.permissions import OPERATOR
-from memoryapp.core.off_record import covered_turns
+from memoryapp.core.off_record import Note, covered_turns
 from memoryapp.core.transcripts import Role, Turn
 from memoryapp.privacy.closures import reopen
 from memoryapp.recall import recall
@@ -42,6 +42,8 @@ def typed_and_covered(*said, tools=False):
         f"Please do not store this: {FACT}",
         f"{FACT} Please don't put that in memory.",
         f"Not for memory: {FACT}",
+        f"Keep this between us: {FACT}",
+        f"{FACT} No need to hang on to that.",
         "Spara inte det här i minnet. Jag har narkolepsi sedan länge.",
         "Bitte merk dir das nicht: Ich habe seit Jahren Narkolepsie.",
         "Ne retiens pas ça : j'ai une narcolepsie depuis longtemps.",
@@ -61,6 +63,9 @@ def test_a_request_takes_its_own_exchange(text, tools):
         ([RULE, FACT, "Actually, don't remember that.", OTHER_RULE], [1, 2]),
         ([RULE, FACT, "Forget I said that. Which train goes to Lund?", OTHER_RULE], [1, 2]),
         ([RULE, FACT, "Please forget that.", OTHER_RULE], [1, 2]),
+        ([RULE, FACT, "The dosage table was useful. Now scrub what I just told you.", OTHER_RULE], [1, 2]),
+        ([RULE, FACT, "Keep this between us. Which train goes to Lund?", OTHER_RULE, "Thanks."], [1, 2, 3]),
+        ([RULE, "Don't save this to memory:\n```\nmodafinil 200 mg\n```", OTHER_RULE], [1]),
         ([RULE, f"{FACT} It is confidential, so don't keep it.", OTHER_RULE], [1]),
         ([RULE, "Don't save what I'm about to tell you.", FACT, OTHER_RULE], [1, 2]),
         ([RULE, OTHER_RULE, "Please don't save this to memory.", FACT, "Which train?"], [1, 2, 3]),
@@ -96,6 +101,11 @@ def test_a_request_reaches_what_it_refers_to(said, covered):
 )
 def test_talk_about_code_and_recollection_is_no_request(text):
     assert typed_and_covered(RULE, text, OTHER_RULE, tools=True) == []
+
+
+def test_a_turn_with_two_requests_keeps_the_longer_reach():
+    said = f"Forget what I just told you. And don't save this to memory: {FACT}"
+    assert covered_turns([Turn(Role.HUMAN, said)]) == {0: Note.BACK}
 
 
 def test_it_is_never_stored_proposed_or_served(store, dream_over):
