@@ -17,7 +17,7 @@ LEAST_COSINE, LEAST_OVERLAP = 0.35, 0.15  # either makes a pair worth weighing
 RELATED_OVERLAP = 0.45
 # The network's odds. Most is asked where an entry would be retired though nobody spoke of a change.
 DOUBT, DISPUTE, REPEAT = 0.35, 0.7, 0.6
-NAMED_CHANGE, CHANGE, SILENT_CHANGE = 0.45, 0.65, 0.9
+NAMED_CHANGE, CHANGE, SILENT_CHANGE = 0.45, 0.7, 0.9
 CURRENT = (Standing.NEW, Standing.PENDING, Standing.LIVE)
 
 
