@@ -145,7 +145,7 @@ class Corpus:
         closeness[~self.is_understood] *= HALF_UNDERSTOOD
         by_keys = BY_KEYS * self.model.closeness(self._key_vectors, vector)
         closeness[self._keyed] = np.maximum(closeness[self._keyed], by_keys)
-        return closeness
+        return np.asarray(closeness, np.float32)
 
 
 def best_places(scores: Scores, most: int) -> list[int]:

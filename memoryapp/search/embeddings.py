@@ -141,7 +141,7 @@ class Pair(Embedder):
     def _embed(self, text: str) -> Vectors:
         reads = is_english(text) and len(self._other._ids(text)) >= FEWER_TOKENS * len(self._english._ids(text))
         english = self._english._embed(text) if reads else np.zeros(self._english.dimensions, np.float32)
-        return np.concatenate([english, self._other._embed(text)]) / np.float32(math.sqrt(1 + reads))
+        return np.asarray(np.concatenate([english, self._other._embed(text)]) / math.sqrt(1 + reads), np.float32)
 
     def _halves(self, rows: Vectors) -> list[Vectors]:
         halves = np.hsplit(rows, [self._english.dimensions])
