@@ -28,7 +28,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.project.settings")
     if not (base := english_embedder()):
         raise SystemExit("Training needs the default embedding model, which is switched off or cannot be loaded.")
-    epochs = [list(messages(random.Random(epoch), 0.5)) for epoch in range(EPOCHS)]
+    epochs = [list(messages(random.Random(epoch), 0.4)) for epoch in range(EPOCHS)]
     learned = train_encoder(base, epochs) | train_words(list(messages(random.Random(0))))
     np.savez_compressed(WEIGHTS, fingerprint=fingerprint(), **learned)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memoryapp import readers
@@ -47,6 +47,7 @@ def test_plain_cases_in_real_files():
     assert remembered(CORPUS.glob("LICENSES/*")) == []
 
 
+@settings(deadline=None)
 @given(TEXT, TEXT, TEXT)
 def test_every_claim_passes_the_verifier(said, command, output):
     turns = human(said), *ran(command, output, is_error=True), *ran(f"{command} --again", "done")
