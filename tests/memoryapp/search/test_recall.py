@@ -106,9 +106,10 @@ def test_what_a_reviewer_edits_out_is_not_served(store, dream_over):
 def test_a_rejected_records_title_does_not_return_when_the_session_grows(store, dream_over):
     dream_over(session("Draft the letter for me today", title="Zed Quist leaves"))
     reject(store, [store.changes.get().pk], actor=OPERATOR)
-    dream_over(session("Draft the letter for me today", "Why is the build slow?", title="Zed Quist leaves"))
+    dream_over(session("Draft the letter for me today", "Why is the heron build slow today?", title="Zed Quist leaves"))
     approve_all(store, actor=OPERATOR)
     project(store)
-    assert "build slow" in str(tree(store.repository))
+    assert tree(store.repository)
+    assert served(store, "heron", deep=True) == ["Why is the heron build slow today?"]
     assert "Quist" not in str(tree(store.repository))
     assert not served(store, "letter", deep=True)
