@@ -5,11 +5,12 @@ from math import isnan, nan
 
 from memoryapp.core.enums import Kind
 from memoryapp.search.embeddings import english_embedder
+from workers.analyzers.builtin.encoder import Floats
 from workers.claims.judge_contract import Case, Docket, Judgement, Ruling, Standing, Statement, Verdict
 from workers.claims.relative_dates import dates_alone
 from workers.judge import lexicon
 from workers.judge.commands import commands_in
-from workers.judge.network import Answer, Floats, Pair, Text, odds, pair_of
+from workers.judge.network import Answer, Pair, Text, odds, pair_of
 from workers.judge.wording import RESOLVED_DATE, wording_of
 
 MOST_WEIGHED = 5  # of a claim's candidates
@@ -106,9 +107,9 @@ def _by_odds(earlier: Side, later: Side, found: Floats) -> Verdict | None:
 
 
 def _names_what_it_leaves(earlier: Side, later: Side) -> bool:
-    """Whether a rare word of the earlier follows "used to", "from", "not" or the like in the later."""
+    """Whether the earlier has most of the rare words that follow "used to", "from", "not" or the like in the later."""
     old, new = earlier.wording, later.wording
-    return not old.stems.isdisjoint(new.left | (new.denied - old.denied))
+    return any(2 * len(named & old.stems) > len(named) for named in (new.left, new.denied - old.denied))
 
 
 def _adds_nothing(earlier: Side, later: Side) -> bool:
