@@ -113,7 +113,7 @@ def test_fourteen_unreviewed_nights_leave_one_net_queue(store, night):
 
 
 def test_one_claim_retires_every_entry_that_it_ends(store, approved):
-    old = ["The date tests only pass with LEGACY_TZ set.", "CI has to export LEGACY_TZ before pytest starts the tests."]
+    old = ["The tests only pass with LEGACY_TZ set.", "CI has to export LEGACY_TZ before pytest starts the tests."]
     approved(*(f"fact: {text}" for text in old))
     changes = approved("fact +update: LEGACY_TZ is no longer needed for the tests.")
     assert sorted((change.op, change.cause) for change in changes) == [("expire", "obsolete"), ("supersede", "claim")]
