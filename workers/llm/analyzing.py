@@ -225,7 +225,7 @@ def _summaries(reply: Analysis, attribution: Attribution) -> Iterator[tuple[Sess
         # One that draws on two sessions would tell of each in the other's record.
         if len(quotes) != 1 or (session := next(iter(quotes))).earlier:
             continue
-        if not attribution.borrowing.name_in(summary.text, session.has):
+        if not attribution.borrowing.detail_in(summary.text, session.has):
             claim = Claim(Kind.SESSION, summary.text, tuple(quotes[session]), subject=session.transcript.title)
             yield session, claim, summary.outcome == "failure"
 

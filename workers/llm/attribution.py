@@ -1,7 +1,7 @@
 """Gives each claim of a reply to the sessions that it quotes.
 
 A request numbers the turns of all its sessions in one run. A session counts as a claim's evidence only if its own
-quotes bear the claim out, and it has the claim's names, so that excluding one session leaves none of its details
+quotes bear the claim out, and it has the claim's details, so that excluding one session leaves none of them
 resting on another's.
 """
 
@@ -109,10 +109,10 @@ class Attribution:
             sound = (
                 text for text in episodes[session] if not session.verifier.dropped([replace(bare, episodes=(text,))])
             )
-            claim = _with_own_names(replace(bare, episodes=tuple(sound)), session, self.borrowing)
+            claim = _with_own_details(replace(bare, episodes=tuple(sound)), session, self.borrowing)
             faults = session.verifier.dropped([claim])
-            if not faults and (name := self.borrowing.name_in(claim.text, session.has)):
-                faults = [Dropped(claim, Fault.BORROWED, name)]
+            if not faults and (detail := self.borrowing.detail_in(claim.text, session.has)):
+                faults = [Dropped(claim, Fault.BORROWED, detail)]
             if faults:
                 losses += [] if session.earlier else [(session, faults[0])]
             else:
@@ -166,11 +166,11 @@ def _named_safely(claim: Claim, vouched: str) -> Claim:
     return claim
 
 
-def _with_own_names(claim: Claim, session: Session, borrowing: Borrowing) -> Claim:
-    """Leaves out the episodes, keys and page description that name someone of whom only other sessions tell."""
+def _with_own_details(claim: Claim, session: Session, borrowing: Borrowing) -> Claim:
+    """Leaves out the episodes, keys and page description that have a detail of which only other sessions tell."""
 
     def own(*texts: str) -> tuple[str, ...]:
-        return tuple(text for text in texts if not borrowing.name_in(text, session.has))
+        return tuple(text for text in texts if not borrowing.detail_in(text, session.has))
 
     hints = replace(claim.hints, page_description="".join(own(claim.hints.page_description)))
     return replace(claim, episodes=own(*claim.episodes), keys=own(*claim.keys), hints=hints)

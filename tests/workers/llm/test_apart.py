@@ -51,6 +51,13 @@ def test_a_name_from_one_session_does_not_outlive_it_in_another(server, dream, s
     assert "zebulon" not in held(store).casefold()
 
 
+def test_a_detail_in_everyday_words_does_not_outlive_its_session_in_another(server, dream, store):
+    replying(server, claim(0, PLAIN, "Run the linter before you commit, since his wife is leaving."))
+    dream(*sessions(PLAIN, "Be brief today, my wife is leaving me."))
+    exclude(store, "s2")
+    assert "wife" not in held(store)
+
+
 @pytest.mark.parametrize("hold", [None, "store", "source"])
 def test_a_claim_that_was_read_beside_an_excluded_session_is_not_published(server, dream, store, hand_in, cli, hold):
     pages = [{"subject": "Commits", "description": "What keeps a colleague from being dismissed"}]
