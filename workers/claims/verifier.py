@@ -41,7 +41,7 @@ class Fault(StrEnum):
     READ = "it quotes only turns that were read before"
     LITERAL = "a command, flag, path or number in it is not in its quotes"
     ELSEWHERE = "its quotes are about something else"
-    BORROWED = "a name in it comes from another session"
+    BORROWED = "a detail in it comes from another session"
     FAILED = "it is a procedure that was not seen to work"
 
 

@@ -74,7 +74,7 @@ def test_the_newest_batch_can_be_reviewed_while_the_rest_is_read(store, hand_in)
 
 
 def test_an_old_value_is_known_through_a_chain_of_batches(store, hand_in):
-    said = ["Install packages with npm.", "Use yarn, not npm.", "We switched from yarn to pnpm."]
+    said = ["We use npm.", "We switched from npm to yarn.", "We switched from yarn to pnpm."]
     days = zip((1, 2, 3, 4), (said[0], said[1], "Fir is a tree.", said[2]), strict=True)
     hand_in(*(session(f"fact: {text}", id=f"s{day}", day=day) for day, text in days))
     runner.finish_dream(start_dream(store, actor=OPERATOR))
