@@ -54,6 +54,8 @@ def _verdicts(case: Case, sides: dict[int, Side]) -> dict[int, Verdict]:
             continue
         overlap = earlier.wording.overlap(later.wording)
         verdicts[other] = Verdict.RELATED if _are_related(earlier, later, overlap) else Verdict.UNRELATED
+        if (earlier.statement.kind == Kind.QUESTION_PATTERN) != (later.statement.kind == Kind.QUESTION_PATTERN):
+            continue  # a question has the words of its answer, and no value
         if verdict := _by_commands(earlier, later, verdicts[other]):
             verdicts[other] = verdict
         elif overlap >= LEAST_OVERLAP or cosine >= LEAST_COSINE or _names_what_it_leaves(earlier, later):

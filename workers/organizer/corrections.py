@@ -63,7 +63,7 @@ def _remarks(turns: Sequence[Said]) -> Iterator[Remark]:
     for said in turns:
         sentences = sentences_in(said.text)
         verdicts = classify(sentences, closely=False)
-        if starts_a_persona(verdicts):
+        if starts_a_persona(sentences, verdicts):
             masked.add(said.source)
         for thought in thoughts(sentences, verdicts) if said.source not in masked else ():
             if thought.odds >= HOPEFUL and not thought.sentences[0].leads and not thought.text.endswith("?"):

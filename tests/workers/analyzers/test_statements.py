@@ -3,7 +3,7 @@ import pytest
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
 from tests.workers.analyzers.sessions import agent, analyzed, claims, human, texts
-from workers.analyzers.builtin.classifier import Verdict
+from workers.analyzers.builtin.classifier import LABELS, Verdict
 from workers.analyzers.builtin.statements import statements
 
 KEPT = {
@@ -102,6 +102,13 @@ def test_words_are_kept_as_they_are_but_for_what_joins_them_to_the_talk():
 def test_what_someone_asks_to_have_remembered_is_always_kept(said):
     [claim] = claims(human(said))
     assert (claim.text, claim.hints.worth) == ("The lift is broken today.", 1)
+
+
+@pytest.mark.parametrize("label", LABELS)
+def test_it_is_kept_whatever_the_classifier_takes_it_for(monkeypatch, label):
+    monkeypatch.setitem(statements.__globals__, "classify", lambda sentences: [Verdict(0.5, 0, 0, label)])
+    [claim] = claims(human("Remember that I teach on Mondays."))
+    assert not claim.hints.is_tentative
 
 
 @pytest.mark.parametrize("said", ["Remember that trip to Ghent?", "remember to close the ticket", "Remember that."])

@@ -25,10 +25,10 @@ def statements(transcript: Transcript) -> Iterator[Claim]:
     for number, above, sentences in written:
         turn, verdicts = turns[number], classify(sentences)
         is_typed, bar = turn.role == Role.HUMAN, _bar(turn.role, total)
-        if is_typed and starts_a_persona(verdicts):
+        if is_typed and starts_a_persona(sentences, verdicts):
             masked.add(turn.speaker)
         for thought in thoughts(sentences, verdicts):
-            is_theirs = thought.verdict.label == "persona" or (turn.speaker in masked and speaks_of_self(thought.text))
+            is_theirs = turn.speaker in masked and (thought.verdict.label == "persona" or speaks_of_self(thought.text))
             if is_theirs or thought.odds < (NEAR_MISS if is_typed else bar):
                 continue
             first, last = thought.sentences[0], thought.sentences[-1]

@@ -28,7 +28,8 @@ class Thought:
         return " ".join(filter(None, [tidy(first.lead + first.text), *(closed(sentence.text) for sentence in rest)]))
 
     def as_claim(self, speaker: str, quotes: tuple[Quote, ...] = ()) -> Claim:
-        text, kind, is_hearsay = self.text, LABELS[self.verdict.label], self.verdict.label == "hearsay"
+        text, kind = self.text, LABELS[self.verdict.label]
+        is_hearsay = self.verdict.label == "hearsay" and self.odds < ASKED_FOR
         hints = Hints(
             worth=round(self.odds, 2),
             is_update=self.verdict.is_update > 0.5 and not is_hearsay,
@@ -65,9 +66,10 @@ def thoughts(sentences: Sequence[Sentence], verdicts: Sequence[Verdict]) -> Iter
             yield thought
 
 
-def starts_a_persona(verdicts: Sequence[Verdict]) -> bool:
+def starts_a_persona(sentences: Sequence[Sentence], verdicts: Sequence[Verdict]) -> bool:
     """Tells whether a guest or a role-play begins in this message, so that "I" is no longer the speaker."""
-    return any(verdict.label == "persona" and verdict.lasts > 0.3 for verdict in verdicts)
+    pairs = zip(sentences, verdicts, strict=True)
+    return any(its.label == "persona" and its.lasts > 0.3 and not is_to_be_remembered(said.text) for said, its in pairs)
 
 
 def _may_be_kept(text: str) -> bool:
