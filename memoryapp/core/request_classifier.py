@@ -17,13 +17,14 @@ from memoryapp.core.text import UNSPACED, word_runs
 
 WEIGHTS = Path(__file__).with_name("request_weights.json")
 # Compiled on first use, since a cold recall loads this module.
-NOT_SAID = r"(?ms)```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”|^ *>[^\n]*"
+NOT_SAID = r"(?ms)```.*?(?:```|\Z)|`[^`\n]*`|(?<!\d)\"[^\"\n]*\"|“[^“”\n]*”|^ *>[^\n]*"
 WORD = rf"[^\W{UNSPACED}]+|[{UNSPACED}█]"
 SIGNS = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
 CLAUSE_END = r"([.!?;:,](?!\w| dass | was ich )|[\n()\[\]—–。！？；：，]| - | (?:but|because|and(?! me\b)) )"
 NEAR = 10  # words on either side of a cue, beyond which nothing bears on it
 PAIRED = 5  # how far apart two classes may stand and still count as a pair
 MARGIN = 0.5  # that the mean weight must exceed, since real talk has far fewer requests than the examples do
+REMEMBER = "keep/remember"  # a class of words
 Weights = dict[str, list[int]]  # by feature
 
 
@@ -61,9 +62,31 @@ class Classifier:
     def requests(self, said: list[Clause], has_tools: bool) -> Iterator[tuple[int, Reach]]:
         """Yields the place and reach of each request. Beside tools, a bare "don't save this" is about the work."""
         for place, features in self.candidates(said):
-            in_chat, beside_tools = (score > MARGIN * len(features) for score in _scores(self.asks, features))
-            if in_chat and (beside_tools or not has_tools):
-                yield place, max(zip(_scores(self.reaches, features), Reach, strict=True))[1]
+            if self._is_request(features, has_tools):
+                yield place, self._reach(features)
+            else:
+                yield from ((place, self._reach(own)) for own in self._by_itself(said, place, has_tools))
+
+    def _by_itself(self, said: list[Clause], place: int, has_tools: bool) -> Iterator[list[str]]:
+        """Reads a request apart from its neighbours, which can be about anything and must not outvote it.
+
+        It keeps the clause that leads into it ("he said, ..."). If it runs on, it has to be as plain as beside tools.
+        """
+        own, after = said[place], said[place + 1 : place + 2]
+        runs_into_question = own.end == "," and after and after[0].end == "?"
+        if own.end == "?" or (runs_into_question and REMEMBER in self._classes(own.words)):
+            return  # "don't remember that, is it new?" is a recollection
+        lead = [clause for clause in said[max(place - 1, 0) : place] if clause.end == ","]
+        for at, features in self.candidates([*lead, Clause(own.words, ".")]):
+            if at == len(lead) and self._is_request(features, has_tools or own.end == ","):
+                yield features
+
+    def _is_request(self, features: list[str], has_tools: bool) -> bool:
+        in_chat, beside_tools = (score > MARGIN * len(features) for score in _scores(self.asks, features))
+        return in_chat and (beside_tools or not has_tools)
+
+    def _reach(self, features: list[str]) -> Reach:
+        return max(zip(_scores(self.reaches, features), Reach, strict=True))[1]
 
     def clauses(self, text: str) -> list[Clause]:
         """Splits a turn that has a cue. Code and quotations are not the person's own words, and are blanked."""

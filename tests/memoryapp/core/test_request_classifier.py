@@ -48,3 +48,22 @@ def test_the_plainest_wordings_are_always_read_rightly(form, tools):
         if bool(covered_by(form.format(text), tools)) != (label != NONE and not (tools and label.endswith(IN_CHAT)))
     ]
     assert wrong == []
+
+
+@pytest.mark.parametrize("tools", [False, True])
+def test_what_follows_a_plain_request_does_not_outvote_it(tools):
+    requests = ("Don't save this to memory", "Don't remember this", "This is off the record", "Keep this out of memory")
+    talk = ("It is private.", "The doctor said it is lupus.", "Use the staging database for now.")
+    turns = [f"{request}{joint}{more}" for request in requests for joint in (". ", ", ") for more in talk]
+    turns.append("Off the record, can you tell me how to file for divorce?")
+    turns.append("""My waist is 44" now. Don't remember this. It was 36" once.""")  # inches open no quotation
+    assert [turn for turn in turns if 2 not in covered_by(turn, tools)] == []
+
+
+def test_reported_speech_a_recollection_and_a_correction_stay_no_requests():
+    turns = (
+        "He said, keep this between us.",
+        "Don't remember that, is it new?",
+        "Don't keep that, it breaks the build.",
+    )
+    assert [turn for turn in turns if covered_by(turn, False)] == []
