@@ -1,8 +1,11 @@
 """How a claim compares with an entry, and how the slots that it concerns rank."""
 
+from collections.abc import Mapping
+
 from memoryapp.core.entry_state import EntryState
-from memoryapp.core.enums import Kind, Status, Trust
+from memoryapp.core.enums import PERSONAL, Kind, Status, Trust
 from workers.claims.claim import Hints
+from workers.judge.lexicon import is_about_speaker
 from workers.organizer.judge_limits import overrules
 from workers.organizer.risk import is_suspect
 from workers.organizer.slots import Slot, gist, key_of
@@ -13,6 +16,16 @@ def may_be_rivals(claim: EntryState, other: EntryState) -> bool:
     (project, person, _), (other_project, other_person, _) = key_of(claim), key_of(other)
     are_two_peoples = bool(person and other_person) and person != other_person
     return project == other_project and not (are_two_peoples or is_suspect(other) or other.status == Status.CONFLICT)
+
+
+def are_two_members(claim: EntryState, other: EntryState, members: Mapping[int, int]) -> bool:
+    """Whether each is a different member's word about themself, in sessions that do not name both speakers."""
+    pair = claim, other
+    own, theirs = ({members[source] for source in entry.sources if source in members} for entry in pair)
+    if not (own and theirs and own.isdisjoint(theirs)) or (claim.person and other.person):
+        return False
+    habits = set(PERSONAL) - {Kind.TRUSTED_SOURCE}  # a source of truth is everyone's
+    return all(entry.kind in habits or is_about_speaker(entry.text, entry.person) for entry in pair)
 
 
 def says(entry: EntryState, claim: EntryState) -> bool:

@@ -12,7 +12,17 @@ from reviewapp.changes.operations import CLAIMING, Op, joined
 from reviewapp.changes.overruling import Rule
 from workers.claims.claim import Hints
 from workers.claims.judge_contract import Verdict
-from workers.organizer.comparing import beats, follows, is_disputed, may_be_rivals, precedence, quoted, says, strength
+from workers.organizer.comparing import (
+    are_two_members,
+    beats,
+    follows,
+    is_disputed,
+    may_be_rivals,
+    precedence,
+    quoted,
+    says,
+    strength,
+)
 from workers.organizer.judge_limits import BOTH_HOLD, narrowed, overrules, tells_of_change
 from workers.organizer.remainders import remainders
 from workers.organizer.risk import is_suspect
@@ -253,11 +263,17 @@ class _Folding:
                 is_own = claim.person == slot.entry.person and former not in slot.corrected
                 is_deliberate = is_own or tells_of_change(claim, hints)
                 found[slot] = Verdict.REPLACES if is_deliberate else Verdict.CONFLICTS  # an old value is back
+        for slot in [slot for slot, verdict in found.items() if self._is_anothers(claim, slot.entry, verdict)]:
+            if (verdict := found.pop(slot)) not in BOTH_HOLD:
+                self.overruled[slot] = verdict, Rule.PEOPLE
         self.doubted = [slot for slot, verdict in found.items() if verdict == Verdict.MAY_REPLACE]
         found = {slot: verdict for slot, verdict in found.items() if verdict not in BOTH_HOLD}
         # Superseding one side of a dispute retires the other too, so it has to beat both.
         sides = ((self._other_side(slot), verdict) for slot, verdict in found.items() if verdict == Verdict.REPLACES)
         return {side: verdict for side, verdict in sides if side in self.wordings} | found
+
+    def _is_anothers(self, claim: EntryState, other: EntryState, verdict: Verdict) -> bool:
+        return verdict != Verdict.SAME and are_two_members(claim, other, self.briefing.members)
 
     def _other_side(self, slot: Slot) -> Slot:
         is_live_dispute = slot.entry.status == Status.CONFLICT
@@ -276,7 +292,7 @@ class _Folding:
         )
         for key, verdict in verdicts.items():
             for former, slot in self.held_before.get(key, ())[-MOST_OVERTAKEN:]:
-                if (key_of(claim), key) in self.briefing.fuller:
+                if (key_of(claim), key) in self.briefing.fuller or self._is_anothers(claim, former, verdict):
                     continue
                 if narrowed(verdict, claim, former, hints, self.briefing.is_by_model)[0] in (
                     Verdict.SAME,

@@ -147,6 +147,8 @@ def _organized(lease: Lease, judged: Batch | None = None) -> Batch | None:
     except NotNow as reason:
         raise Unjudged(dream, readings, is_last, str(reason)) from reason
     briefing = Briefing(claims, found.verdicts, known.rejected, known.forgotten, blocked_in(store, TURNED_DOWN))
+    handed_in = store.sources.exclude(handed_in_by=None).values_list("pk", "handed_in_by")
+    briefing = replace(briefing, members=dict(handed_in))
     if dream.analyzer != BUILTIN:
         projects = dict(store.sources.values_list("pk", "project"))
         briefing = replace(briefing, is_by_model=True, fuller=found.fuller, amended=found.amended, projects=projects)

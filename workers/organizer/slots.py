@@ -117,6 +117,7 @@ class Briefing:
     fuller: Collection[tuple[Key, Key]] = ()  # of two that are the same, the first says more
     amended: Mapping[tuple[Key, Key], Verdict] = field(default_factory=dict)  # what was said, before symbols counted
     projects: Mapping[int, str] = field(default_factory=dict)  # of the claims' sources
+    members: Mapping[int, int] = field(default_factory=dict)  # who handed each source in, where a member did
 
 
 @dataclass(frozen=True)
