@@ -47,11 +47,13 @@ def recall(
     return results
 
 
-def find(store: Store, question: str, *, limit: int = 50, scope: Scope = EVERYTHING) -> list[EntryState]:
+def find(
+    store: Store, question: str, *, limit: int = 50, scope: Scope = EVERYTHING, actor: Actor | None = None
+) -> list[EntryState]:
     """Searches for a person who browses: with summaries and withheld entries, whole, and with no read logged."""
     from memoryapp.search.retrieval import browse
 
-    return browse(store, question, limit, scope)
+    return browse(store, question, limit, scope, actor)
 
 
 def notice() -> str:

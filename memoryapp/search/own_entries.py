@@ -11,19 +11,24 @@ from memoryapp.core.enums import PERSONAL, Kind, Trust
 from memoryapp.core.person_names import is_about_its_speaker, name_key
 from memoryapp.core.transcripts import Role
 from memoryapp.models import Store
-from memoryapp.search.corpus import Corpus, Mask, Scores
+from memoryapp.search.corpus import Corpus, Mask, Scores, best_places
+from memoryapp.search.ranking import Question
+from memoryapp.search.self_questions import names_in
 from memoryapp.search.snapshots import Snapshot
 from memoryapp.serving.visibility import Scope
 
 TELLING = Scope(kinds=(*PERSONAL, Kind.FACT, Kind.DECISION))
 BATCH = 500  # entries read at a time, until enough are found
+MOST_NAMED = 3  # of the best matches, that may be served for a thing that the question names
 ABOUT, SAID = 2, 1  # how much an entry has to do with the asker; 0 for nothing
 
 Bearing = Callable[[EntryState], int]
 
 
-def score_own(snapshot: Snapshot, corpus: Corpus, scores: Scores, allowed: Mask, most: int) -> Scores:
-    """Scores the asker's entries, and no others.
+def score_own(
+    snapshot: Snapshot, corpus: Corpus, question: Question, scores: Scores, allowed: Mask, most: int
+) -> Scores:
+    """Scores the asker's entries, after any on a thing that the question names: it may only sound like one of these.
 
     What is about them comes before what they only said, and the kinds take turns, so that a few give the whole picture.
     """
@@ -41,6 +46,10 @@ def score_own(snapshot: Snapshot, corpus: Corpus, scores: Scores, allowed: Mask,
             break
     own = np.zeros(len(corpus), np.float32)
     own[sorted(ranks, key=ranks.__getitem__)] = np.linspace(1, 0.99, len(ranks))
+    if question.is_english and (names := names_in(question.text)):
+        for place, entry in snapshot.states(corpus, best_places(scores, MOST_NAMED)).items():
+            if not names.isdisjoint(names_in(entry.text)):
+                own[place] = 1 + scores[place]
     return own
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from memoryapp.access.permissions import Actor
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Kind
 from memoryapp.models import EntryRevision, Store
@@ -50,7 +51,7 @@ def retrieve(
     scores = score_entries(entries, question, match, allowed)
     most = min(MOST_CANDIDATES if top is None else top, max(budget // SHORT_RESULT, 8), MOST_CANDIDATES) + SPARE
     if is_about_asker:
-        own = score_own(snapshot, entries, scores, allowed, most)
+        own = score_own(snapshot, entries, question, scores, allowed, most)
         return _fill((group for _, group in gather(snapshot, entries, question, own, own > 0, most, [])), top, budget)
     brief = brief_for(snapshot, entries, question, match, scores, allowed, asker)
     groups: list[tuple[float, list[EntryState] | Passage]] = []
@@ -63,11 +64,13 @@ def retrieve(
     return _fill((group for _, group in groups), top, budget)
 
 
-def browse(store: Store, text: str, limit: int, scope: Scope) -> list[EntryState]:
-    snapshot = Snapshot(store)
+def browse(store: Store, text: str, limit: int, scope: Scope, reader: Actor | None) -> list[EntryState]:
+    snapshot = Snapshot(store, None, reader)
     entries, question = snapshot.corpus(REVISION), Question(text, snapshot.model)
     match = entries.match(question.concepts, question.vector)
     scores = score_entries(entries, question, match, entries.admitted(scope))
+    if asks_about_self(question, snapshot.model):
+        scores = score_own(snapshot, entries, question, scores, entries.admitted(scope), limit)
     ids = [entries.items[at].id for at in best_places(scores, limit)]
     return list(states_by_row(EntryRevision, ids).values())
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,6 +61,13 @@ def asks_about_self(question: Question, model: Embedder | None) -> bool:
     if model.closeness(_mean(model, EXAMPLES[:1]), vector)[0] < WORTH_COMPARING:
         return False
     return bool(model.closeness(_mean(model, EXAMPLES), vector)[0] >= LIKE_EXAMPLES)
+
+
+def names_in(text: str) -> set[tuple[str, str]]:
+    """Returns the pairs of words that may name a thing, such as "user profile" or the end of "About Me page"."""
+    idle = FUNCTION_WORDS[ENGLISH]
+    pairs = pairwise(WORD.findall(text.casefold()))
+    return {(first, second) for first, second in pairs if second not in idle and (first == "me" or first not in idle)}
 
 
 @lru_cache(maxsize=8)

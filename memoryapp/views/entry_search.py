@@ -43,7 +43,9 @@ class Listed:
     is_held: bool
 
 
-def matching(store: Store, filters: Filters, directory: Directory, page: Page | None = None) -> list[int]:
+def matching(
+    store: Store, filters: Filters, directory: Directory, page: Page | None = None, *, actor: Actor
+) -> list[int]:
     """Entries' ids: the best matches first if there is a search, and otherwise in the wiki's order.
 
     A summary counts only if the reader's directory has its page.
@@ -58,7 +60,7 @@ def matching(store: Store, filters: Filters, directory: Directory, page: Page | 
 
     if not filters.q:
         return ids_of(ordered)
-    found = sorted(find(store, filters.q, limit=MOST_RANKED), key=lambda entry: entry.kind == Kind.SESSION)
+    found = sorted(find(store, filters.q, limit=MOST_RANKED, actor=actor), key=lambda entry: entry.kind == Kind.SESSION)
     ranked = [entry.id for entry in found]
     allowed = set(ids_of(ordered.filter(entry__in=ranked)))
     # The ranking knows only current entries and whole words, and stops at the best.

@@ -72,7 +72,9 @@ def memory(request: StoreRequest, path: str = "") -> HttpResponse:
     form, counts = FilterForm(request, directory), entry_search.entries_by_page(store, directory)
     found = []
     if form.is_valid():
-        found = entry_search.matching(store, entry_search.Filters(**form.cleaned_data), directory, page)
+        found = entry_search.matching(
+            store, entry_search.Filters(**form.cleaned_data), directory, page, actor=request.actor
+        )
     paged = page_of(request, found, PER_PAGE)
     rows = entry_search.listed(store, list(paged), directory, actor=request.actor)
     question = form.cleaned_data.get("q", "")

@@ -4,7 +4,7 @@ import pytest
 
 from memoryapp.access.permissions import OPERATOR, Actor, Grant, Right
 from memoryapp.accounts.stores import grant_role
-from memoryapp.core.enums import Kind
+from memoryapp.core.enums import Kind, Trust
 from memoryapp.models import SpeakerLink
 from memoryapp.serving.visibility import Scope
 
@@ -67,3 +67,20 @@ def test_a_guest_is_not_the_asker_and_of_two_speakers_neither_is(memory):
     assert memory.ask(ASKED) == [NURSE]
     memory.add("I fly gliders.", person="Sam", source=memory.source(("human", "Sam", "I fly gliders.")))
     assert memory.ask(ASKED) == []
+
+
+def test_a_thing_that_only_sounds_like_the_asker_is_still_found(solo):
+    page, profile = "The About Me page is rendered by bio.tsx.", "The user profile is cached in Redis."
+    solo.commit(solo.draft(page, project="site"), solo.draft(profile, trust=Trust.TOOL))
+    assert solo.ask("Which file renders the About Me page?")[0] == page
+    assert solo.ask("user profile")[0] == profile
+    assert profile not in solo.ask(ASKED)
+
+
+def test_the_consoles_search_gives_each_member_their_own(memory, client):
+    ana, bo = (grant_role(memory.store, name, "member", actor=OPERATOR).user for name in ("ana", "bo"))
+    memory.add(TWINS, source=memory.source(TWINS, handed_in_by=ana))
+    memory.add(SHORT, kind=Kind.READING_STYLE, source=memory.source(SHORT, handed_in_by=bo))
+    client.force_login(ana)
+    page = client.get("/s/default/", {"q": ASKED}).content.decode()
+    assert (TWINS in page, SHORT in page) == (True, False)
