@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from reviewapp.review.retiring import Rival
 
 MOST_QUOTES = 3
+LONGEST_ANCHOR = 6  # characters; a record with no model only marks where its session begins
 
 
 @command("List the pending changes.")
@@ -262,6 +263,7 @@ def _report_skipped(args: Namespace, decision: decisions.Decision, wanted: str) 
 
 
 def _change_lines(change: Change, proposed: EntryState, sessions: int, description: str) -> Iterator[str]:
+    from reviewapp.changes.operations import Op
     from reviewapp.changes.overruling import told
     from reviewapp.changes.recurrence import in_words
 
@@ -272,8 +274,9 @@ def _change_lines(change: Change, proposed: EntryState, sessions: int, descripti
     if description:
         yield f"       page “{change.page_name}”: {description}"
     yield from (f"       {told(*note)}" for note in change.overruled)
-    yield from details(replace(proposed, evidence=proposed.evidence[-MOST_QUOTES:]), quotes=True)
-    if (more := len(proposed.evidence) - MOST_QUOTES) > 0:
+    quoted = tuple(cited for cited in proposed.evidence if change.op != Op.RECORD or len(cited.quote) > LONGEST_ANCHOR)
+    yield from details(replace(proposed, evidence=quoted[-MOST_QUOTES:]), quotes=True)
+    if (more := len(quoted) - MOST_QUOTES) > 0:
         yield f"       and {count(more, 'more quote')}, which --json lists"
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Transcript, Turn
+from tests.support.helpers import session
 from tests.workers.analyzers.sessions import agent, human, ran
 from tests.workers.claims.verifying import verify
 from workers.analyzers.builtin.record import record
@@ -83,3 +84,9 @@ def test_an_empty_errand_has_none(turns):
 
 def test_it_needs_an_unread_turn_of_words():
     assert recorded(REQUEST, *ran("ls", "rota.txt"), first_unread=1) is None
+
+
+def test_changes_shows_no_fragment_of_a_word_as_a_records_quote(dream_over, cli):
+    dream_over(session("Which ferries sail between Gdynia and Karlskrona?", title="Ferries"))
+    listed = cli("changes").out
+    assert ("Session of 2026-03-01: Ferries." in listed, "“Whic”" in listed) == (True, False)
