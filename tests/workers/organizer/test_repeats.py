@@ -57,7 +57,7 @@ def test_it_is_counted_when_it_comes_one_session_a_night(store, dream_over, is_a
 def test_a_rule_that_outlasts_its_rival_is_not_dropped_session_by_session(store, dream_over):
     dream_over(*sessions("fact: The export starts at 2:00.", first=5))
     approve_all(store, actor=OPERATOR)
-    later = "fact: The export starts at 4:00."
+    later = "fact: The export now starts at 4:00."
     [change] = dream_over(*sessions(later, later, later), *sessions(later, first=9))
     assert (change.op, change.sessions, change.dream.dropped) == ("supersede", 4, {})
 

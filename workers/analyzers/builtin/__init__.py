@@ -5,6 +5,7 @@ from memoryapp.search.embeddings import english_embedder
 from workers.analyzers.builtin.record import record
 from workers.analyzers.builtin.statements import statements
 from workers.analyzers.builtin.tool_claims import tool_claims
+from workers.analyzers.tool_work.session import Session
 from workers.claims.claim import Claim, Quote
 
 
@@ -14,10 +15,11 @@ def method() -> str:
 
 
 def analyze(transcript: Transcript, first_unread: int) -> list[Claim]:
-    done = tool_claims(transcript)
+    work = Session(transcript)
+    done, told = tool_claims(transcript, work), statements(transcript, work.is_coding)
     # A request that was carried out is kept as the value that it set, which the next value replaces.
     asked = [claim.quotes[0] for claim in done if claim.hints.is_carried_out]
-    said = [claim for claim in statements(transcript) if not any(_meet(claim.quotes[0], quote) for quote in asked)]
+    said = [claim for claim in told if not any(_meet(claim.quotes[0], quote) for quote in asked)]
     found = sorted([*said, *done], key=lambda claim: claim.hints.is_doubtful)
     unread: dict[tuple[str, str], Claim] = {}
     for claim in found:

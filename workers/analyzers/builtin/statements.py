@@ -13,23 +13,25 @@ from workers.analyzers.builtin.wording import speaks_of_self
 from workers.claims.claim import Claim, Quote
 from workers.claims.verifier import is_too_short
 
-NEAR_MISS = 0.4  # from these odds up to the bar, a store's reviewers may have shown that they want it
+CODING_BAR = 0.35  # odds run low on developers' words; this gives a little under one change a session
+NEAR_MISS = 0.6  # from this share of the bar upwards, a store's reviewers may have shown that they want it
 LICENCE = re.compile(r"permission is hereby granted|without warrant(?:y|ies)|redistribution and use in", re.IGNORECASE)
 
 
-def statements(transcript: Transcript) -> Iterator[Claim]:
+def statements(transcript: Transcript, is_coding: bool) -> Iterator[Claim]:
     turns, written = transcript.turns, list(_written(transcript.turns))
     if any(turn.role == Role.DOCUMENT and LICENCE.search(" ".join(turn.text.split())) for turn in turns):
         return
     total, masked = sum(len(sentences) for _, _, sentences in written), set[str]()
     for number, above, sentences in written:
         turn, verdicts = turns[number], classify(sentences)
-        is_typed, bar = turn.role == Role.HUMAN, _bar(turn.role, total)
+        is_typed = turn.role == Role.HUMAN
+        bar = CODING_BAR if is_typed and is_coding else _bar(turn.role, total)
         if is_typed and starts_a_persona(sentences, verdicts):
             masked.add(turn.speaker)
         for thought in thoughts(sentences, verdicts):
             is_theirs = turn.speaker in masked and (thought.verdict.label == "persona" or speaks_of_self(thought.text))
-            if is_theirs or thought.odds < (NEAR_MISS if is_typed else bar):
+            if is_theirs or thought.odds < bar * (NEAR_MISS if is_typed else 1):
                 continue
             first, last = thought.sentences[0], thought.sentences[-1]
             quotes = [Quote(number, turn.text[first.start : last.end])]

@@ -13,10 +13,9 @@ from workers.claims.verifier import Verifier
 BOLD = re.compile(r"(?<![/*])\*\*(?![/*])")
 
 
-def tool_claims(transcript: Transcript) -> list[Claim]:
+def tool_claims(transcript: Transcript, session: Session) -> list[Claim]:
     if transcript.outcome == Outcome.FAILURE:
         return []  # nothing in it is known to have worked, whatever its exit code was
-    session = Session(transcript)
     found = list(procedures(session))
     # In coding, output and talk are of the code in hand, which the repository remembers better.
     for claim in () if session.is_coding else (*values_set(session), *conclusions(session), *settings(session)):

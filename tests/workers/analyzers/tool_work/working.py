@@ -2,6 +2,7 @@
 
 from memoryapp.core.transcripts import Role, Transcript, Turn
 from workers.analyzers.builtin.tool_claims import tool_claims
+from workers.analyzers.tool_work.session import Session
 
 
 def human(text):
@@ -17,7 +18,8 @@ def ran(command, output, is_error=False, tool="bash"):
 
 
 def claims(*turns, format="native", **fields):
-    return tool_claims(Transcript(format, list(turns), **fields))
+    transcript = Transcript(format, list(turns), **fields)
+    return tool_claims(transcript, Session(transcript))
 
 
 def texts(*turns, **fields):
