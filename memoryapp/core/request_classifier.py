@@ -61,11 +61,10 @@ class Classifier:
 
     def requests(self, said: list[Clause], has_tools: bool) -> Iterator[tuple[int, Reach]]:
         """Yields the place and reach of each request. Beside tools, a bare "don't save this" is about the work."""
-        for place, features in self.candidates(said):
-            if self._is_request(features, has_tools):
+        for place, found in groupby(self.candidates(said), key=lambda candidate: candidate[0]):
+            asking = [features for _, features in found if self._is_request(features, has_tools)]
+            for features in asking or self._by_itself(said, place, has_tools):
                 yield place, self._reach(features)
-            else:
-                yield from ((place, self._reach(own)) for own in self._by_itself(said, place, has_tools))
 
     def _by_itself(self, said: list[Clause], place: int, has_tools: bool) -> Iterator[list[str]]:
         """Reads a request apart from its neighbours, which can be about anything and must not outvote it.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from memoryapp.core.request_classifier import WEIGHTS
+from memoryapp.core.request_classifier import WEIGHTS, Classifier
 from tests.memoryapp.core.test_off_record import FACT, typed_and_covered
 from workers.training.off_record import EXAMPLES, IN_CHAT, NONE, examples, fingerprint, labelled
 
@@ -67,3 +67,10 @@ def test_reported_speech_a_recollection_and_a_correction_stay_no_requests():
         "Don't keep that, it breaks the build.",
     )
     assert [turn for turn in turns if covered_by(turn, False)] == []
+
+
+def test_a_clause_that_runs_on_is_read_twice_at_most(monkeypatch):
+    read, candidates = [], Classifier.candidates
+    monkeypatch.setattr(Classifier, "candidates", lambda self, said: read.append(said) or candidates(self, said))
+    assert not covered_by("we do not save the big file in the old folder on the slow disk at night " * 50, False)
+    assert len(read) == 2
