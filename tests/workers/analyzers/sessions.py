@@ -2,8 +2,8 @@
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import Role, Transcript, Turn
-from tests.workers.claims.verifying import verify
 from workers.analyzers.builtin import analyze
+from workers.claims.verifier import Verifier
 
 
 def human(text):
@@ -21,7 +21,7 @@ def ran(command, output, is_error=False, tool="bash"):
 def analyzed(*turns, first_unread=0, **fields):
     transcript = Transcript("native", list(turns), **fields)
     found = analyze(transcript, first_unread)
-    assert verify(found, transcript, first_unread)[1] == []
+    assert not (dropped := Verifier(transcript, first_unread, None).dropped(found)), dropped
     return found
 
 

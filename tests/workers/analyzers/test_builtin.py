@@ -58,3 +58,8 @@ def test_every_claim_passes_the_verifier(said, command, output):
 def test_repetitive_text_yields_next_to_nothing(piece):
     text = piece * (20_000 // len(piece))
     assert len(analyzed(human(text), *ran(text, text), Turn(Role.DOCUMENT, text), Turn(Role.AGENT, text))) <= 4
+
+
+def test_a_pattern_in_a_command_keeps_its_stars():
+    turns = *ran("lintr src/**", "error: --deep is required", is_error=True), *ran("lintr src/** --deep", "ok")
+    assert "`lintr src/** --deep`" in analyzed(human("lint it"), *turns)[0].text

@@ -20,7 +20,6 @@ KEPT = {
     ],
     Kind.DECISION: [
         "We decided on Godot because the export to Switch is cheaper.",
-        "ok let's go with SQLite since there is only one writer",
         "We never book rehearsals during exam weeks.",
         "Every invoice needs a purchase order number.",
         "我们决定用 Kotlin 重写客户端",

@@ -10,7 +10,7 @@ from workers.analyzers.tool_work.session import Session
 from workers.claims.claim import Claim
 from workers.claims.verifier import Verifier
 
-BOLD = re.compile(r"(?<![/*])\*\*(?![/*])")
+BOLD = re.compile(r"(`[^`]*`)|\*\*")  # in code, two stars are a pattern
 
 
 def tool_claims(transcript: Transcript, session: Session) -> list[Claim]:
@@ -23,4 +23,4 @@ def tool_claims(transcript: Transcript, session: Session) -> list[Claim]:
         if claim.hints.is_carried_out or claim.quotes[0].text[:80] not in quoted:
             found.append(claim)
     unfit = [dropped.claim for dropped in Verifier(transcript, 0, None).dropped(found)]
-    return [replace(claim, text=BOLD.sub("", claim.text)) for claim in found if claim not in unfit]
+    return [replace(claim, text=BOLD.sub(r"\1", claim.text)) for claim in found if claim not in unfit]
