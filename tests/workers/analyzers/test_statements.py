@@ -163,9 +163,9 @@ def test_the_agents_acknowledgement_changes_nothing():
 def test_the_more_is_said_the_surer_it_must_be(monkeypatch):
     verdict = Verdict(lasts=0.6, goes_on=0, is_update=0, label="fact")
     monkeypatch.setitem(statements.__globals__, "classify", lambda sentences: [verdict] * len(sentences))
-    turns = [human(f"Shelf {number} holds glazes.") for number in range(30)]
+    turns = [human(f"Shelf {number} holds glazes.") for number in range(64)]
     assert len(claims(*turns[:3])) == 3
-    assert [claim.hints.is_doubtful for claim in analyzed(*turns) if claim.kind != Kind.SESSION] == [True] * 30
+    assert [claim.hints.is_doubtful for claim in analyzed(*turns) if claim.kind != Kind.SESSION] == [True] * 64
 
 
 def test_turns_already_read_yield_nothing():

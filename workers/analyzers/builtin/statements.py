@@ -46,7 +46,7 @@ def statements(transcript: Transcript, is_coding: bool) -> Iterator[Claim]:
 
 def _bar(role: Role, sentences: int) -> float:
     """Returns the least odds for an entry. The more is said, the more sentences look lasting by chance."""
-    ratio = max(1, sentences**0.5 / 2) if role == Role.HUMAN else max(0.3, sentences / 40)  # notes are meant to last
+    ratio = max(1, sentences**0.5 / 4) if role == Role.HUMAN else max(0.3, sentences / 40)  # notes are meant to last
     return float(min(0.9, ratio / (1 + ratio)))
 
 
