@@ -39,7 +39,8 @@ def returning_corrections(history: History) -> Iterator[tuple[EntryState, Hints]
     alike = _alike(list(_remarks(history.turns(Role.HUMAN, LONGEST_TURN))))
     sessions = {remark: len({other.said.source for other in others}) for remark, others in alike.items()}
     tonight = [remark for remark in alike if remark.said.source in history.read and sessions[remark] >= FEWEST_SESSIONS]
-    tonight.sort(key=lambda remark: -remark.thought.odds * sessions[remark])
+    distinct = {(remark.said.person, remark.thought.text): remark for remark in tonight}  # or one habit fills the list
+    tonight = sorted(distinct.values(), key=lambda remark: -remark.thought.odds * sessions[remark])
     weighed = sorted(((_read_closely(remark), remark) for remark in tonight[:MOST_WEIGHED]), key=lambda pair: -pair[0])
     # Whether it is approved, waiting, rejected or forgotten, a rule is proposed once.
     taken = defaultdict(list)
@@ -55,7 +56,7 @@ def returning_corrections(history: History) -> Iterator[tuple[EntryState, Hints]
         said, claim = remark.said, remark.thought.as_claim(remark.said.person)
         entry = EntryState(0, claim.kind, claim.text, "", said.at, Trust.PERSON, evidence, history.project)
         worth = min(0.99, 1 - (1 - odds) / sessions[remark])
-        yield replace(entry, person=said.person), Hints(worth=round(worth, 2))
+        yield replace(entry, person=said.person), Hints(worth=round(worth, 2), is_tentative=claim.hints.is_tentative)
 
 
 def _remarks(turns: Sequence[Said]) -> Iterator[Remark]:

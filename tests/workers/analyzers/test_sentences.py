@@ -39,6 +39,7 @@ def texts(text):
             "We do not fire the kiln\nunless two people are\r\nin the studio.",
             ["We do not fire the kiln unless two people are in the studio."],
         ),
+        ("Fire it\nif the shelf is dry;\nnot otherwise.", ["Fire it if the shelf is dry; not otherwise."]),
         ("Invoices go to\nMirabel.\nThanks", ["Invoices go to Mirabel.", "Thanks"]),
         ("[#studio Mon 08:15:02] I start at nine.", ["I start at nine."]),
         ("- 2026-05-02: No lead glazes.", ["No lead glazes."]),
@@ -60,6 +61,8 @@ def test_sentences_are_whole(text, expected):
         "kiln.py:12: must not be empty",
         "TypeError: never iterable",
         "    always = compute(never)",
+        "let always = never(1);",
+        "return never;",
         "./kilnctl fire --always",
         "name      always      never",
     ],
@@ -77,6 +80,17 @@ def test_list_items_keep_every_line_that_leads_to_them():
         "Never: guess",
         "Thanks.",
     ]
+
+
+@pytest.mark.parametrize("bullet", ["-", "–", "a)"])
+@pytest.mark.parametrize("above", ["**Never**", "Never\n=====", "Never do this", "Never do the following.\n"])
+def test_a_ban_leads_its_list_without_a_colon(above, bullet):
+    for item in texts(f"{above}\n{bullet} skip review\n{bullet} guess")[-2:]:
+        assert item.startswith("Never")
+
+
+def test_a_finished_sentence_leads_no_list():
+    assert texts("I do not know.\n- Ask Ana.") == ["I do not know.", "Ask Ana."]
 
 
 def test_heading_leads_its_list():

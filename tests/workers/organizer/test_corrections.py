@@ -62,3 +62,14 @@ def test_once_turned_down_it_does_not_return_in_other_words(store, dream_over, i
     else:
         reject(store, [change.pk], actor=OPERATOR)
     assert dream_over(said(4)) == []
+
+
+def test_a_habit_of_speech_does_not_crowd_it_out(monkeypatch, dream_over):
+    def classify(sentences, closely=True):
+        habit = 0.02 if closely else 0.9
+        return [Verdict(0.45 if "client" in said.text else habit, 0, 0, "preference") for said in sentences]
+
+    monkeypatch.setattr("workers.organizer.corrections.classify", classify)
+    monkeypatch.setattr("workers.organizer.corrections.MOST_WEIGHED", 3)
+    days = [session("commit and push", "Done.", WORDINGS[2], id=f"s{day}", day=day) for day in (1, 2, 3)]
+    assert [change.text for change in dream_over(*days)] == [RULE]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Transcript, Turn
 from workers.analyzers.builtin.classifier import classify
-from workers.analyzers.builtin.sentences import BULLET, Sentence, lead_of, sentences_in
+from workers.analyzers.builtin.sentences import BULLET, DENIAL, Sentence, lead_of, sentences_in
 from workers.analyzers.builtin.thoughts import starts_a_persona, thoughts
 from workers.analyzers.builtin.wording import speaks_of_self
 from workers.claims.claim import Claim, Quote
@@ -52,11 +52,16 @@ def _bar(role: Role, sentences: int) -> float:
 
 def _written(turns: list[Turn]) -> Iterator[tuple[int, int, list[Sentence]]]:
     """Yields each turn that a person wrote: its number, that of the turn above its list, and its sentences."""
-    above = 0
+    above, ban, ban_level = 0, 0, 0  # a heading such as "Never" holds for every list until the next of its level
     for number, turn in enumerate(turns):
         is_item = turn.role == Role.DOCUMENT and BULLET.match(turn.text)  # in a document each is a turn of its own
+        level = len(turn.text) - len(turn.text.lstrip("#")) if turn.role == Role.DOCUMENT else 0
+        if level and (level <= ban_level or not ban_level):
+            ban, ban_level = number, level if DENIAL.search(turn.text) else 0
         above = above if is_item and turns[above].role == Role.DOCUMENT else number
+        if is_item and ban_level and not DENIAL.search(lead_of(turns[above].text, is_above_list=True)):
+            above = ban
         # On a subagent's thread the "person" is the agent that started it.
         if turn.role in (Role.HUMAN, Role.DOCUMENT) and not turn.thread and MEMORY_MARKER not in turn.text:
-            is_led = above < number and not BULLET.match(turns[above].text) and MEMORY_MARKER not in turns[above].text
-            yield number, above, sentences_in(turn.text, lead_of(turns[above].text) if is_led else "")
+            is_led = above < number and not BULLET.match(head := turns[above].text) and MEMORY_MARKER not in head
+            yield number, above, sentences_in(turn.text, lead_of(head, is_above_list=True) if is_led else "")

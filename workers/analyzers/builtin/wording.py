@@ -11,14 +11,18 @@ OPENER = re.compile(
     r"|(?:no|well|right|sorry|thanks|great)[,:!.—–]+\s+)+(?=[^\s-])",
     re.IGNORECASE,
 )
+PLEASE = r"(?:(?:please|pls|just|always|and|(?:can|[cw]ould|will) you|i(?: want| need|['’]d like) you to),? ){0,4}"
 REMEMBER = re.compile(
-    r"(?:(?:please|pls|just|(?:can|could|will) you|i (?:want|need|'d like) you to),? )*"
-    r"(?:(?:remember|memori[sz]e|keep in mind|bear in mind|(?:don['’]?t|do not|never) forget|make a note)"
-    r"(?: this| that)?(?: for (?:later|next time|the future))?(?: ?[:,—–]| (?!to |when |how |what |if |the time ))"
+    rf"[*_\ufeff]*{PLEASE}(?:(?:remember|memori[sz]e|keep in mind|bear in mind|(?:don['’]?t|do not|never) forget"
+    r"|make a note(?: of(?= my | our | this:)|(?= that |:)))(?: this| that| these| the following)??"
+    r"(?: for (?:me|later|next time|the future))?(?:[*_]* ?[:,—–][*_]*| - | that "
+    r"| (?!to |when |how |what |if |the time |(?:th\w+|the following)(?: for |[:,])))"
     r"|(?:merke? dir|kom ihåg|recuerda|lembre(?:-se)?|retiens|запомни|запам['’]ятай)(?: ?[:,]| (?:att|que|de que) )"
     r"|请?记住[，：,:]?)\s*",
     re.IGNORECASE,
 )
+# The plainest request, which counts at the start of any clause and whatever follows it.
+INSISTS = re.compile(rf"(?:^|[.,;!—–] |^@\S+ ){PLEASE}remember(?: that |: )", re.IGNORECASE)
 REMEMBER_THAT = re.compile(
     r"(?:^|[,;—–-] ?)(?:(?:please|so|and) )*"
     r"(?:(?:remember|don['’]?t forget) (?:that|this|it)|keep (?:that|this) in mind)"
@@ -28,7 +32,7 @@ REMEMBER_THAT = re.compile(
 # A pronoun in the first words, before anything that it could stand for.
 POINTS_BACK = re.compile(
     r"(?:(?:no|not|never|always|don['’]?t|do|please|just|i|we|you|really|should|must|can['’]?t|because)\b[ ,]*)*"
-    r"(?:\w+ )?(?:it|them|him|those|these|(?:that|this)(?= ?(?:[,.!]|$| again| one| way| anymore| ever)))\b(?!['’])"
+    r"(?:\w+ )?(?:it|them|him|those|these|(?:that|this)(?= ?(?:[,.!]|$| again| one| way| anymore| ever)))\b(?!['’:])"
     r"|(?:it|its|they|their|he|his|she|her|instead)\b"
     r"|(?:that|this)(?:['’]?s| (?:is|was|one|way|\w+ould|will|can|\w+s))\b",
     re.IGNORECASE,
@@ -38,8 +42,7 @@ FEWEST_TERMS = 2
 
 
 def bare(sentence: str) -> str:
-    opener = OPENER.match(sentence)
-    return sentence[opener.end() :] if opener else sentence
+    return sentence[opener.end() :] if (opener := OPENER.match(sentence)) else sentence
 
 
 def tidy(sentence: str) -> str:
@@ -62,13 +65,14 @@ def closed(sentence: str) -> str:
 def is_to_be_remembered(sentence: str) -> bool:
     """Tells whether the sentence asks that what it says be remembered. "Remember that trip?" does not."""
     text = bare(sentence)
-    is_asked = text.endswith(("?", "？")) and not text.lower().startswith(("can ", "could ", "will "))
-    return bool((REMEMBER.match(text) or REMEMBER_THAT.search(text)) and not is_asked)
+    is_asked = text.endswith(("?", "？")) and not re.match(r"(?i)(?:please,? )?(?:can|[cw]ould|will) ", text)
+    return bool((REMEMBER.match(text) or INSISTS.search(text) or REMEMBER_THAT.search(text)) and not is_asked)
 
 
-def stands_alone(text: str) -> bool:
-    """Tells whether tidied words name what they are about."""
-    return len(terms(text)) >= FEWEST_TERMS and not POINTS_BACK.match(text)
+def stands_alone(text: str, said: str = "") -> bool:
+    """Tells whether tidied words name what they are about. Where they were `said` as a request, a pronoun will do."""
+    is_requested = (request := REMEMBER.match(bare(said))) and request[0].lower().endswith((" that ", ": "))
+    return len(terms(text)) >= FEWEST_TERMS and bool(is_requested or not POINTS_BACK.match(text))
 
 
 def speaks_of_self(text: str) -> bool:
