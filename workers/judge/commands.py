@@ -42,9 +42,8 @@ def commands_in(text: str) -> tuple[list[Command], list[Command]]:
     """Those that the text recommends, and those that it says fail."""
     found: tuple[list[Command], list[Command]] = ([], [])
     for span in CODE.finditer(text):
-        fails = FAILING_BEFORE.search(text[max(0, span.start() - 40) : span.start()]) or FAILING_AFTER.match(
-            text[span.end() :]
-        )
+        before, after = text[max(0, span.start() - 40) : span.start()], text[span.end() :]
+        fails = FAILING_BEFORE.search(before) or FAILING_AFTER.match(after)
         for line in re.split(r"&&|;", span[1]):
             if command := _parse(line.partition(" | ")[0]):
                 found[bool(fails)].append(command)

@@ -64,8 +64,7 @@ def _verdicts(case: Case, sides: dict[int, Side]) -> dict[int, Verdict]:
     pairs = [_in_order(sides[other], sides[case.claim]) for other in weighed]
     doubts = {}
     for other, pair, found in zip(weighed, pairs, odds([_read(*pair) for pair in pairs]), strict=True):
-        verdict = _by_odds(*pair, found)
-        if verdict != Verdict.MAY_REPLACE:
+        if (verdict := _by_odds(*pair, found)) != Verdict.MAY_REPLACE:
             verdicts[other] = verdict or verdicts[other]
         elif sides[other].statement.standing in CURRENT:
             doubts[other] = found[Answer.CHANGED] + found[Answer.RIVAL]
@@ -92,9 +91,8 @@ def _by_odds(earlier: Side, later: Side, found: Floats) -> Verdict | None:
         return Verdict.SAME
     is_announced = second.hints.is_update or found[Answer.CHANGED] > found[Answer.RIVAL]
     # With no word of a change, only those who said a thing can unsay it, and not in the same breath.
-    if rivalry < DOUBT or (
-        not is_announced and (first.person, first.observed_at) == (second.person, second.observed_at)
-    ):
+    is_one_breath = (first.person, first.observed_at) == (second.person, second.observed_at)
+    if rivalry < DOUBT or (is_one_breath and not is_announced):
         return None
     if later.is_call and not earlier.commands:
         return None  # the names and numbers in a command are those of one run
@@ -117,7 +115,7 @@ def _names_what_it_leaves(earlier: Side, later: Side) -> bool:
 def _adds_nothing(earlier: Side, later: Side) -> bool:
     """A repeat is folded away, so it may not bring a value or a name of its own."""
     old, new = (wording_of(dates_alone(side.said)) for side in (earlier, later))
-    return new.values | new.names <= old.stems
+    return new.values | new.names <= old.stems and not new.is_edit_of(old)
 
 
 def _are_about_two_people(*sides: Side) -> bool:
@@ -127,15 +125,11 @@ def _are_about_two_people(*sides: Side) -> bool:
 
 def _are_related(earlier: Side, later: Side, overlap: float) -> bool:
     """What is linked to a procedure is recalled with it, so it has to name what the procedure acts on."""
-    procedures = [side.statement for side in (earlier, later) if side.statement.kind == Kind.PROCEDURE]
-    if len(procedures) == 1 and any(
-        procedures[0].subject.casefold() not in side.said.casefold() for side in (earlier, later)
-    ):
+    acted_on = [side.statement.subject.casefold() for side in (earlier, later) if side.statement.kind == Kind.PROCEDURE]
+    if len(acted_on) == 1 and any(acted_on[0] not in side.said.casefold() for side in (earlier, later)):
         return False
-    shared = earlier.wording.stems & later.wording.stems
-    return overlap >= RELATED_OVERLAP and bool(
-        len(shared) > 1 or shared & (earlier.wording.names | later.wording.names)
-    )
+    shared, names = earlier.wording.stems & later.wording.stems, earlier.wording.names | later.wording.names
+    return overlap >= RELATED_OVERLAP and bool(len(shared) > 1 or shared & names)
 
 
 def _by_commands(earlier: Side, later: Side, related: Verdict) -> Verdict | None:

@@ -20,6 +20,7 @@ WORD = re.compile(
 )
 RESOLVED_DATE = re.compile(r" \(\d{4}(?:-\d\d){0,2}(?: – [\d-]+)?\)")  # the words beside it tell past from future
 CUES = (lexicon.DENYING, lexicon.CHANGED, lexicon.LEAVING, lexicon.FUTURE, lexicon.PAST, lexicon.ADDING)
+DENIAL = CUES.index(lexicon.DENYING)
 RARE = 0.4  # once in 5,000 words of English
 FUNCTION_WORDS = frozenset[str]().union(*languages.FUNCTION_WORDS.values(), "的了是在我们都要请把个一")
 
@@ -69,7 +70,7 @@ class Wording:
         self.terms = [word for word in spaced if word.rarity and word.plain not in lexicon.EMPTY]
         pairs = [pair for run in UNSPACED_RUN.findall(text) for pair in terms(run)]
         self.rarities = {word.stem: word.rarity for word in self.terms} | dict.fromkeys(pairs, 0.5)
-        self.stems = frozenset(self.rarities)
+        self.stems, self.denies = frozenset(self.rarities), any(word.cues[DENIAL] for word in self.words)
         self.values = frozenset(word.stem for word in self.terms if word.is_value)
         self.names = frozenset(word.stem for word in self.terms if word.shape in (Shape.NAME, Shape.IDENTIFIER))
         self.left, self.denied = (
@@ -82,6 +83,13 @@ class Wording:
         """Returns the share of the shorter one's words that both have, with rare words counting for more."""
         shared = sum(rarity for stem, rarity in self.rarities.items() if stem in other.stems)
         return shared / (min(sum(self.rarities.values()), sum(other.rarities.values())) or 1)
+
+    def is_edit_of(self, other: "Wording") -> bool:
+        """Tells whether it has the other's very words, but for one or two, a denial or a rare word at the end."""
+        old, new = ([w for w in its.words if w.shape != Shape.MARK and not w.cues[DENIAL]] for its in (other, self))
+        if changed := sum(first.stem != second.stem for first, second in zip(old, new, strict=False)):
+            return changed <= 2 and len(old) == len(new)
+        return self.denies != other.denies or any(word.rarity >= RARE for word in new[len(old) :])
 
 
 @lru_cache(maxsize=10_000)

@@ -68,8 +68,7 @@ class History:
 def histories(dream: Dream, entries: Sequence[EntryState], forgotten: Sequence[Citation]) -> Iterator[History]:
     """Yields each history that this dream has added to."""
     store = dream.store
-    read = set(dream.readings.filter(state=Reading.State.READ).values_list("source", flat=True))
-    if not read:
+    if not (read := set(dream.readings.filter(state=Reading.State.READ).values_list("source", flat=True))):
         return
     sessions = sessions_of(store).exclude(pk__in=taken_back(store)).order_by("-started_at", "-pk")
     projects = dict(sessions.values_list("pk", "project"))

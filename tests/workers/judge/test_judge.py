@@ -109,6 +109,20 @@ def test_a_claim_with_a_value_of_its_own_is_no_repeat(ruled):
     assert ruled([0, 1, 0, 0], ["The kiln is fired weekly."], "We fire the kiln weekly at 1200.") == []
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("I prefer stoneware to porcelain.", "I prefer porcelain to stoneware."),
+        ("Sweep before firing.", "Sweep after firing."),
+        ("Never: open the kiln.", "Open the kiln."),
+        ("I'm allergic to celery.", "I'm allergic to celery and mustard."),
+    ],
+)
+def test_the_same_words_with_a_small_edit_are_no_repeat(ruled, earlier, later):
+    assert ruled([0, 1, 0, 0], [earlier], later) == []
+    assert ruled([0, 1, 0, 0], [earlier], earlier.lower()) == [Verdict.SAME]
+
+
 @pytest.mark.parametrize("text", ["", "`", "…", "🙂 kiln", "kiln " * 500, "kiln \x00 \u200b ½ ǅ"])
 def test_any_text_can_be_judged(embedder, text):
     assert verdict("The kiln is hot.", text) in (*KEPT, "same")

@@ -134,8 +134,7 @@ def _own_lines(text: str) -> Iterator[tuple[int, str]]:
     """Yields each line with its place, and an empty one for what is not the writer's prose."""
     start, closer, is_in_list = 0, "", False
     for line in text.split("\n"):
-        is_own = False
-        is_in_list = bool(MARKER.match(line)) or (is_in_list and not line[:1].strip())
+        is_own, is_in_list = False, bool(MARKER.match(line)) or (is_in_list and not line[:1].strip())
         if closer:
             closer = "" if closer in line else closer
         elif block := OPENS_A_BLOCK.match(line):

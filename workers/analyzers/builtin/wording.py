@@ -53,8 +53,7 @@ def tidy(sentence: str) -> str:
 def closed(sentence: str) -> str:
     """Gives it a capital and a stop, and takes off the request to remember it."""
     text = REMEMBER_THAT.sub("", sentence)
-    request = REMEMBER.match(text)
-    text = (text[request.end() :].rstrip("?") if request else text).rstrip(" ,;")
+    text = (text[request.end() :].rstrip("?") if (request := REMEMBER.match(text)) else text).rstrip(" ,;")
     if re.match(r"[^\W\d_]+(?:['’][a-z]+)?[ ,:]", text) and text.split()[0].islower():
         text = text[0].upper() + text[1:]
     if not text or re.search(r"[.!?:。！？：…][\"”)*]*$", text):
