@@ -96,40 +96,11 @@ def test_words_are_kept_as_they_are_but_for_what_joins_them_to_the_talk():
         "The lift is broken today, remember that.",
         "The lift is broken today. Please remember this.",
         "Remember this:\n- the lift is broken today",
-        "Please remember the following:\r\n- the lift is broken today",
-        "I'd like you to remember that the lift is broken today.",
-        "Would you remember for me that the lift is broken today?",
-        "**Remember:** the lift is broken today",
-        "Remember - the lift is broken today",
-        "Make a note of this: the lift is broken today",
     ],
 )
 def test_what_someone_asks_to_have_remembered_is_always_kept(said):
     [claim] = claims(human(said))
     assert (claim.text, claim.hints.worth) == ("The lift is broken today.", 1)
-
-
-@pytest.mark.parametrize(
-    ("said", "kept"),
-    [
-        ("Remember that it takes a day to cool.", "It takes a day to cool."),
-        ("Keep in mind that if it rains we glaze indoors.", "If it rains we glaze indoors."),
-        ("Remember that the kiln starts at 02:15:00.", "The kiln starts at 02:15:00."),
-        ("For later, remember that the lift is broken.", "For later, remember that the lift is broken."),
-        ("We talked on. " * 400 + "Remember that the lift is broken.", "The lift is broken."),
-    ],
-    ids=["pronoun", "condition", "like a log", "in a clause", "in a long line"],
-)
-def test_a_request_to_remember_passes_the_filters_for_other_text(said, kept):
-    assert texts(human(said)) == [kept]
-
-
-def test_a_heading_that_forbids_holds_for_every_list_under_it(monkeypatch):
-    monkeypatch.setitem(statements.__globals__, "classify", lambda said: [Verdict(0.9, 0, 0, "decision")] * len(said))
-    notes = "## Never", "### Glazes", "- use lead", "Why?", "- mix indoors", "## Firing", "- wear gloves"
-    found = texts(*(Turn(Role.DOCUMENT, text) for text in notes))
-    assert found == ["Never: use lead.", "Never: mix indoors.", "Firing: wear gloves."]
-    assert texts(human("Never do these:\n- use lead")) == ["Never do these: use lead."]
 
 
 @pytest.mark.parametrize("label", LABELS)

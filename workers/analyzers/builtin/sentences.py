@@ -148,7 +148,5 @@ def _own_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _is_prose(sentence: str) -> bool:
-    if not 0 < len(sentence) <= LONGEST_SENTENCE:
-        return False
-    words = LITERAL.sub("code", sentence)
-    return "`" not in words and 2 * sum(map(str.isalpha, words)) >= len(words.replace(" ", ""))
+    words = LITERAL.sub("code", sentence) if len(sentence) <= LONGEST_SENTENCE else ""
+    return bool(words) and "`" not in words and 2 * sum(map(str.isalpha, words)) >= len(words.replace(" ", ""))

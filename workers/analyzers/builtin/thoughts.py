@@ -62,7 +62,7 @@ def thoughts(sentences: Sequence[Sentence], verdicts: Sequence[Verdict]) -> Iter
             group.pop(0)
         best = max(group, key=odds.__getitem__)
         thought = Thought([sentences[at] for at in group], verdicts[best], odds[best])
-        if _may_be_kept(thought.text, thought.sentences[0].text):
+        if _may_be_kept(thought):
             yield thought
 
 
@@ -72,6 +72,8 @@ def starts_a_persona(sentences: Sequence[Sentence], verdicts: Sequence[Verdict])
     return any(its.label == "persona" and its.lasts > 0.3 and not is_to_be_remembered(said.text) for said, its in pairs)
 
 
-def _may_be_kept(text: str, said: str) -> bool:
-    is_whole = stands_alone(text, said) and not text.endswith((":", "：")) and len(text) <= LONGEST_THOUGHT
-    return is_whole and "[REDACTED" not in text and not TO_AN_AGENT.search(text)
+def _may_be_kept(thought: Thought) -> bool:
+    text, said = thought.text, thought.sentences[0].text
+    told = re.sub(r"^\w+ \w+[,:] ", "", text) if thought.verdict.is_update > 0.5 else text  # after "forget that,"
+    is_whole = (stands_alone(text, said) or stands_alone(told)) and not text.endswith((":", "："))
+    return is_whole and len(text) <= LONGEST_THOUGHT and "[REDACTED" not in text and not TO_AN_AGENT.search(text)
