@@ -40,7 +40,7 @@ TOKEN = re.compile(
 )
 WINDOW, OPENING = 96, 24  # tokens read at once, and how many of the message's first stand before each later window
 START, END, BREAK = 101, 102, 1086  # the ids of [CLS], [SEP] and ¶
-NOT_WORTH_ENCODING = 0.03  # odds by the words alone
+NOT_WORTH_ENCODING = 0.12  # odds by the words alone
 ENCODER_SHARE = 0.65
 
 

@@ -94,8 +94,8 @@ def conclusions(session: Session) -> Iterator[Claim]:
             quotes = (before, said) if LEANS.match(said.text) and before else (said,)
             text = " ".join(quote.text for quote in quotes)
             is_telling = RULE.search(said.text) or any(" " in code and code in worked for code in CODE.findall(text))
-            is_borne_out = len(set(terms(text)) & set(terms(seen))) > 1 and not first_unsupported([text], seen)
-            if is_telling and is_borne_out and not LEANS.match(text):
+            is_on_topic = is_telling and len(set(terms(text)) & set(terms(seen))) > 1
+            if is_on_topic and not first_unsupported([text], seen) and not LEANS.match(text):
                 hints = Hints(0.55, is_update=bool(GONE.search(text)))
                 yield Claim(Kind.LESSON, session.led(text), quotes, hints=hints, keys=session.keys(at))
 
