@@ -147,7 +147,7 @@ def test_an_auditors_path(store, decided, console):
     check(page, "audit")
     page.get_by_label("Action").select_option("change.approved")
     page.get_by_role("button", name="Filter").click()
-    page.get_by_role("link", name=str(decided[0].entry_id), exact=True).click()
+    page.locator(f"main a[href$='/audit/entries/{decided[0].entry_id}/']").first.click()
     expect(page.get_by_text("by rita on")).to_be_visible()
     check(page, "entry-audit")
     with page.expect_download() as download:
