@@ -1,6 +1,6 @@
 """Rules that a person has had to give in session after session, none of whose wordings was enough alone."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import log, sqrt
@@ -87,7 +87,7 @@ def _alike(remarks: Sequence[Remark]) -> dict[Remark, list[Remark]]:
     length = {remark: sqrt(sum(weight[word] for word in sorted(remark.words))) for remark in remarks}
     alike = {}
     for remark in remarks:
-        shared: dict[Remark, float] = Counter()
+        shared: dict[Remark, float] = defaultdict(float)
         for word in sorted(remark.words):
             for other in postings[word][-MOST_POSTINGS:]:
                 shared[other] += weight[word]

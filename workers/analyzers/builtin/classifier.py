@@ -74,7 +74,7 @@ def classify(sentences: Sequence[Sentence], *, closely: bool = True) -> list[Ver
                     read = vectors[start:end].mean(axis=0) @ weights["head"] + weights["bias"]
                     logits[number] += ENCODER_SHARE * (read - logits[number])
     labels = [list(LABELS)[at] for at in logits[:, ANSWERS:].argmax(axis=1)]
-    return [Verdict(*odds, label) for odds, label in zip(_odds(logits[:, :ANSWERS]).tolist(), labels, strict=True)]
+    return list(map(Verdict, *_odds(logits[:, :ANSWERS]).T.tolist(), labels))
 
 
 def features(sentences: Sequence[Sentence], common: frozenset[str]) -> list[list[int]]:
