@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 from memoryapp.core.entry_state import EntryState
 from memoryapp.core.enums import Kind, Trust
@@ -102,11 +101,14 @@ def _proposed(history: History, job: str, forms: Uses, share: float) -> Iterator
     for form in sorted(forms, key=lambda form: (-len(forms[form]) / (1 + form.count("<")), len(form), form))[:3]:
         uses = sorted(forms[form].values(), key=lambda use: (use[0].source in history.read, use[0].at), reverse=True)
         words = [word for word in form.split() if word[0] != "-" and word.removeprefix("./") not in "".join(shown)]
-        worked = (use for use in uses[:MOST_TRIED] if _worked(history, use[0]))
-        if words and len(shown) < 2 and len(good := list(islice(worked, 3))) > 1:
+        # Each quoted session must show all of the entry, since the others may be excluded later.
+        sessions = {said.source for earlier in shown.values() for said, _ in earlier} or set(forms[form])
+        good = [use for use in uses[:MOST_TRIED] if use[0].source in sessions and _worked(history, use[0])]
+        if words and len(shown) < 2 and len(good) > 1 and (not shown or good[0][0].source in history.read):
             is_fixed = len(uses) >= FEWEST_SESSIONS and len({command.text for _, command in uses}) == 1
             shown[uses[0][1].text if is_fixed else form] = good  # what never varies is no task's own
-    if good := [use for uses in shown.values() for use in uses]:
+    quoted = [said.source for uses in list(shown.values())[-1:] for said, _ in uses[:3]]
+    if good := [use for uses in shown.values() for use in uses if use[0].source in quoted]:
         lead = f"To {chore}, run" if (chore := _chore(job)) else "An everyday command in this project is"
         text, latest = f"{lead} `{'`. Another form is `'.join(shown)}`.", good[0][0]
         cited = sorted({said.citing(command.start, command.start + len(command.text)) for said, command in good})

@@ -92,3 +92,10 @@ def test_a_session_that_may_not_be_read_with_the_others_does_not_count(store, ha
     assert dream_over(worked(2), worked(3)) == []
     [change] = dream_over(worked(4))
     assert source.pk not in {cited.source_id for cited in change.evidence.all()}
+
+
+def test_a_second_form_needs_sessions_that_ran_both(dream_over):
+    web, api = (
+        [worked(day, f"pnpm -F {app} build") for day in days] for app, days in (("web", (1, 2, 3)), ("api", (4, 5)))
+    )
+    assert texts(dream_over(*web, *api)) == ["To build the project, run `pnpm -F web build`."]
