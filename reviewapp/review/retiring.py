@@ -80,7 +80,7 @@ def reopen_displaced(store: Store, change_ids: Sequence[int]) -> None:
     """Makes displaced claims pending again. Their turns may have been rewound or taken back since they last were."""
     store.changes.filter(pk__in=change_ids).update(state=State.PENDING)
     quarantine_changes(store)
-    close_for_requests(Source.objects.filter(evidence__changes__in=change_ids).distinct())
+    close_for_requests(list(Source.objects.filter(evidence__changes__in=change_ids).distinct()))
 
 
 def return_displaced(store: Store, rejected: Sequence[Change]) -> list[int]:

@@ -107,7 +107,8 @@ def status(args: Namespace) -> None:
     if waiting_stores().contains(store):
         lines += waiting_lines(args, store)
     lines += [_link_hint(args, name) for name in awaiting_links(store)]
-    lines += filter(None, [data["suggestion"]])
+    if data["suggestion"]:
+        lines.append(str(data["suggestion"]))
     show(args, data, lines)
 
 
