@@ -12,13 +12,13 @@ from torch.nn import functional
 from memoryapp.search.embeddings import Embedder
 from workers.analyzers.builtin.encoder import dequantized, matrices
 
-LAYERS, HEADS, RANK = 6, 12, 12
+LAYERS, FIRST_TUNED, HEADS, RANK = 6, 1, 12, 12
 BATCH, RATE, DROPOUT = 24, 7e-4, 0.05
 Example = TypeVar("Example")
 
 
 class Tuned:
-    def __init__(self, base: Embedder, first_layer: int = 1) -> None:
+    def __init__(self, base: Embedder) -> None:
         torch.manual_seed(0)
         torch.set_num_threads(1)  # so that the result does not depend on the machine
         model = onnx.load(base.weights)
@@ -28,16 +28,16 @@ class Tuned:
         self._fixed |= {name: torch.tensor(dequantized(stored, prefix)) for name, prefix in (*matrices(model), *tables)}
         self.learned: dict[str, Any] = {}  # a task adds its own last layer here
         for name, _ in matrices(model):
-            if int(name.split(".")[2]) >= first_layer:
+            if int(name.split(".")[2]) >= FIRST_TUNED:
                 inputs, outputs = self._fixed[name].shape
                 self.learned[f"{name}/down"] = torch.randn(inputs, RANK) / inputs**0.5
                 self.learned[f"{name}/up"] = torch.zeros(RANK, outputs)
 
-    def __call__(self, rows: Sequence[Sequence[int]], second_from: Sequence[int] = ()) -> Any:
+    def __call__(self, rows: Sequence[Sequence[int]]) -> Any:
         """Returns a vector for each token of each row, as `Encoder` does, with padding at the rows' ends."""
         ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
         places = torch.arange(ids.shape[1])
-        types = (places >= torch.tensor(second_from or [len(places)])[:, None]).long()
+        types = torch.zeros_like(places)
         tables = (self._fixed[f"embeddings.{kind}_embeddings.weight"] for kind in _TABLES)
         states = self._norm(
             "embeddings", sum(table[at] for table, at in zip(tables, (ids, places, types), strict=True))

@@ -24,11 +24,10 @@ class Encoder:
                 _add(stored, prefix, delta)
         self._session = base.open_session(model.SerializeToString())
 
-    def __call__(self, ids: Sequence[int], second_from: int | None = None) -> Floats:
-        """Reads one row of token ids. In a pair of texts, the second begins at `second_from`."""
+    def __call__(self, ids: Sequence[int]) -> Floats:
+        """Reads one row of token ids."""
         row = np.array([ids], np.int64)
-        types = (np.arange(len(ids)) >= (second_from or len(ids)))[None].astype(np.int64)
-        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": types}
+        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         return np.asarray(self._session.run(None, feed)[0][0], np.float32)
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import MEMORY_MARKER, Role, Turn
-from tests.workers.analyzers.tool_work.working import agent, claims, human, ran, texts
+from tests.workers.analyzers.sessions import agent, human, ran
+from tests.workers.analyzers.tool_work.working import claims, texts
 
 LOG = "\n".join(f"10:00:{second:02} WARN the old probe is deprecated in zone {second}" for second in range(9))
 BUCKET = "bucket: s3://kiln-curves/firings"

@@ -2,7 +2,8 @@ import pytest
 
 from memoryapp.core.enums import Kind
 from memoryapp.core.transcripts import MEMORY_MARKER, Outcome, Role, Turn
-from tests.workers.analyzers.tool_work.working import agent, claims, human, ran, texts
+from tests.workers.analyzers.sessions import agent, human, ran
+from tests.workers.analyzers.tool_work.working import claims, texts
 
 BARE, FULL = "flashit write sensor", "flashit write sensor --baud 9600"
 FAILS = ran(f"cd fw && {BARE} 2>&1 | tail -5", "error: no baud rate given")
